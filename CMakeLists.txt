@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.28)
+
+# The toolchain's libraries were built for the toolchain's compiler.
+if(NOT DEFINED CMAKE_CXX_COMPILER AND EXISTS "$ENV{CONDA_PREFIX}/bin/clang++")
+  set(CMAKE_C_COMPILER "$ENV{CONDA_PREFIX}/bin/clang")
+  set(CMAKE_CXX_COMPILER "$ENV{CONDA_PREFIX}/bin/clang++")
+endif()
+
+project(Ingot VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+list(APPEND CMAKE_PREFIX_PATH "$ENV{CONDA_PREFIX}")
+
+# The default keeps assertions, and builds much faster than -O2 for a compiler
+# whose run time is mostly the C++ compiler's.
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O1)
+endif()
+add_compile_options(-Wall -Wextra -Wno-unused-parameter)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_link_options(-fuse-ld=lld)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+endif()
+
+find_package(MLIR REQUIRED CONFIG)
+find_package(Protobuf REQUIRED CONFIG)
+find_package(ONNX REQUIRED CONFIG)
+
+include(tools/cmake/IngotBuild.cmake)
+
+enable_testing()
+add_subdirectory(dialects)
+add_subdirectory(codegen)
+add_subdirectory(compiler)
+add_subdirectory(runtime_support)
+add_subdirectory(tools)
+add_subdirectory(test)

@@ -1,0 +1,66 @@
+//===- Facts.h - What is known about symbols --------------------*- C++ -*-===//
+
+#ifndef INGOT_DIALECTS_DIM_FACTS_H
+#define INGOT_DIALECTS_DIM_FACTS_H
+
+#include "dialects/Dim/Dim.h"
+
+#include <memory>
+
+namespace ingot {
+
+/// Inclusive bounds; an empty end is unbounded.
+struct Interval {
+  std::optional<int64_t> lower, upper;
+};
+
+/// The bounds, equalities and conditions that hold at some point of a program.
+/// Every answer is sound but not complete, and the work per question is capped.
+class Facts {
+public:
+  Facts();
+  Facts(const Facts &other);
+  Facts &operator=(const Facts &other);
+  ~Facts();
+
+  /// Forgets, when it ends, all that was declared or assumed during its life.
+  /// Scopes nest, and cost in proportion to what they add.
+  class Scope {
+  public:
+    explicit Scope(Facts &facts);
+    Scope(const Scope &) = delete;
+    Scope &operator=(const Scope &) = delete;
+    ~Scope();
+
+  private:
+    Facts &facts;
+  };
+
+  /// Introduces a symbol with inclusive bounds, which may be null and may use
+  /// earlier symbols. An equality eliminates the latest symbol that it can.
+  void declare(Symbol symbol, Dim lower, Dim upper);
+
+  /// Adds a statement. Returns false if it is found to contradict the others.
+  bool assume(Cond cond);
+
+  bool proves(Cond cond) const;
+
+  /// An equal formula that is as plain as can be found: equalities are
+  /// substituted, and `(i*S + j) floordiv S` is `i` given `0 <= j < S`.
+  Dim simplify(Dim dim) const;
+  Cond simplify(Cond cond) const;
+
+  Interval getRange(Dim dim) const;
+
+  /// A formula that is never below `dim` and has no symbol for which
+  /// `eliminate` holds, or null if none is found.
+  Dim getUpperBound(Dim dim, function_ref<bool(Symbol)> eliminate) const;
+
+private:
+  struct Impl;
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace ingot
+
+#endif // INGOT_DIALECTS_DIM_FACTS_H

@@ -1,0 +1,35 @@
+# The toolchain that `./dev` installs.
+name: ingot
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # The compiler's libraries.
+  - mlir=21.1
+  - llvmdev=21.1
+  - libonnx=1.22
+  - libprotobuf
+  - libhwy=1.4
+  - cli11=2
+  - zlib
+  - zstd
+  # Building Ingot and the models that it generates.
+  - clangxx=21.1
+  - compiler-rt=21.1
+  - lld=21.1
+  - llvm-tools=21.1
+  - sysroot_linux-64=2.17
+  - cmake>=3.28
+  - ninja
+  - ccache
+  # Tests and linters.
+  - lit
+  - gtest
+  - clang-tools=21.1
+  - python=3.11
+  - numpy
+  - onnx=1.22
+  - onnxruntime=1.26=*cpu
+  - pytest
+  - ruff
+  - mypy

@@ -1,0 +1,28 @@
+// A reference to a callable, so that the tuned kernels compile once whatever
+// the generated code hands them.
+
+#ifndef INGOT_CORE_FUNCTION_REF_H
+#define INGOT_CORE_FUNCTION_REF_H
+
+namespace ingot_rt {
+
+// Does not own the callable, which must outlive it.
+template <class... Args>
+class FunctionRef {
+public:
+  template <class Callable>
+  FunctionRef(const Callable &callable)
+      : callable_(&callable), call_([](const void *erased, Args... args) {
+          (*static_cast<const Callable *>(erased))(args...);
+        }) {}
+
+  void operator()(Args... args) const { call_(callable_, args...); }
+
+private:
+  const void *callable_;
+  void (*call_)(const void *, Args...);
+};
+
+} // namespace ingot_rt
+
+#endif // INGOT_CORE_FUNCTION_REF_H
