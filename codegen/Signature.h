@@ -1,0 +1,51 @@
+//===- Signature.h - What a compiled model takes and gives ------*- C++ -*-===//
+
+#ifndef INGOT_CODEGEN_SIGNATURE_H
+#define INGOT_CODEGEN_SIGNATURE_H
+
+#include "dialects/Dim/Dim.h"
+#include "dialects/Graph/DType.h"
+
+#include <string>
+#include <vector>
+
+namespace ingot {
+
+/// One field of the header's `NAME_dims`. Field `i` is `dim.parameter i`.
+struct DimField {
+  /// As the model spells it; empty if the dimension is anonymous.
+  std::string name;
+  /// The C identifier, which is also the symbol in every formula.
+  std::string field;
+  /// Inclusive bounds from `--dim`. Equal bounds pin the dimension.
+  std::optional<int64_t> lower, upper;
+};
+
+enum class ValueKind : uint8_t {
+  Tensor,
+  Sequence,
+  OptionalTensor,
+  OptionalSequence
+};
+
+/// An input or an output.
+struct Port {
+  std::string name;
+  ValueKind kind = ValueKind::Tensor;
+  DType type = DType::F32;
+  /// An input's sizes are as declared: each a constant or a field's symbol.
+  /// Empty for a sequence.
+  Shape shape;
+  /// Passed as an `ingot_value` and not as a pointer. This follows from the
+  /// ONNX graph alone, so that a smarter compiler changes no header.
+  bool isValue = false;
+};
+
+struct Signature {
+  std::vector<DimField> dims;
+  std::vector<Port> inputs, outputs;
+};
+
+} // namespace ingot
+
+#endif // INGOT_CODEGEN_SIGNATURE_H

@@ -1,0 +1,60 @@
+//===- Import.h - From an ONNX file to the graph dialect --------*- C++ -*-===//
+
+#ifndef INGOT_COMPILER_IMPORT_IMPORT_H
+#define INGOT_COMPILER_IMPORT_IMPORT_H
+
+#include "codegen/Signature.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+namespace ingot {
+
+struct ImportOptions {
+  /// `--dim`: a dimension, by its name or its field, with inclusive bounds.
+  struct DimBounds {
+    std::string name;
+    int64_t lower, upper;
+  };
+  /// `--shape`: an input with a name or a decimal number for each axis.
+  struct InputShape {
+    std::string input;
+    std::vector<std::string> axes;
+  };
+
+  std::vector<DimBounds> dims;
+  std::vector<InputShape> shapes;
+  /// `--outputs`; empty keeps the model's own.
+  std::vector<std::string> outputs;
+};
+
+struct UnsupportedOperator {
+  std::string domain, op;
+  int64_t count;
+};
+
+/// A tensor of the ONNX graph.
+struct NamedTensor {
+  std::string name;
+  DType type;
+  Shape shape;
+};
+
+struct ImportedModel {
+  /// Holds `func.func @main`. Null if the import failed; the other members then
+  /// hold as much as was learned.
+  OwningOpRef<ModuleOp> module;
+  Signature signature;
+  std::vector<UnsupportedOperator> unsupported;
+  std::vector<NamedTensor> tensors;
+  /// The model's file and its external data.
+  std::vector<std::string> files;
+};
+
+/// Reads a model, binary or in ONNX's text form. Every failure is reported as
+/// an error diagnostic on `context`; nothing is thrown.
+ImportedModel importModel(StringRef path, const ImportOptions &options,
+                          MLIRContext &context);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_IMPORT_IMPORT_H
