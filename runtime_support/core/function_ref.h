@@ -4,6 +4,8 @@
 #ifndef INGOT_CORE_FUNCTION_REF_H
 #define INGOT_CORE_FUNCTION_REF_H
 
+#include "core/platform.h"
+
 namespace ingot_rt {
 
 // Does not own the callable, which must outlive it.
@@ -11,12 +13,14 @@ template <class... Args>
 class FunctionRef {
 public:
   template <class Callable>
-  FunctionRef(const Callable &callable)
+  INGOT_ALWAYS_INLINE FunctionRef(const Callable &callable)
       : callable_(&callable), call_([](const void *erased, Args... args) {
           (*static_cast<const Callable *>(erased))(args...);
         }) {}
 
-  void operator()(Args... args) const { call_(callable_, args...); }
+  INGOT_ALWAYS_INLINE void operator()(Args... args) const {
+    call_(callable_, args...);
+  }
 
 private:
   const void *callable_;
