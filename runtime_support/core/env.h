@@ -10,6 +10,7 @@
 namespace ingot_rt {
 
 struct Allocation;
+struct Model;
 
 struct Env {
   int64_t threads = 1;
@@ -23,7 +24,7 @@ struct Env {
   int32_t status = INGOT_OK;
 
   ingot_context *context = nullptr;
-  const ingot_model *model = nullptr;
+  const Model *model = nullptr;
   Allocation *allocations = nullptr;
 
   // Where Plan leaves its results. Each array is null if nobody wants it.

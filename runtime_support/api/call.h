@@ -1,0 +1,38 @@
+// The functions of a model's header, for any model.
+
+#ifndef INGOT_API_CALL_H
+#define INGOT_API_CALL_H
+
+#include "core/model.h"
+
+namespace ingot_rt {
+
+// In both, `dims` is a copy of the caller's, or null if that was.
+
+ingot_status PlanModel(const Model &model, ingot_context *context,
+                       int64_t *dims, size_t *workspace_bytes,
+                       int64_t (*shapes)[INGOT_MAX_RANK], int32_t *ranks,
+                       size_t *bytes);
+
+// `ports` holds the inputs and then the outputs.
+ingot_status RunModel(const Model &model, ingot_context *context, int64_t *dims,
+                      void *const *ports);
+
+// The steps that the generic call shares.
+
+INGOT_ALWAYS_INLINE Env BeginCall(const Model &model, ingot_context &context) {
+  Env env;
+  env.context = &context;
+  env.model = &model;
+  context.message[0] = '\0';
+  return env;
+}
+// Checks the context and the dimensions, and runs the model's Plan. Afterwards
+// `env.workspace_bytes` is what the caller must provide.
+void PlanCall(Env &env, const int64_t *dims);
+// Needs a plan, and `env.inputs` and `env.outputs`.
+void RunCall(Env &env);
+
+} // namespace ingot_rt
+
+#endif // INGOT_API_CALL_H

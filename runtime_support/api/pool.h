@@ -1,0 +1,16 @@
+// The runtime's own threads.
+
+#ifndef INGOT_API_POOL_H
+#define INGOT_API_POOL_H
+
+#include "api/abi.h"
+
+namespace ingot_rt {
+
+// `threads` counts the caller's. Gives null if it is below 1, or if the system
+// refuses.
+ingot_pool *CreatePool(int32_t threads);
+
+} // namespace ingot_rt
+
+#endif // INGOT_API_POOL_H

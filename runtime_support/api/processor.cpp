@@ -1,0 +1,98 @@
+#include "api/processor.h"
+
+#include "core/atomic.h"
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+namespace ingot_rt {
+namespace {
+
+#if defined(__x86_64__) || defined(_M_X64)
+
+struct CpuidLeaf {
+  uint32_t eax, ebx, ecx, edx;
+};
+
+CpuidLeaf Cpuid(uint32_t leaf) {
+  CpuidLeaf result;
+#if defined(__GNUC__)
+  __cpuid_count(leaf, 0, result.eax, result.ebx, result.ecx, result.edx);
+#else
+  __cpuidex(reinterpret_cast<int *>(&result), int(leaf), 0);
+#endif
+  return result;
+}
+
+// The registers that the operating system saves.
+uint32_t SavedState() {
+#if defined(__GNUC__)
+  uint32_t low, high;
+  __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+  return low;
+#else
+  return uint32_t(_xgetbv(0));
+#endif
+}
+
+template <class... Bits>
+bool Has(uint32_t word, Bits... bits) {
+  return (((word >> bits) & 1) && ...);
+}
+
+// The levels are those of the x86-64 psABI.
+int32_t DetectIsa() {
+  if (Cpuid(0).eax < 7)
+    return INGOT_ISA_BASELINE;
+  // SSE3, SSSE3, FMA, CX16, SSE4.1, SSE4.2, MOVBE, POPCNT, OSXSAVE, AVX, F16C.
+  if (!Has(Cpuid(1).ecx, 0, 9, 12, 13, 19, 20, 22, 23, 27, 28, 29))
+    return INGOT_ISA_BASELINE;
+  const uint32_t state = SavedState();
+  const uint32_t extended = Cpuid(7).ebx;
+  // XMM and YMM; BMI1, AVX2, BMI2; LAHF, LZCNT.
+  if (!Has(state, 1, 2) || !Has(extended, 3, 5, 8) ||
+      !Has(Cpuid(0x80000001).ecx, 0, 5))
+    return INGOT_ISA_BASELINE;
+  // Masks and ZMM; AVX-512 F, DQ, CD, BW, VL.
+  if (!Has(state, 5, 6, 7) || !Has(extended, 16, 17, 28, 30, 31))
+    return INGOT_ISA_AVX2;
+  return INGOT_ISA_AVX512;
+}
+
+int32_t ProcessorIsa() {
+  // cpuid takes microseconds in a virtual machine.
+  static int32_t cached = 0;
+  int32_t isa = LoadRelaxed(&cached);
+  if (INGOT_RARELY(isa == 0)) {
+    isa = DetectIsa();
+    CompareExchange(&cached, 0, isa);
+  }
+  return isa;
+}
+
+#else
+
+int32_t ProcessorIsa() { return INGOT_ISA_BASELINE; }
+
+#endif
+
+} // namespace
+
+const Variant *ChooseVariant(const Model &model, int32_t max_isa) {
+  int32_t limit = ProcessorIsa();
+  if (max_isa != INGOT_ISA_BEST && max_isa < limit)
+    limit = max_isa;
+  for (int32_t i = 0; i < model.variant_count; ++i)
+    if (model.variants[i].isa <= limit)
+      return &model.variants[i];
+  return nullptr;
+}
+
+int32_t ChosenIsa(const Model &model, const ingot_context *context) {
+  const Variant *variant = ChooseVariant(
+      model, context ? context->max_isa : int32_t(INGOT_ISA_BEST));
+  return variant ? variant->isa : 0;
+}
+
+} // namespace ingot_rt

@@ -1,0 +1,68 @@
+// The tables through which one runtime serves every model.
+
+#ifndef INGOT_CORE_MODEL_H
+#define INGOT_CORE_MODEL_H
+
+#include "core/env.h"
+
+namespace ingot_rt {
+
+// The model's code for one instruction set.
+struct Variant {
+  int32_t isa;
+  void (*run)(Env &env);
+};
+
+// The start of a weight file, in little-endian order. The weights follow it.
+struct WeightsHeader {
+  char magic[8];
+  uint64_t version;
+  uint64_t build_id;
+  uint64_t bytes;
+  uint64_t checksum;
+  uint64_t reserved[3];
+};
+
+struct Model {
+  int32_t dim_count, input_count, output_count, variant_count;
+  const ingot_dim *dims;
+  const ingot_port *inputs, *outputs;
+  void (*plan)(Env &env);
+  // The best comes first.
+  const Variant *variants;
+  const void *weights;
+  // For external weights: checks the context's, and sets `env.weights`.
+  void (*find_weights)(Env &env);
+};
+
+INGOT_ALWAYS_INLINE bool IsPassedAsValue(const ingot_port &port) {
+  return port.flags & INGOT_PORT_VALUE;
+}
+
+INGOT_ALWAYS_INLINE int64_t BytesPerElement(ingot_type type) {
+  switch (type) {
+  case INGOT_INT64:
+  case INGOT_UINT64:
+  case INGOT_FLOAT64:
+    return 8;
+  case INGOT_INT32:
+  case INGOT_UINT32:
+  case INGOT_FLOAT32:
+    return 4;
+  case INGOT_INT16:
+  case INGOT_UINT16:
+  case INGOT_FLOAT16:
+  case INGOT_BFLOAT16:
+    return 2;
+  default:
+    return 1;
+  }
+}
+
+// The size of a tensor, or -1 if one of its axes has a negative size. It is a
+// failure if that does not fit in memory.
+int64_t TensorBytes(Env &env, ingot_type type, Sizes shape);
+
+} // namespace ingot_rt
+
+#endif // INGOT_CORE_MODEL_H

@@ -1,0 +1,41 @@
+// The sizes of inputs and outputs.
+
+#include "core/model.h"
+
+namespace ingot_rt {
+
+int64_t TensorBytes(Env &env, ingot_type type, Sizes shape) {
+  int64_t bytes = BytesPerElement(type);
+  bool overflows = false, empty = false, unknown = false;
+  for (int64_t axis = 0; axis < shape.count; ++axis) {
+    overflows |= MulOverflows(bytes, shape.data[axis], &bytes);
+    empty |= shape.data[axis] == 0;
+    unknown |= shape.data[axis] < 0;
+  }
+  if (unknown)
+    return -1;
+  if (empty)
+    return 0;
+  return overflows || bytes > PTRDIFF_MAX ? FailOverflow(env) : bytes;
+}
+
+void SetOutputShape(Env &env, int64_t i, Sizes shape) {
+  const ingot_port &port = env.model->outputs[i];
+  const int64_t bytes = TensorBytes(env, port.type, shape);
+  if (!IsPassedAsValue(port)) {
+    if (bytes < 0)
+      Fail(env, INGOT_ERROR_SHAPE, "output '{s}' would have a negative size",
+           {}, &port.name);
+    if (env.outputs && !env.outputs[i] && bytes > 0)
+      Fail(env, INGOT_ERROR_ARGUMENT, "output '{s}' is null", {}, &port.name);
+  }
+  if (env.planned_bytes)
+    env.planned_bytes[i] = bytes < 0 ? 0 : size_t(bytes);
+  int64_t *planned = env.planned_values   ? env.planned_values[i].shape
+                     : env.planned_shapes ? env.planned_shapes[i]
+                                          : nullptr;
+  for (int64_t axis = 0; planned && axis < shape.count; ++axis)
+    planned[axis] = shape.data[axis];
+}
+
+} // namespace ingot_rt

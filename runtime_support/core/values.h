@@ -1,0 +1,19 @@
+// Memory for outputs that are passed as an `ingot_value`.
+
+#ifndef INGOT_CORE_VALUES_H
+#define INGOT_CORE_VALUES_H
+
+#include "core/model.h"
+
+namespace ingot_rt {
+
+// Makes sure that `value.data` has room for a tensor of the value's type and
+// shape, and gives that size. Otherwise it is a failure.
+int64_t ReserveTensor(Env &env, const ingot_port &port, ingot_value &value);
+
+// Frees what INGOT_VALUE_ALLOCATE made the allocator provide.
+void ReleaseValue(ingot_context *context, ingot_value *value);
+
+} // namespace ingot_rt
+
+#endif // INGOT_CORE_VALUES_H
