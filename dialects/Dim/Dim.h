@@ -115,7 +115,15 @@ public:
   using Base::Base;
   static constexpr StringLiteral name = "dim.cond";
 
-  enum class Kind : uint8_t { True, False, Zero, NonZero, NonNegative, And, Or };
+  enum class Kind : uint8_t {
+    True,
+    False,
+    Zero,
+    NonZero,
+    NonNegative,
+    And,
+    Or
+  };
 
   static Cond get(MLIRContext *context, bool value);
 

@@ -1,0 +1,65 @@
+//===- KernelOps.h - The kernel dialect -------------------------*- C++ -*-===//
+
+#ifndef INGOT_DIALECTS_KERNEL_KERNELOPS_H
+#define INGOT_DIALECTS_KERNEL_KERNELOPS_H
+
+#include "dialects/Dim/DimOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+
+#include "dialects/Kernel/KernelDialect.h.inc"
+
+#define GET_OP_CLASSES
+#include "dialects/Kernel/KernelOps.h.inc"
+
+namespace ingot::kernel {
+
+/// The function that launches the kernels, and the one that checks the
+/// dimensions and gives the sizes.
+constexpr StringLiteral runName = "main";
+constexpr StringLiteral planName = "plan";
+
+/// Buffers and weights start on a cache line, which also suits any vector.
+constexpr int64_t alignment = 64;
+
+MemRefType getBufferType(Type element);
+
+/// `dim.value` as an index.
+Value createIndex(ImplicitLocOpBuilder &b, Dim formula, bool checked = false);
+
+/// The formula of a value made by `dim.value`, or null.
+Dim getFormula(Value value);
+
+/// Collects the operands of a call.
+class Arguments {
+public:
+  explicit Arguments(ImplicitLocOpBuilder &b) : b(b) {}
+
+  Arguments &add(Value value);
+  Arguments &add(Dim size) { return add(createIndex(b, size)); }
+  Arguments &add(int64_t size) { return add(Dim::get(b.getContext(), size)); }
+  /// Adds a braced list: `first`, if there is one, and then `sizes`.
+  Arguments &group(ArrayRef<Dim> sizes, Value first = {});
+
+  CallOp call(StringRef callee, Type result = {}, unsigned callbacks = 0);
+
+private:
+  ImplicitLocOpBuilder &b;
+  SmallVector<Value> values;
+  SmallVector<int32_t> groups;
+};
+
+/// Leaves the enclosing function if the run has failed.
+void createExitOnFailure(ImplicitLocOpBuilder &b);
+
+/// The ONNX nodes in a location, such as `MatMul '/fc', Add '/bias'`.
+std::string describeNodes(Location location);
+
+} // namespace ingot::kernel
+
+#endif // INGOT_DIALECTS_KERNEL_KERNELOPS_H

@@ -1,0 +1,91 @@
+//===- KernelOps.td - Buffers, launches and the runtime -------------------===//
+//
+// A kernel is a private `func.func` of sizes and flat buffers (`memref<?xT>`).
+// This dialect adds what upstream lacks to place buffers, launch kernels and
+// call the runtime.
+//
+//===----------------------------------------------------------------------===//
+
+include "dialects/Dim/DimBase.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Kernel_Dialect : Dialect {
+  let name = "kernel";
+  let cppNamespace = "::ingot::kernel";
+  let dependentDialects = [
+    "::ingot::DimDialect", "::mlir::arith::ArithDialect",
+    "::mlir::func::FuncDialect", "::mlir::math::MathDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"];
+}
+
+class Kernel_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Kernel_Dialect, mnemonic, traits>;
+
+def Kernel_Buffer : MemRefRankOf<[AnyType], [1]>;
+
+def Kernel_AllocOp : Kernel_Op<"alloc"> {
+  let summary = "A buffer of `bytes` bytes that has no place yet";
+  let arguments = (ins DimAttr:$bytes);
+  let results = (outs Res<Kernel_Buffer, "", [MemAlloc]>:$result);
+  let assemblyFormat = "custom<Formula>($bytes) attr-dict `:` type($result)";
+}
+
+def Kernel_WeightOp : Kernel_Op<"weight", [Pure]> {
+  let summary = "A blob of `bytes` bytes, at `offset` in the model's weights";
+  let arguments = (ins StrAttr:$blob, I64Attr:$offset, I64Attr:$bytes);
+  let results = (outs Kernel_Buffer:$result);
+  let assemblyFormat =
+      "$blob `at` $offset `bytes` $bytes attr-dict `:` type($result)";
+}
+
+def Kernel_ViewOp : Kernel_Op<"view", [Pure]> {
+  let summary = "The rest of a buffer from an element on, as any type";
+  let arguments = (ins Kernel_Buffer:$source, Index:$offset);
+  let results = (outs Kernel_Buffer:$result);
+  let assemblyFormat =
+      "$source `[` $offset `]` attr-dict `:` type($source) `to` type($result)";
+}
+
+def Kernel_LaunchOp : Kernel_Op<"launch",
+    [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Runs a kernel; the location holds its ONNX nodes";
+  let arguments = (ins FlatSymbolRefAttr:$kernel, Index:$flops,
+                       Variadic<AnyType>:$arguments);
+  let assemblyFormat = [{
+    $kernel `(` $arguments `)` `flops` $flops attr-dict (`:` type($arguments)^)?
+  }];
+}
+
+def Kernel_CallOp : Kernel_Op<"call"> {
+  let summary = "Calls a function of the runtime";
+  let description = [{
+    The function takes the environment, then `text` if there is one, then the
+    operands, then each region as a callback. `groups` counts the operands that
+    share a pair of braces, with -1 for one that stands alone; operands after the
+    last group stand alone.
+  }];
+  let arguments = (ins StrAttr:$callee, OptionalAttr<StrAttr>:$text,
+                       Variadic<AnyType>:$inputs, DenseI32ArrayAttr:$groups);
+  let results = (outs Optional<AnyType>:$result);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$callbacks);
+  let assemblyFormat = [{
+    $callee (`text` $text^)? `(` $inputs `)` $groups attr-dict `:`
+    functional-type(operands, results) $callbacks
+  }];
+  let hasVerifier = 1;
+}
+
+def Kernel_ApplyOp : Kernel_Op<"apply", [Pure]> {
+  let summary = "A pure function of the runtime that upstream has no name for";
+  let arguments = (ins StrAttr:$callee, Variadic<AnyType>:$inputs);
+  let results = (outs AnyType:$result);
+  let assemblyFormat =
+      "$callee `(` $inputs `)` attr-dict `:` functional-type(operands, results)";
+}
+
+def Kernel_ExitOp : Kernel_Op<"exit"> {
+  let summary = "Leaves the enclosing callback or function, after a failure";
+  let assemblyFormat = "attr-dict";
+}
