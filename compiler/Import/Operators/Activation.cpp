@@ -1,0 +1,91 @@
+//===- Activation.cpp - Activation functions ------------------------------===//
+
+#include "compiler/Import/Operators/Support.h"
+
+using namespace ingot;
+
+/// Never overflows, and keeps the small values on the left.
+static Expr softplus(Expr x) {
+  return max(x, 0.0) + apply(Fn::Log1p, apply(Fn::Exp, -apply(Fn::Abs, x)));
+}
+
+static Expr hardSigmoid(Expr x, double alpha, double beta) {
+  return min(max(x * alpha + beta, 0.0), 1.0);
+}
+
+static Expr elu(Expr x, double alpha) {
+  return select(lt(x, 0.0), apply(Fn::ExpM1, x) * alpha, x);
+}
+
+static Expr importClip(Node &n, GraphBuilder &b) {
+  Expr x = n.input(0);
+  if (n.getOpset() < 11) {
+    if (n.has("min"))
+      x = max(x, n.getFloat("min"));
+    return n.has("max") ? min(x, n.getFloat("max")) : x;
+  }
+  if (Expr lower = n.optionalInput(1))
+    x = max(x, requireSingle(lower, "a minimum"));
+  if (Expr upper = n.optionalInput(2))
+    x = min(x, requireSingle(upper, "a maximum"));
+  return x;
+}
+
+static Expr importPRelu(Node &n, GraphBuilder &b) {
+  Expr x = n.input(0), slope = n.input(1);
+  if (n.getOpset() < 7 && slope.getRank() == 1 && x.getRank() > 1)
+    slope = alongAxis(slope, 1, x.getRank());
+  return select(lt(x, 0.0), x * broadcastTo(slope, x.getShape(), "a slope"), x);
+}
+
+static Expr importShrink(Node &n, GraphBuilder &b) {
+  Expr input = n.input(0);
+  Expr x = isFloat(input.getType()) ? input : b.cast(input, DType::F64);
+  double bias = n.getFloat("bias"), limit = n.getFloat("lambd");
+  Expr y = select(lt(x, -limit), x + bias, select(gt(x, limit), x - bias, 0.0));
+  return isFloat(input.getType()) ? y : b.cast(y, input.getType());
+}
+
+namespace ingot {
+void addActivationOperators(OperatorTable &table) {
+  auto add = [&](StringRef name, Expr (*function)(Node &, Expr)) {
+    table.add(name, [function](Node &n, GraphBuilder &) {
+      return function(n, n.input(0));
+    });
+  };
+  add("Celu", [](Node &n, Expr x) {
+    double alpha = n.getFloat("alpha");
+    return max(x, 0.0) + min(apply(Fn::ExpM1, x / alpha) * alpha, 0.0);
+  });
+  add("Elu", [](Node &n, Expr x) { return elu(x, n.getFloat("alpha")); });
+  add("Gelu", [](Node &n, Expr x) {
+    bool exact = n.getChoice("approximate", {"none", "tanh"}) == "none";
+    return apply(exact ? Fn::Gelu : Fn::GeluTanh, x);
+  });
+  add("HardSigmoid", [](Node &n, Expr x) {
+    return hardSigmoid(x, n.getFloat("alpha"), n.getFloat("beta"));
+  });
+  add("HardSwish",
+      [](Node &, Expr x) { return x * hardSigmoid(x, 1.0 / 6, 0.5); });
+  add("LeakyRelu", [](Node &n, Expr x) {
+    return select(lt(x, 0.0), x * n.getFloat("alpha"), x);
+  });
+  add("Mish", [](Node &, Expr x) { return x * apply(Fn::Tanh, softplus(x)); });
+  add("Relu", [](Node &, Expr x) { return max(x, 0.0); });
+  add("Selu", [](Node &n, Expr x) {
+    return elu(x, n.getFloat("alpha")) * n.getFloat("gamma");
+  });
+  add("Softplus", [](Node &, Expr x) { return softplus(x); });
+  add("Softsign", [](Node &, Expr x) { return x / (apply(Fn::Abs, x) + 1.0); });
+  add("Swish", [](Node &n, Expr x) {
+    double alpha = n.getFloat("alpha");
+    return x * apply(Fn::Sigmoid, alpha == 1 ? x : x * alpha);
+  });
+  add("ThresholdedRelu", [](Node &n, Expr x) {
+    return select(gt(x, n.getFloat("alpha")), x, 0.0);
+  });
+  table.add("Clip", importClip);
+  table.add("PRelu", importPRelu);
+  table.add("Shrink", importShrink);
+}
+} // namespace ingot
