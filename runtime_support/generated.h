@@ -1,0 +1,15 @@
+// All that a file of generated kernels needs. It is precompiled once per
+// instruction set.
+
+#ifndef INGOT_GENERATED_H
+#define INGOT_GENERATED_H
+
+#include "core/env.h"
+#include "kernels/kernels.h"
+#include "simd/convert.h"
+#include "simd/memory.h"
+#include "simd/scalar.h"
+#include "simd/simd.h"
+#include "simd/vector_math.h"
+
+#endif // INGOT_GENERATED_H

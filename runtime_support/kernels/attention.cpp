@@ -1,0 +1,153 @@
+// Attention, a few queries at a time. Their scores against all keys stay in
+// cache from the first product to the second, so the softmax needs no running
+// maximum and the score matrix is never stored.
+
+#include "kernels/pack.h"
+#include "simd/memory.h"
+#include "simd/vector_math.h"
+
+namespace ingot_rt::INGOT_ISA {
+namespace {
+
+constexpr float kMinusInfinity = -__builtin_inff();
+
+// The largest score that is not NaN. Also fills the row's last vector up with
+// -infinity.
+INGOT_INLINE float LargestScore(float *scores, int64_t keys) {
+  VF even = Splat(kMinusInfinity);
+  VF odd = even;
+  int64_t i = 0;
+  INGOT_NO_UNROLL
+  for (; i + 2 * kLanes <= keys; i += 2 * kLanes) {
+    even = AtLeast(even, Load(scores + i));
+    odd = AtLeast(odd, Load(scores + i + kLanes));
+  }
+  INGOT_NO_UNROLL
+  for (; i < keys; i += kLanes) {
+    const VF last =
+        Select(FirstN(keys - i), Load(scores + i), Splat(kMinusInfinity));
+    Store(last, scores + i);
+    even = AtLeast(even, last);
+  }
+  return ReduceMax(AtLeast(even, odd));
+}
+
+// Replaces each score by e^(score - largest), and returns their sum.
+INGOT_INLINE float Exponentiate(float *scores, int64_t keys, float largest) {
+  VF sum = Splat(0.0f);
+  INGOT_NO_UNROLL
+  for (int64_t i = 0; i < keys; i += kLanes) {
+    const VF x =
+        Mul(Sub(Load(scores + i), Splat(largest)), Splat(detail::kLog2E));
+    // Weights that would be denormal, and so slow, become 0.
+    const VF limit = Splat(-125.0f);
+    const VF weight = Select(Lt(x, limit), Splat(0.0f),
+                             detail::ModerateExp2(AtLeast(x, limit)));
+    Store(weight, scores + i);
+    sum = Add(sum, weight);
+  }
+  return ReduceAdd(sum);
+}
+
+// A softmax of each row but for its division, whose factor goes to `factors`:
+// there are usually fewer results to scale than scores.
+void UnscaledSoftmax(float *scores, int64_t stride, int64_t rows, int64_t keys,
+                     bool zero_empty_rows, float *factors) {
+  // Separate loops let the rows' reductions overlap.
+  for (int64_t row = 0; row < rows; ++row)
+    factors[row] = LargestScore(scores + row * stride, keys);
+  for (int64_t row = 0; row < rows; ++row) {
+    const bool zero = zero_empty_rows && factors[row] == kMinusInfinity;
+    const float sum =
+        Exponentiate(scores + row * stride, keys, zero ? 0 : factors[row]);
+    factors[row] = sum == 0 ? 0 : 1 / sum;
+  }
+}
+
+void ScaleRows(const Block &block, const float *factors) {
+  for (int64_t row = 0; row < block.rows; ++row) {
+    float *sums = block.c + row * block.c_stride;
+    INGOT_NO_UNROLL
+    for (int64_t i = 0; i < block.columns; i += kLanes)
+      Store(Mul(Load(sums + i), Splat(factors[row])), sums + i);
+  }
+}
+
+Panels FromColumn(Panels panels, int64_t column) {
+  panels.data += column / kPanelWidth * panels.panel_stride;
+  return panels;
+}
+
+} // namespace
+
+void Attention(Env &env, Batch batch, int64_t queries, int64_t keys,
+               int64_t depth, int64_t value_depth, Matrix q, Matrix k, Matrix v,
+               bool zero_empty_rows, int8_t *scratch, Epilogue scores,
+               Epilogue result) {
+  if (queries == 0 || value_depth == 0)
+    return;
+  const Split groups(queries, kAttentionRows, kRowGroup);
+  const Split key_blocks(keys, kBlockColumns, kPanelWidth);
+  const Split value_blocks(value_depth, kBlockColumns, kPanelWidth);
+  const int64_t score_stride = PadToPanels(keys);
+
+  const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
+    float *k_buffer = ThreadScratch(
+        scratch, AttentionScratch(queries, keys, depth, value_depth), slot);
+    float *v_buffer = k_buffer + PackedWeightCount(depth, keys);
+    float *q_buffer = v_buffer + PackedWeightCount(keys, value_depth);
+    float *weights = q_buffer + groups.size * PadToPanels(depth);
+    float *sums = weights + groups.size * score_stride;
+    float factors[kAttentionRows];
+
+    for (int64_t index = begin / groups.count; begin < end; ++index) {
+      const View q_view = ViewOf(q, batch, index);
+      const Panels k_panels =
+          AsPanels(ViewOf(k, batch, index), depth, keys, queries, k_buffer);
+      const Panels v_panels = AsPanels(ViewOf(v, batch, index), keys,
+                                       value_depth, queries, v_buffer);
+      const int64_t first = index * groups.count;
+      for (; begin < min(end, first + groups.count); ++begin) {
+        const int64_t row = groups.Begin(begin - first);
+        const int64_t rows = groups.Size(begin - first);
+        const Rows q_rows = AsRows(q_view.From(row, 0), rows, depth, q_buffer);
+        for (int64_t part = 0; part < key_blocks.count; ++part) {
+          const int64_t key = key_blocks.Begin(part);
+          Multiply({rows, key_blocks.Size(part), depth, q_rows,
+                    FromColumn(k_panels, key), weights + key, score_stride});
+        }
+        if (keys > 0)
+          scores(index, row, rows, 0, keys, weights, score_stride);
+        UnscaledSoftmax(weights, score_stride, rows, keys, zero_empty_rows,
+                        factors);
+        for (int64_t part = 0; part < value_blocks.count; ++part) {
+          const int64_t column = value_blocks.Begin(part);
+          const Block block = {rows,
+                               value_blocks.Size(part),
+                               keys,
+                               {weights, score_stride},
+                               FromColumn(v_panels, column),
+                               sums,
+                               BlockWidth(value_depth)};
+          Multiply(block);
+          ScaleRows(block, factors);
+          result(index, row, rows, column, block.columns, sums, block.c_stride);
+        }
+      }
+    }
+  };
+
+  // A thread packs the keys and values of every head that it touches, so it
+  // takes whole heads if there are enough of them.
+  const int64_t heads = Count(batch);
+  const int64_t grain =
+      heads >= 4 * env.threads || heads % env.threads == 0 ? groups.count : 1;
+  const int64_t cost =
+      ProductCost(groups.size, score_stride, depth + value_depth + 32);
+  ParallelFor(env, heads * groups.count / grain, cost * grain,
+              [&](int64_t begin, int64_t end, int64_t slot) {
+                run(begin * grain, end * grain, slot);
+              });
+}
+
+} // namespace ingot_rt::INGOT_ISA

@@ -1,0 +1,88 @@
+// The product of one block, on which all the tuned products are built.
+
+#ifndef INGOT_KERNELS_BLOCK_H
+#define INGOT_KERNELS_BLOCK_H
+
+#include "kernels/kernels.h"
+#include "kernels/layout.h"
+
+namespace ingot_rt::INGOT_ISA {
+
+// A multiple of every instruction set's register tile.
+constexpr int64_t kRowGroup = 6;
+
+// Cuts `total` into the fewest parts of at most `limit`. All have the same
+// size, a multiple of `unit`, but for a smaller last one. There is always one.
+struct Split {
+  Split(int64_t total, int64_t limit, int64_t unit = 1)
+      : total(total), size(total) {
+    if (total <= limit)
+      return;
+    size = min(ceilDiv(total, ceilDiv(total, limit) * unit) * unit, limit);
+    count = ceilDiv(total, size);
+  }
+
+  int64_t Begin(int64_t part) const { return part * size; }
+  int64_t Size(int64_t part) const { return min(size, total - part * size); }
+
+  int64_t total;
+  int64_t size;
+  int64_t count = 1;
+};
+
+// A matrix whose rows are contiguous.
+struct Rows {
+  const float *data;
+  int64_t stride;
+};
+
+// The right operand: panels of kPanelWidth columns, which need not be packed.
+struct Panels {
+  const float *data;
+  int64_t row_stride;
+  int64_t panel_stride;
+};
+
+inline Panels PackedPanels(const float *packed, int64_t k, int64_t row,
+                           int64_t column) {
+  return {packed + column * k + row * kPanelWidth, kPanelWidth,
+          k * kPanelWidth};
+}
+
+// c = a times b, in whole panels. Each sum adds its terms in order, so neither
+// blocking nor threads change it.
+struct Block {
+  int64_t rows;
+  int64_t columns; // At most kBlockColumns.
+  int64_t depth;
+  Rows a;
+  Panels b;
+  float *c;
+  int64_t c_stride;
+  // Whether to go on from the sums in c.
+  bool accumulate = false;
+  // The packed weights that come after b, or null. They are fetched at an even
+  // pace during this block, so that reading memory overlaps all the arithmetic.
+  const float *next_b = nullptr;
+};
+
+void Multiply(const Block &block);
+
+// Calls `finished(row, rows, sums)` on a few rows at a time, while their sums
+// are in the first-level cache. Afterwards c holds nothing of use.
+using RowsFunction = FunctionRef<int64_t, int64_t, float *>;
+void Multiply(const Block &block, RowsFunction finished);
+
+inline float *ThreadScratch(int8_t *scratch, int64_t bytes, int64_t slot) {
+  return static_cast<float *>(static_cast<void *>(scratch + slot * bytes));
+}
+
+// Rough cycles, for ParallelFor.
+inline int64_t ProductCost(int64_t m, int64_t n, int64_t k) {
+  // With few rows, the time goes into reading the right operand.
+  return max(m, 8) * n * (k + 8) / 32;
+}
+
+} // namespace ingot_rt::INGOT_ISA
+
+#endif // INGOT_KERNELS_BLOCK_H

@@ -1,0 +1,171 @@
+// Loads and stores of float, int32_t, int16_t and int8_t, at any alignment.
+// Narrow loads extend the sign and narrow stores truncate. A lane that is left
+// out reads as 0, and its memory need not exist.
+
+#ifndef INGOT_SIMD_MEMORY_H
+#define INGOT_SIMD_MEMORY_H
+
+#include "simd/simd.h"
+
+namespace ingot_rt::INGOT_ISA {
+
+namespace detail {
+
+template <class T>
+using TagOf = hn::Rebind<T, FloatTag>;
+
+template <class T>
+using VectorOf = hwy::If<hwy::IsFloat<T>(), VF, VI>;
+
+template <class T>
+INGOT_INLINE VectorOf<T> Widen(hn::Vec<TagOf<T>> v) {
+  if constexpr (sizeof(T) == 4)
+    return {v};
+  else
+    return {hn::PromoteTo(IntTag(), v)};
+}
+
+template <class T>
+INGOT_INLINE hn::Vec<TagOf<T>> Narrow(VectorOf<T> v) {
+  if constexpr (sizeof(T) == 4)
+    return v.raw;
+  else
+    return hn::BitCast(
+        TagOf<T>(), hn::TruncateTo(TagOf<hwy::MakeUnsigned<T>>(), Unsigned(v)));
+}
+
+template <class T>
+INGOT_INLINE hn::Mask<TagOf<T>> NarrowMask(Mask m) {
+  if constexpr (sizeof(T) == 4)
+    return hn::RebindMask(TagOf<T>(), m.raw);
+  else
+    return hn::DemoteMaskTo(TagOf<T>(), IntTag(), IntMask(m));
+}
+
+// The slow paths stay out of line, to keep generated code small.
+
+template <class T>
+INGOT_NOINLINE VectorOf<T> LoadFew(const T *p, int64_t n) {
+  return Widen<T>(hn::LoadN(TagOf<T>(), p, static_cast<size_t>(n)));
+}
+
+template <class T>
+INGOT_NOINLINE void StoreFew(VectorOf<T> v, T *p, int64_t n) {
+  hn::StoreN(Narrow<T>(v), TagOf<T>(), p, static_cast<size_t>(n));
+}
+
+template <class T>
+INGOT_NOINLINE VectorOf<T> LoadEachLane(const T *p, int64_t stride, Mask m) {
+  T lanes[kLanes] = {};
+  for (uint32_t bits = MaskBits(m); bits; bits &= bits - 1) {
+    const int lane = __builtin_ctz(bits);
+    lanes[lane] = p[lane * stride];
+  }
+  return Widen<T>(hn::LoadU(TagOf<T>(), lanes));
+}
+
+template <class T>
+INGOT_NOINLINE void StoreEachLane(VectorOf<T> v, T *p, int64_t stride, Mask m) {
+  T lanes[kLanes];
+  hn::StoreU(Narrow<T>(v), TagOf<T>(), lanes);
+  for (uint32_t bits = MaskBits(m); bits; bits &= bits - 1) {
+    const int lane = __builtin_ctz(bits);
+    p[lane * stride] = lanes[lane];
+  }
+}
+
+} // namespace detail
+
+template <class T>
+INGOT_INLINE detail::VectorOf<T> Load(const T *p) {
+  return detail::Widen<T>(hn::LoadU(detail::TagOf<T>(), p));
+}
+
+template <class T>
+INGOT_INLINE void Store(detail::VectorOf<T> v, T *p) {
+  hn::StoreU(detail::Narrow<T>(v), detail::TagOf<T>(), p);
+}
+
+template <class T>
+INGOT_INLINE detail::VectorOf<T> LoadMasked(const T *p, Mask m) {
+  if constexpr (kIsAvx512)
+    return detail::Widen<T>(
+        hn::MaskedLoad(detail::NarrowMask<T>(m), detail::TagOf<T>(), p));
+  else
+    return ReduceAnd(m) ? Load(p) : detail::LoadEachLane(p, 1, m);
+}
+
+template <class T>
+INGOT_INLINE void StoreMasked(detail::VectorOf<T> v, T *p, Mask m) {
+  if constexpr (kIsAvx512)
+    hn::BlendedStore(detail::Narrow<T>(v), detail::NarrowMask<T>(m),
+                     detail::TagOf<T>(), p);
+  else if (ReduceAnd(m))
+    Store(v, p);
+  else
+    detail::StoreEachLane(v, p, 1, m);
+}
+
+// The first n lanes, where n is positive and may exceed Lanes().
+template <class T>
+INGOT_INLINE detail::VectorOf<T> LoadFirst(const T *p, int64_t n) {
+  if constexpr (kIsAvx512)
+    return LoadMasked(p, FirstN(n));
+  else
+    return __builtin_expect(n >= kLanes, 1) ? Load(p) : detail::LoadFew(p, n);
+}
+
+template <class T>
+INGOT_INLINE void StoreFirst(detail::VectorOf<T> v, T *p, int64_t n) {
+  if constexpr (kIsAvx512)
+    StoreMasked(v, p, FirstN(n));
+  else if (__builtin_expect(n >= kLanes, 1))
+    Store(v, p);
+  else
+    detail::StoreFew(v, p, n);
+}
+
+namespace detail {
+
+INGOT_INLINE VF LoadEveryOther(const float *p, Mask m) {
+  if constexpr (kIsAvx512) {
+    const VF zero = Splat(0.0f);
+    const VF wanted = Select(m, Splat(1.0f), zero);
+    return EvenLanes(LoadMasked(p, Gt(ZipLower(wanted, zero), zero)),
+                     LoadMasked(p + kLanes, Gt(ZipUpper(wanted, zero), zero)));
+  }
+  if (!ReduceAnd(m))
+    return LoadEachLane(p, 2, m);
+  // The second load starts one early, so as to end at the last wanted element.
+  return EvenLanes(Load(p), {hn::DupOdd(Load(p + kLanes - 1).raw)});
+}
+
+} // namespace detail
+
+// Lane i is p[i * stride].
+template <class T>
+INGOT_INLINE detail::VectorOf<T> LoadStrided(const T *p, int64_t stride,
+                                             Mask m) {
+  if (stride == 1)
+    return LoadMasked(p, m);
+  if (stride == 0)
+    return Select(m, Splat(ReduceOr(m) ? *p : T()), Splat(T()));
+  if constexpr (hwy::IsFloat<T>())
+    if (stride == 2)
+      return detail::LoadEveryOther(p, m);
+  return detail::LoadEachLane(p, stride, m);
+}
+
+// With a stride of 0 the last lane of the mask wins.
+template <class T>
+INGOT_INLINE void StoreStrided(detail::VectorOf<T> v, T *p, int64_t stride,
+                               Mask m) {
+  if (stride == 1)
+    StoreMasked(v, p, m);
+  else
+    detail::StoreEachLane(v, p, stride, m);
+}
+
+} // namespace ingot_rt::INGOT_ISA
+
+#endif // INGOT_SIMD_MEMORY_H

@@ -1,0 +1,307 @@
+// The operations of simd.h on single values, with the same meaning. Both
+// operands have the same type. Nothing here has undefined behaviour.
+
+#ifndef INGOT_SIMD_SCALAR_H
+#define INGOT_SIMD_SCALAR_H
+
+#include "simd/config.h"
+
+namespace ingot_rt::INGOT_ISA {
+
+namespace detail {
+
+template <size_t Bytes>
+struct IntegersOfSize;
+template <>
+struct IntegersOfSize<1> {
+  using Signed = int8_t;
+  using Unsigned = uint8_t;
+};
+template <>
+struct IntegersOfSize<2> {
+  using Signed = int16_t;
+  using Unsigned = uint16_t;
+};
+template <>
+struct IntegersOfSize<4> {
+  using Signed = int32_t;
+  using Unsigned = uint32_t;
+};
+template <>
+struct IntegersOfSize<8> {
+  using Signed = int64_t;
+  using Unsigned = uint64_t;
+};
+
+template <class T>
+constexpr auto AsSigned(T a) {
+  return static_cast<typename IntegersOfSize<sizeof(T)>::Signed>(a);
+}
+template <class T>
+constexpr auto AsUnsigned(T a) {
+  return static_cast<typename IntegersOfSize<sizeof(T)>::Unsigned>(a);
+}
+
+// An unsigned type that integer promotion leaves alone, so that it wraps.
+template <class T>
+constexpr auto Wrapping(T a) {
+  return AsUnsigned(a) + 0U;
+}
+
+// T if it is an integer type or bool; no match otherwise.
+template <class T>
+using Integer = decltype(static_cast<T>(T() & T()));
+
+// bool if T is a number; no match otherwise.
+template <class T>
+using Truth = decltype(T() < T());
+
+} // namespace detail
+
+// Any type.
+
+template <class T>
+constexpr T Select(bool condition, T a, T b) {
+  return condition ? a : b;
+}
+template <class T>
+constexpr detail::Truth<T> Eq(T a, T b) {
+  return a == b;
+}
+template <class T>
+constexpr detail::Truth<T> Ne(T a, T b) {
+  return a != b;
+}
+template <class T>
+constexpr detail::Truth<T> Lt(T a, T b) {
+  return a < b;
+}
+template <class T>
+constexpr detail::Truth<T> Le(T a, T b) {
+  return a <= b;
+}
+template <class T>
+constexpr detail::Truth<T> Gt(T a, T b) {
+  return a > b;
+}
+template <class T>
+constexpr detail::Truth<T> Ge(T a, T b) {
+  return a >= b;
+}
+
+// Integers.
+
+template <class T>
+constexpr detail::Integer<T> Add(T a, T b) {
+  return static_cast<T>(detail::Wrapping(a) + detail::Wrapping(b));
+}
+template <class T>
+constexpr detail::Integer<T> Sub(T a, T b) {
+  return static_cast<T>(detail::Wrapping(a) - detail::Wrapping(b));
+}
+template <class T>
+constexpr detail::Integer<T> Mul(T a, T b) {
+  return static_cast<T>(detail::Wrapping(a) * detail::Wrapping(b));
+}
+template <class T>
+constexpr detail::Integer<T> MulAdd(T a, T b, T c) {
+  return Add(Mul(a, b), c);
+}
+template <class T>
+constexpr detail::Integer<T> Neg(T a) {
+  return Sub(T(), a);
+}
+template <class T>
+constexpr detail::Integer<T> Abs(T a) {
+  return a < T() ? Neg(a) : a;
+}
+template <class T>
+constexpr detail::Integer<T> Min(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+constexpr detail::Integer<T> Max(T a, T b) {
+  return b > a ? b : a;
+}
+template <class T>
+constexpr detail::Integer<T> And(T a, T b) {
+  return static_cast<T>(a & b);
+}
+template <class T>
+constexpr detail::Integer<T> Or(T a, T b) {
+  return static_cast<T>(a | b);
+}
+template <class T>
+constexpr detail::Integer<T> Xor(T a, T b) {
+  return static_cast<T>(a ^ b);
+}
+template <class T>
+constexpr detail::Integer<T> Not(T a) {
+  return static_cast<T>(~a);
+}
+constexpr bool Not(bool a) { return !a; }
+
+template <class T>
+constexpr detail::Truth<T> LtUnsigned(T a, T b) {
+  return detail::AsUnsigned(a) < detail::AsUnsigned(b);
+}
+template <class T>
+constexpr detail::Truth<T> LeUnsigned(T a, T b) {
+  return detail::AsUnsigned(a) <= detail::AsUnsigned(b);
+}
+template <class T>
+constexpr detail::Truth<T> GtUnsigned(T a, T b) {
+  return detail::AsUnsigned(a) > detail::AsUnsigned(b);
+}
+template <class T>
+constexpr detail::Truth<T> GeUnsigned(T a, T b) {
+  return detail::AsUnsigned(a) >= detail::AsUnsigned(b);
+}
+template <class T>
+constexpr detail::Integer<T> MinUnsigned(T a, T b) {
+  return LtUnsigned(b, a) ? b : a;
+}
+template <class T>
+constexpr detail::Integer<T> MaxUnsigned(T a, T b) {
+  return GtUnsigned(b, a) ? b : a;
+}
+
+// Counts are unsigned; one of the width or more shifts every bit out.
+template <class T>
+constexpr detail::Integer<T> ShiftLeft(T a, T count) {
+  return detail::AsUnsigned(count) < 8 * sizeof(T)
+             ? static_cast<T>(detail::Wrapping(a) << count)
+             : T();
+}
+template <class T>
+constexpr detail::Integer<T> ShiftRight(T a, T count) {
+  return static_cast<T>(detail::AsSigned(a) >>
+                        MinUnsigned(count, static_cast<T>(8 * sizeof(T) - 1)));
+}
+template <class T>
+constexpr detail::Integer<T> ShiftRightUnsigned(T a, T count) {
+  return detail::AsUnsigned(count) < 8 * sizeof(T)
+             ? static_cast<T>(detail::Wrapping(a) >> count)
+             : T();
+}
+
+// Quotients truncate. A divisor of 0 gives 0.
+template <class T>
+constexpr detail::Integer<T> DivSigned(T a, T b) {
+  if (detail::AsSigned(b) == -1)
+    return Neg(a);
+  return b == 0 ? T()
+                : static_cast<T>(detail::AsSigned(a) / detail::AsSigned(b));
+}
+template <class T>
+constexpr detail::Integer<T> RemSigned(T a, T b) {
+  if (b == 0 || detail::AsSigned(b) == -1)
+    return T();
+  return static_cast<T>(detail::AsSigned(a) % detail::AsSigned(b));
+}
+template <class T>
+constexpr detail::Integer<T> DivUnsigned(T a, T b) {
+  return b == 0 ? T()
+                : static_cast<T>(detail::Wrapping(a) / detail::Wrapping(b));
+}
+template <class T>
+constexpr detail::Integer<T> RemUnsigned(T a, T b) {
+  return b == 0 ? T()
+                : static_cast<T>(detail::Wrapping(a) % detail::Wrapping(b));
+}
+
+// A negative exponent gives the truncated reciprocal, or 0 for a base of 0.
+template <class T, class Exponent>
+constexpr detail::Integer<T> PowInteger(T base, Exponent exponent) {
+  if (exponent < Exponent() && Abs(base) != 1)
+    return T();
+  T result = 1;
+  for (auto bits = detail::Wrapping(exponent); bits; bits >>= 1) {
+    if (bits & 1)
+      result = Mul(result, base);
+    base = Mul(base, base);
+  }
+  return result;
+}
+
+// Floats.
+
+INGOT_INLINE float Add(float a, float b) { return a + b; }
+INGOT_INLINE float Sub(float a, float b) { return a - b; }
+INGOT_INLINE float Mul(float a, float b) { return a * b; }
+INGOT_INLINE float Div(float a, float b) { return a / b; }
+INGOT_INLINE float Neg(float a) { return -a; }
+INGOT_INLINE float Min(float a, float b) {
+  return b < a || __builtin_isnan(b) ? b : a;
+}
+INGOT_INLINE float Max(float a, float b) {
+  return b > a || __builtin_isnan(b) ? b : a;
+}
+INGOT_INLINE float Abs(float a) { return __builtin_fabsf(a); }
+INGOT_INLINE float Sqrt(float a) { return __builtin_sqrtf(a); }
+INGOT_INLINE float Floor(float a) { return __builtin_floorf(a); }
+INGOT_INLINE float Ceil(float a) { return __builtin_ceilf(a); }
+INGOT_INLINE float Trunc(float a) { return __builtin_truncf(a); }
+INGOT_INLINE float Round(float a) { return __builtin_rintf(a); }
+INGOT_INLINE float MulAdd(float a, float b, float c) {
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+  return __builtin_fmaf(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
+// Doubles.
+
+INGOT_INLINE double Add(double a, double b) { return a + b; }
+INGOT_INLINE double Sub(double a, double b) { return a - b; }
+INGOT_INLINE double Mul(double a, double b) { return a * b; }
+INGOT_INLINE double Div(double a, double b) { return a / b; }
+INGOT_INLINE double Neg(double a) { return -a; }
+INGOT_INLINE double Min(double a, double b) {
+  return b < a || __builtin_isnan(b) ? b : a;
+}
+INGOT_INLINE double Max(double a, double b) {
+  return b > a || __builtin_isnan(b) ? b : a;
+}
+INGOT_INLINE double Abs(double a) { return __builtin_fabs(a); }
+INGOT_INLINE double Sqrt(double a) { return __builtin_sqrt(a); }
+INGOT_INLINE double Floor(double a) { return __builtin_floor(a); }
+INGOT_INLINE double Ceil(double a) { return __builtin_ceil(a); }
+INGOT_INLINE double Trunc(double a) { return __builtin_trunc(a); }
+INGOT_INLINE double Round(double a) { return __builtin_rint(a); }
+INGOT_INLINE double MulAdd(double a, double b, double c) { return a * b + c; }
+INGOT_INLINE double Exp(double x) { return __builtin_exp(x); }
+INGOT_INLINE double ExpM1(double x) { return __builtin_expm1(x); }
+INGOT_INLINE double Log(double x) { return __builtin_log(x); }
+INGOT_INLINE double Log1p(double x) { return __builtin_log1p(x); }
+INGOT_INLINE double Tanh(double x) { return __builtin_tanh(x); }
+INGOT_INLINE double Erf(double x) { return __builtin_erf(x); }
+INGOT_INLINE double Sin(double x) { return __builtin_sin(x); }
+INGOT_INLINE double Cos(double x) { return __builtin_cos(x); }
+INGOT_INLINE double Tan(double x) { return __builtin_tan(x); }
+INGOT_INLINE double Asin(double x) { return __builtin_asin(x); }
+INGOT_INLINE double Acos(double x) { return __builtin_acos(x); }
+INGOT_INLINE double Atan(double x) { return __builtin_atan(x); }
+INGOT_INLINE double Sinh(double x) { return __builtin_sinh(x); }
+INGOT_INLINE double Cosh(double x) { return __builtin_cosh(x); }
+INGOT_INLINE double Asinh(double x) { return __builtin_asinh(x); }
+INGOT_INLINE double Acosh(double x) { return __builtin_acosh(x); }
+INGOT_INLINE double Atanh(double x) { return __builtin_atanh(x); }
+INGOT_INLINE double Pow(double x, double y) { return __builtin_pow(x, y); }
+INGOT_INLINE double Fmod(double x, double y) { return __builtin_fmod(x, y); }
+INGOT_INLINE double Sigmoid(double x) {
+  const double e = Exp(-Abs(x));
+  return (x < 0 ? e : 1) / (1 + e);
+}
+INGOT_INLINE double Gelu(double x) {
+  return 0.5 * Max(x, -40.0) * __builtin_erfc(-0.7071067811865476 * x);
+}
+INGOT_INLINE double GeluTanh(double x) {
+  return Max(x, -40.0) *
+         Sigmoid(1.5957691216057308 * x * (1 + 0.044715 * x * x));
+}
+
+} // namespace ingot_rt::INGOT_ISA
+
+#endif // INGOT_SIMD_SCALAR_H
