@@ -13,7 +13,7 @@ source, build = Path(config.source_root), Path(config.build_root)
 config.name = "Ingot"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".onnxtxt", ".test", ".py", ".c", ".cpp"]
-config.excludes = ["Inputs", "unit", "runtime", "support", "lit.cfg.py"]
+config.excludes = ["Inputs", "unit", "support", "lit.cfg.py"]
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
 

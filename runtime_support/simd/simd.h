@@ -147,13 +147,21 @@ INGOT_INLINE VF Div(VF a, VF b) { return {hn::Div(a.raw, b.raw)}; }
 INGOT_INLINE VF Neg(VF a) { return {hn::Neg(a.raw)}; }
 INGOT_INLINE VF Abs(VF a) { return {hn::Abs(a.raw)}; }
 INGOT_INLINE VF Sqrt(VF a) { return {hn::Sqrt(a.raw)}; }
-INGOT_INLINE VF Floor(VF a) { return {hn::Floor(a.raw)}; }
-INGOT_INLINE VF Ceil(VF a) { return {hn::Ceil(a.raw)}; }
-INGOT_INLINE VF Trunc(VF a) { return {hn::Trunc(a.raw)}; }
-INGOT_INLINE VF Round(VF a) { return {hn::Round(a.raw)}; }
 INGOT_INLINE VF CopySign(VF magnitude, VF sign) {
   return {hn::CopySign(magnitude.raw, sign.raw)};
 }
+
+namespace detail {
+// Without SSE4, Highway's rounding loses the sign of a zero.
+INGOT_INLINE VF KeepSign(VF rounded, VF a) {
+  return kIsX86 && HWY_TARGET > HWY_SSE4 ? CopySign(rounded, a) : rounded;
+}
+} // namespace detail
+
+INGOT_INLINE VF Floor(VF a) { return detail::KeepSign({hn::Floor(a.raw)}, a); }
+INGOT_INLINE VF Ceil(VF a) { return detail::KeepSign({hn::Ceil(a.raw)}, a); }
+INGOT_INLINE VF Trunc(VF a) { return {hn::Trunc(a.raw)}; }
+INGOT_INLINE VF Round(VF a) { return detail::KeepSign({hn::Round(a.raw)}, a); }
 
 // a * b + c, rounded once if kHasFusedMulAdd.
 INGOT_INLINE VF MulAdd(VF a, VF b, VF c) {

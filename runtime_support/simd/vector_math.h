@@ -123,8 +123,8 @@ INGOT_INLINE VF Gelu(VF x) {
   // distribution's tail beyond |x|. Beyond 6 the tail is below 1e-9.
   const VF a = Abs(x);
   const VF tail = detail::ModerateExp2(detail::Polynomial(
-      a, -1.0f, -1.1511115f, -0.45913658f, -0.052757844f, 0.007493689f,
-      -0.00049683475f, -2.8643231e-05f, 5.3378144e-06f));
+      a, -1.0f, -1.1511062f, -0.4591954f, -0.052547175f, 0.007155487f,
+      -0.00022210632f, -0.00014457492f, 2.9230996e-05f, -1.8672265e-06f));
   const VF positive = AtLeast(x, Splat(0.0f));
   return Select(Lt(a, Splat(6.0f)), MulAdd(Neg(a), tail, positive), positive);
 }

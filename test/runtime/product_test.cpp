@@ -1,0 +1,192 @@
+// The products and attention against plain loops in double precision.
+
+#include "kernel_check.h"
+
+namespace {
+
+enum class Layout : uint8_t { RowMajor, Transposed, Spread, Reversed, OneRow };
+constexpr Layout kLayouts[] = {Layout::RowMajor, Layout::Transposed,
+                               Layout::Spread, Layout::Reversed,
+                               Layout::OneRow};
+
+// Two different matrices, each of which is repeated along the last axis.
+constexpr Batch kBatch = {{2, 1, 2}};
+constexpr int64_t kBatches = 4;
+
+struct Operand {
+  Operand(Layout layout, int64_t rows, int64_t columns)
+      : values(2 * rows * columns * (layout == Layout::Spread ? 3 : 1)) {
+    matrix = {values.begin(),
+              {(values.end() - values.begin()) / 2, 99, 0},
+              columns,
+              1};
+    if (layout == Layout::Transposed) {
+      matrix.row_stride = 1;
+      matrix.column_stride = rows;
+    } else if (layout == Layout::Spread) {
+      matrix.row_stride = 3 * columns;
+      matrix.column_stride = 3;
+    } else if (layout == Layout::Reversed) {
+      matrix.data += max(rows - 1, 0) * columns;
+      matrix.row_stride = -columns;
+    } else if (layout == Layout::OneRow) {
+      matrix.row_stride = 0;
+    }
+  }
+
+  double At(int64_t batch, int64_t row, int64_t column) const {
+    return matrix.data[batch / 2 * matrix.batch_stride[0] +
+                       row * matrix.row_stride + column * matrix.column_stride];
+  }
+
+  RandomFloats values;
+  Matrix matrix;
+};
+
+double Dot(const Operand &a, const Operand &b, int64_t k, int64_t batch,
+           int64_t row, int64_t column) {
+  double sum = 0;
+  for (int64_t i = 0; i < k; ++i)
+    sum += a.At(batch, row, i) * b.At(batch, i, column);
+  return sum;
+}
+
+void TestMatMulPacked(int64_t m, int64_t n, int64_t k) {
+  const Operand a(Layout::RowMajor, m, k);
+  const Operand b(Layout::Transposed, k, n);
+  const Guarded<float> packed(PackedWeightCount(k, n));
+  PackWeights(b.matrix.data, 1, k, k, n, packed.begin());
+  Expectation expected = {
+      "", 1, m, n, MatMulPackedScratch(m, n, k), SumTolerance(k)};
+  sprintf(expected.description, "MatMulPacked %ld x %ld x %ld", m, n, k);
+  CheckKernel(
+      expected,
+      [&](Env &env, int8_t *scratch, Epilogue epilogue) {
+        MatMulPacked(env, m, n, k, a.matrix.data, k, packed.begin(), scratch,
+                     epilogue);
+      },
+      [&](int64_t, int64_t row, int64_t column) {
+        return Dot(a, b, k, 0, row, column);
+      });
+}
+
+void TestMatMul(int64_t m, int64_t n, int64_t k, Layout left, Layout right) {
+  const Operand a(left, m, k);
+  const Operand b(right, k, n);
+  Expectation expected = {
+      "", kBatches, m, n, MatMulScratch(m, n, k), SumTolerance(k)};
+  sprintf(expected.description, "MatMul %ld x %ld x %ld, layouts %d and %d", m,
+          n, k, int(left), int(right));
+  CheckKernel(
+      expected,
+      [&](Env &env, int8_t *scratch, Epilogue epilogue) {
+        MatMul(env, kBatch, m, n, k, a.matrix, b.matrix, scratch, epilogue);
+      },
+      [&](int64_t batch, int64_t row, int64_t column) {
+        return Dot(a, b, k, batch, row, column);
+      });
+}
+
+// A causal mask, but for rows that each try one extreme.
+float MaskedScore(float score, int64_t query, int64_t key) {
+  switch (query) {
+  case 1:
+    return -INFINITY;
+  case 2:
+    return score - 3.4e38f;
+  case 3:
+    return key == 0 ? NAN : -INFINITY;
+  case 4:
+    return key == 0 ? INFINITY : score;
+  case 5:
+    return key % 2 ? 1000.0f : score;
+  default:
+    return key <= query + 3 ? score / 2 : -INFINITY;
+  }
+}
+
+void TestAttention(int64_t queries, int64_t keys, int64_t depth,
+                   int64_t value_depth, Layout layout, bool zero_empty_rows) {
+  const Operand q(layout, queries, depth);
+  const Operand k(layout, depth, keys);
+  const Operand v(layout, keys, value_depth);
+  Expectation expected = {"",
+                          kBatches,
+                          queries,
+                          value_depth,
+                          AttentionScratch(queries, keys, depth, value_depth),
+                          3e-6};
+  sprintf(expected.description,
+          "Attention %ld x %ld, depths %ld and %ld, layout %d", queries, keys,
+          depth, value_depth, int(layout));
+  const auto mask = [](int64_t, int64_t row, int64_t rows, int64_t column,
+                       int64_t columns, float *tile, int64_t stride) {
+    for (int64_t i = 0; i < rows; ++i)
+      for (int64_t j = 0; j < columns; ++j)
+        tile[i * stride + j] =
+            MaskedScore(tile[i * stride + j], row + i, column + j);
+  };
+  const Guarded<double> scores(keys);
+  const auto exact = [&](int64_t batch, int64_t row, int64_t column) {
+    double largest = -INFINITY;
+    for (int64_t key = 0; key < keys; ++key) {
+      if (column == 0)
+        scores[key] =
+            MaskedScore(float(Dot(q, k, depth, batch, row, key)), row, key);
+      largest =
+          scores[key] > largest || isnan(scores[key]) ? scores[key] : largest;
+    }
+    if (keys == 0 || (zero_empty_rows && largest == -INFINITY))
+      return 0.0;
+    double total = 0;
+    double sum = 0;
+    for (int64_t key = 0; key < keys; ++key) {
+      const double weight = exp(scores[key] - largest);
+      total += weight;
+      sum += weight * v.At(batch, key, column);
+    }
+    return sum / total;
+  };
+  CheckKernel(
+      expected,
+      [&](Env &env, int8_t *scratch, Epilogue epilogue) {
+        Attention(env, kBatch, queries, keys, depth, value_depth, q.matrix,
+                  k.matrix, v.matrix, zero_empty_rows, scratch, mask, epilogue);
+      },
+      exact);
+}
+
+} // namespace
+
+int main() {
+  for (int64_t m = 0; m <= 13; ++m)
+    for (const int64_t n : {0, 1, 17, 48, 64, 100})
+      for (const int64_t k : {0, 1, 19})
+        TestMatMulPacked(m, n, k);
+  TestMatMulPacked(1, 300, 1100);
+  TestMatMulPacked(31, 130, 513);
+  TestMatMulPacked(301, 70, 130);
+  TestMatMulPacked(289, 200, 7);
+
+  for (const Layout left : kLayouts)
+    for (const Layout right : kLayouts) {
+      TestMatMul(1, 32, 20, left, right);
+      TestMatMul(21, 67, 35, left, right);
+      TestMatMul(150, 5, 3, left, right);
+      TestMatMul(3, 18, 530, left, right);
+      TestMatMul(2, 2, 0, left, right);
+      TestMatMul(0, 2, 2, left, right);
+    }
+
+  for (const Layout layout : kLayouts)
+    for (const bool zero_empty_rows : {false, true}) {
+      TestAttention(1, 65, 64, 64, layout, zero_empty_rows);
+      TestAttention(16, 16, 32, 32, layout, zero_empty_rows);
+      TestAttention(49, 49, 7, 70, layout, zero_empty_rows);
+      TestAttention(30, 130, 16, 3, layout, zero_empty_rows);
+      TestAttention(7, 0, 4, 4, layout, zero_empty_rows);
+      TestAttention(7, 3, 0, 4, layout, zero_empty_rows);
+      TestAttention(0, 3, 4, 4, layout, zero_empty_rows);
+    }
+  return ExitStatus();
+}
