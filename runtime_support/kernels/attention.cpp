@@ -2,6 +2,8 @@
 // cache from the first product to the second, so the softmax needs no running
 // maximum and the score matrix is never stored.
 
+#include "kernels/attention.h"
+
 #include "kernels/pack.h"
 #include "simd/memory.h"
 #include "simd/vector_math.h"

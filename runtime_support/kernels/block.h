@@ -3,8 +3,8 @@
 #ifndef INGOT_KERNELS_BLOCK_H
 #define INGOT_KERNELS_BLOCK_H
 
-#include "kernels/kernels.h"
 #include "kernels/layout.h"
+#include "kernels/operands.h"
 
 namespace ingot_rt::INGOT_ISA {
 

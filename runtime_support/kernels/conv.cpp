@@ -2,6 +2,9 @@
 // pixels at a time are gathered into rows, which stay in cache while they meet
 // every output channel.
 
+#include "kernels/conv.h"
+
+#include "kernels/matmul_packed.h"
 #include "kernels/packed_product.h"
 #include "simd/memory.h"
 

@@ -1,6 +1,8 @@
 // Depthwise convolution. Lanes are channels, and the sums of a few neighbouring
 // pixels stay in registers, so that those pixels share what they load.
 
+#include "kernels/conv_depthwise.h"
+
 #include "kernels/block.h"
 #include "simd/memory.h"
 

@@ -2,6 +2,8 @@
 // weights' transform. For one block of tiles at a time: transform the inputs,
 // multiply them by the weights at each point, and transform the sums back.
 
+#include "kernels/conv_winograd.h"
+
 #include "kernels/block.h"
 #include "simd/memory.h"
 

@@ -1,5 +1,7 @@
 // The product of two operands that are both known only at run time.
 
+#include "kernels/matmul.h"
+
 #include "kernels/pack.h"
 
 namespace ingot_rt::INGOT_ISA {

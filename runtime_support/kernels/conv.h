@@ -1,0 +1,15 @@
+#ifndef INGOT_KERNELS_CONV_H
+#define INGOT_KERNELS_CONV_H
+
+#include "kernels/operands.h"
+
+namespace ingot_rt::INGOT_ISA {
+
+// One group. The weights are a (kernel_height * kernel_width * channels) x
+// out_channels matrix, which PackWeights has packed.
+void Conv(Env &env, ConvShape shape, const float *x, const float *packed_w,
+          int8_t *scratch, Epilogue epilogue);
+
+} // namespace ingot_rt::INGOT_ISA
+
+#endif // INGOT_KERNELS_CONV_H

@@ -1,0 +1,15 @@
+#ifndef INGOT_KERNELS_CONV_WINOGRAD_H
+#define INGOT_KERNELS_CONV_WINOGRAD_H
+
+#include "kernels/operands.h"
+
+namespace ingot_rt::INGOT_ISA {
+
+// One group, 3 x 3, no stride or dilation. `tile` is 2 or 4, as it was for
+// PackWinogradWeights. An input that is not finite spoils its whole tile.
+void ConvWinograd(Env &env, ConvShape shape, int64_t tile, const float *x,
+                  const float *packed_w, int8_t *scratch, Epilogue epilogue);
+
+} // namespace ingot_rt::INGOT_ISA
+
+#endif // INGOT_KERNELS_CONV_WINOGRAD_H

@@ -1,0 +1,51 @@
+// What generated code hands to the tuned kernels.
+//
+// A kernel accumulates in its scratch and hands each finished tile to an
+// epilogue, which does all writing of results. So the kernels compile once for
+// all models. `scratch` is env.threads times the bytes that layout.h gives; it
+// and packed weights are 64-byte aligned. Any size may be 0. Results do not
+// depend on the thread count.
+
+#ifndef INGOT_KERNELS_OPERANDS_H
+#define INGOT_KERNELS_OPERANDS_H
+
+#include "core/env.h"
+#include "simd/config.h"
+
+namespace ingot_rt::INGOT_ISA {
+
+// Takes batch, row, rows, column, columns, the tile and its row stride. It may
+// run on several threads at once, and may overwrite the tile.
+//
+// `column` is a multiple of 16, and so is `columns` except at the right edge.
+// There, a row of the tile still has room up to the next multiple of 16.
+using Epilogue =
+    FunctionRef<int64_t, int64_t, int64_t, int64_t, int64_t, float *, int64_t>;
+
+// An epilogue's `batch` is the row-major index into this.
+struct Batch {
+  int64_t size[3];
+};
+
+// Strides count elements, and may be anything.
+struct Matrix {
+  const float *data;
+  int64_t batch_stride[3];
+  int64_t row_stride;
+  int64_t column_stride;
+};
+
+// The convolutions read dense NHWC. For their epilogues the batch is 0, a row
+// is an output pixel of any image, and a column is an output channel.
+struct ConvShape {
+  int64_t batch, height, width, channels;
+  int64_t out_height, out_width, out_channels;
+  int64_t kernel_height, kernel_width;
+  int64_t stride_h, stride_w;
+  int64_t dilation_h, dilation_w;
+  int64_t pad_top, pad_left;
+};
+
+} // namespace ingot_rt::INGOT_ISA
+
+#endif // INGOT_KERNELS_OPERANDS_H

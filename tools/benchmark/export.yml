@@ -1,0 +1,10 @@
+# What export.py needs.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pytorch-cpu=2.9.1
+  - torchvision=0.24.1=cpu*
+  - transformers=4.57
+  - onnx
