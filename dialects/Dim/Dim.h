@@ -66,6 +66,8 @@ public:
 struct Term {
   int64_t coefficient;
   ArrayRef<Atom> factors;
+
+  bool operator==(const Term &) const = default;
 };
 
 /// A constant plus a sorted sum of terms. The order depends on names and
@@ -88,7 +90,8 @@ public:
 
   std::optional<int64_t> getConstant() const;
   bool is(int64_t value) const { return getConstant() == value; }
-  /// The symbol that this formula consists of, or null.
+  /// The atom or the symbol that this formula consists of, or null.
+  Atom getAtom() const;
   Symbol getSymbol() const;
 
   bool uses(Symbol symbol) const;
@@ -207,6 +210,8 @@ std::string toString(ArrayRef<Dim> shape);
 /// `2*N + H floordiv 4`, `S <= 64 and N mod 2 == 0`.
 void printDim(raw_ostream &os, Dim dim);
 void printCond(raw_ostream &os, Cond cond);
+/// For use between `<` and `>`, which must balance: `S le 64`.
+void printNestedCond(raw_ostream &os, Cond cond);
 ParseResult parseDim(AsmParser &parser, Dim &dim);
 ParseResult parseCond(AsmParser &parser, Cond &cond);
 

@@ -37,7 +37,9 @@ public:
   };
 
   /// Introduces a symbol with inclusive bounds, which may be null and may use
-  /// earlier symbols. An equality eliminates the latest symbol that it can.
+  /// earlier symbols. An equality eliminates its latest symbol if it can; among
+  /// input dimensions, it prefers one that is a sum of the others.
+  /// Declaring a symbol again adds to its bounds.
   void declare(Symbol symbol, Dim lower, Dim upper);
 
   /// Adds a statement. Returns false if it is found to contradict the others.

@@ -1,0 +1,161 @@
+//===- Reasoner.h - The machinery behind Facts ------------------*- C++ -*-===//
+//
+// Atoms are ranked: by the latest symbol in them, then by size. An inequality
+// is filed under its highest atom, so it bounds that atom by lower ones, and a
+// proof eliminates atoms from the top down.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef INGOT_DIALECTS_DIM_REASONER_H
+#define INGOT_DIALECTS_DIM_REASONER_H
+
+#include "dialects/Dim/Polynomial.h"
+
+#include <vector>
+
+namespace ingot::detail {
+
+/// An inclusive interval whose arithmetic saturates.
+struct Bounds {
+  static constexpr Wide infinity = Wide(1) << 100;
+  Wide lower = -infinity, upper = infinity;
+};
+
+class Reasoner {
+public:
+  // Learn.cpp
+  void pushScope();
+  void popScope();
+  void declare(Symbol symbol, Dim lower, Dim upper);
+  bool assume(Cond cond);
+
+  // SimplifyDim.cpp
+  Dim simplify(Dim dim);
+
+  // SimplifyCond.cpp
+  Cond simplify(Cond cond);
+  bool proves(Cond cond);
+
+  // Prove.cpp, and Bounds.cpp below. These take simplified formulas.
+  bool isNonNegative(Dim dim);
+  bool isPositive(Dim dim) { return isNonNegative(dim - 1); }
+
+  // Bounds.cpp
+  Bounds getRange(Dim dim);
+  Dim getBound(Dim dim, bool upper, function_ref<bool(Symbol)> eliminate);
+
+  /// Answers one question from outside, with a fresh allowance of work.
+  template <typename Question>
+  auto ask(Question question) {
+    hypothesesLeft = maxHypotheses;
+    auto answer = question();
+    // What was found in haste must not weaken later answers.
+    if (hypothesesLeft == 0)
+      cache = Cache();
+    return answer;
+  }
+
+private:
+  static constexpr unsigned maxHypotheses = 200;
+  static constexpr unsigned maxHypothesisDepth = 4;
+  static constexpr unsigned maxProofSteps = 200;
+
+  struct AtomFacts {
+    Dim replacement;
+    Bounds range;
+    /// Formulas that are not negative, and have this as their highest atom.
+    SmallVector<Dim, 2> inequalities;
+  };
+
+  /// An equation that could not be solved, read as `head == replacement` for a
+  /// product `head`: `x` and `4*(x floordiv 4)`, or `a*b` and `c*d`.
+  struct Expansion {
+    Dim head, replacement;
+  };
+
+  /// Answers that hold for the present facts.
+  struct Cache {
+    DenseMap<Attribute, Attribute> simplified;
+    DenseMap<Atom, Bounds> ranges;
+    DenseMap<Dim, bool> nonNegative;
+  };
+
+  /// How long each list was when a scope began.
+  struct Mark {
+    size_t declared, undo, known, retired, open, expansions, nonZero;
+    /// Set aside when the scope first adds a fact.
+    std::optional<Cache> cache;
+  };
+
+  // Learn.cpp
+  const AtomFacts &lookup(Atom atom) const;
+  AtomFacts &edit(Atom atom);
+  void invalidate();
+  bool ranksBelow(Atom a, Atom b) const;
+  Atom getHighestAtom(ArrayRef<Atom> candidates) const;
+  bool learn(Cond cond);
+  void fileInequality(Dim dim);
+  bool learnNonNegative(Dim dim);
+  bool learnFromProduct(Dim dim);
+  bool learnNonZero(Dim dim);
+  bool learnZero(Dim dim);
+  Atom chooseUnknown(Dim dim) const;
+  void addExpansion(Dim dim);
+  bool revisit(Cond news);
+
+  enum class Trial : uint8_t { Skipped, Impossible, Done };
+  /// Runs `body` with `hypothesis` assumed, if the allowance permits.
+  Trial suppose(Cond hypothesis, function_ref<void()> body = {});
+
+  // Prove.cpp
+  bool isZero(Dim dim);
+  bool isNonZero(Dim dim);
+  bool isKnownNonZero(Dim dim);
+  bool search(Dim dim);
+  bool eliminate(Dim dim, Atom atom);
+  bool combine(Dim dim, Atom atom, int64_t sign, Dim fact);
+  Dim expand(Dim dim);
+
+  // Bounds.cpp
+  Bounds getRange(Atom atom);
+  Bounds getRangeByTerms(Dim dim);
+  Bounds getStructuralRange(Atom atom);
+  Dim getBound(Atom atom, bool upper, function_ref<bool(Symbol)> eliminate);
+
+  // SimplifyDim.cpp
+  Dim simplify(Atom atom);
+  Dim simplifyOperation(Atom atom);
+  Dim simplifySelect(Atom atom);
+  Dim simplifyQuotient(Dim dividend, Dim divisor);
+  Dim divideByPositive(Dim dividend, Dim divisor);
+  Dim findSmallQuotient(Dim dividend, Dim divisor);
+  Dim cancelExactQuotients(Dim dim);
+  bool implies(Cond premise, Cond conclusion);
+
+  // SimplifyCond.cpp
+  Cond simplifyComparison(Cond cond);
+  Cond simplifyJunction(Cond cond);
+  Cond simplifyOperands(Cond cond);
+  Cond splitCases(Cond cond);
+
+  /// The position of each declared symbol, from 1.
+  DenseMap<Symbol, unsigned> positions;
+  std::vector<Symbol> declared;
+  DenseMap<Atom, AtomFacts> atoms;
+  std::vector<std::pair<Atom, AtomFacts>> undo;
+  /// All that was learned, and those of it that something better has replaced.
+  llvm::SetVector<Cond> known, retired;
+  /// Statements that later facts may sharpen or contradict.
+  std::vector<Cond> open;
+  std::vector<Expansion> expansions;
+  /// Products that are not 0, and whose factors are not evident.
+  std::vector<Dim> nonZero;
+  std::vector<Mark> marks;
+
+  Cache cache;
+  unsigned hypothesesLeft = 0, hypothesisDepth = 0, stepsLeft = 0;
+};
+
+} // namespace ingot::detail
+
+#endif // INGOT_DIALECTS_DIM_REASONER_H
