@@ -126,9 +126,13 @@ def distilgpt2(path: Path) -> None:
         *past: torch.Tensor,
     ) -> tuple[torch.Tensor, ...]:
         layers = tuple(zip(past[::2], past[1::2], strict=True))
+        # The library's own way to build this mask cannot be traced.
+        keys = torch.arange(mask.shape[1])
+        queries = torch.arange(ids.shape[1]) + past[0].shape[2]
+        visible = (keys <= queries[:, None]) & mask[:, None, None, :].bool()
         result = model(
             ids,
-            attention_mask=mask,
+            attention_mask=torch.where(visible, 0.0, torch.finfo(torch.float32).min),
             position_ids=positions,
             past_key_values=transformers.DynamicCache.from_legacy_cache(layers),
         )

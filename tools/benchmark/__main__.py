@@ -1,0 +1,141 @@
+"""Times Ingot against onnxruntime and OpenVINO: ./dev exec python tools/benchmark"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import sys
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import report
+from cache import HERE, BenchmarkError, Cache, note
+from measure import PEERS, Settings, measure, measure_start
+from rows import Row, every_case, table_rows
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    parser = argparse.ArgumentParser(prog="tools/benchmark", description=__doc__)
+    add = parser.add_argument
+    add("rows", nargs="*", help="MODEL or MODEL:SHAPE, with wildcards; default: all")
+    add("--threads", type=positive, default=1)
+    add("--rounds", type=positive, default=7)
+    add("--seconds", type=float, default=0.5, help="per engine and round")
+    add("--peer", action="append", choices=PEERS, help="default: both")
+    add(
+        "--peer-shapes",
+        choices=("static", "dynamic"),
+        help="default: whichever a trial finds faster",
+    )
+    add("--isa", choices=("best", "avx2"), default="best", help="a cap, on Ingot alone")
+    add("--start-up", action="store_true", help="time process start to first result")
+    add("--cache", type=Path, default=home / "ingot/benchmark", metavar="DIR")
+    add(
+        "--cases",
+        type=Path,
+        default=HERE.parents[2] / "shared/models",
+        metavar="DIR",
+        help="small models, in the layout of ONNX's backend tests",
+    )
+    add("--every-case", action="store_true", help="take the rows from --cases alone")
+    add("--export-python", type=Path, help="one that has the packages of export.yml")
+    add("--update", type=Path, metavar="PAGE", help="rewrite this page's table")
+    add("--chart", type=Path, metavar="SVG")
+    return parser.parse_args()
+
+
+def select(rows: list[Row], patterns: list[str]) -> list[Row]:
+    def matches(row: Row, pattern: str) -> bool:
+        return fnmatchcase(row.name, pattern) or fnmatchcase(row.model, pattern)
+
+    patterns = patterns or ["*"]
+    for pattern in patterns:
+        if not any(matches(row, pattern) for row in rows):
+            names = " ".join(row.name for row in rows)
+            raise BenchmarkError(f"no row matches {pattern}; the rows are: {names}")
+    return [row for row in rows if any(matches(row, p) for p in patterns)]
+
+
+def update_page(page: Path, name: str, table: str) -> None:
+    """Replaces the section between the comments of that name, or appends one."""
+    begin, end = f"<!-- benchmark: {name} -->", "<!-- end -->"
+    section = f"{begin}\n{table}\n{end}"
+    text = page.read_text() if page.exists() else ""
+    old = re.search(f"{begin}.*?{end}", text, re.DOTALL)
+    page.write_text(text.replace(old[0], section) if old else f"{text}\n{section}\n")
+
+
+def compare_starts(cache: Cache, rows: list[Row], settings: Settings) -> str:
+    tables = [
+        f"{row.model} at {row.shape}:\n\n"
+        + report.start_table(measure_start(cache, row, settings))
+        for row in rows
+    ]
+    text = "\n\n".join(tables)
+    print(text)
+    return text
+
+
+def compare_runs(
+    cache: Cache, rows: list[Row], settings: Settings, chart: Path | None
+) -> tuple[str, bool]:
+    """Returns the table, and whether every row could be measured."""
+    peak = cache.peak_flops() * settings.threads
+    lines = [report.heading()]
+    print(lines[0], flush=True)
+    results = []
+    for row in rows:
+        try:
+            result = measure(cache, row, settings)
+        except BenchmarkError as error:
+            note(f"error: {error}")
+            continue
+        # With more threads, the target is only to be no slower.
+        results.append(result if settings.threads == 1 else replace(result, target=1))
+        lines.append(report.result_line(results[-1], peak))
+        print(lines[-1], flush=True)
+    lines.append("\n" + report.summary(results, settings.threads, peak))
+    print(lines[-1])
+    if chart:
+        chart.write_text(report.chart(results, settings.threads))
+    return "\n".join(lines), len(results) == len(rows)
+
+
+def main() -> int:
+    options = parse_arguments()
+    settings = Settings(
+        options.threads,
+        options.rounds,
+        options.seconds,
+        options.peer or list(PEERS),
+        [options.peer_shapes] if options.peer_shapes else ["static", "dynamic"],
+        options.isa,
+    )
+    cache = Cache(options.cache, options.export_python)
+    rows = (every_case if options.every_case else table_rows)(options.cases)
+    if options.start_up:
+        rows = select(rows, options.rows or ["minilm:1x16"])
+        name, table, complete = "start-up", compare_starts(cache, rows, settings), True
+    else:
+        name = report.thread_count(settings.threads)
+        rows = select(rows, options.rows)
+        table, complete = compare_runs(cache, rows, settings, options.chart)
+    if options.update:
+        update_page(options.update, name, table)
+    return 0 if complete else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except BenchmarkError as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,116 @@
+"""The rows of the benchmark: a model, its inputs, and the speed-up to reach."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+Inputs = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Row:
+    model: str
+    shape: str
+    inputs: Callable[[], Inputs]
+    target: float
+    # The file of a small case; None for a model that export.py makes.
+    path: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.model}:{self.shape}"
+
+
+def tokens(batch: int, length: int) -> Inputs:
+    """In a batch, sentences are padded to twice their length at most."""
+    random = np.random.default_rng(0)
+    lengths = random.integers(length // 2, length, (batch, 1), endpoint=True)
+    lengths[0] = length
+    mask = (np.arange(length) < lengths).astype(np.int64)
+    ids = random.integers(1000, 30000, mask.shape) * mask
+    return {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0}
+
+
+def image() -> Inputs:
+    random = np.random.default_rng(0)
+    return {"pixel_values": random.standard_normal((1, 3, 224, 224), np.float32)}
+
+
+def decoding_step(past: int) -> Inputs:
+    random = np.random.default_rng(0)
+    inputs: Inputs = {
+        "input_ids": np.array([[464]]),
+        "attention_mask": np.ones((1, past + 1), np.int64),
+        "position_ids": np.array([[past]]),
+    }
+    for layer in range(6):
+        for kind in ("key", "value"):
+            cache = random.standard_normal((1, 12, past, 64), np.float32)
+            inputs[f"past.{layer}.{kind}"] = cache
+    return inputs
+
+
+LARGE_ROWS = [
+    Row("minilm", "1x16", partial(tokens, 1, 16), 1.35),
+    Row("minilm", "1x128", partial(tokens, 1, 128), 1.1),
+    Row("minilm", "32x64", partial(tokens, 32, 64), 1.1),
+    Row("distilbert", "1x16", partial(tokens, 1, 16), 1.3),
+    Row("distilbert", "1x128", partial(tokens, 1, 128), 1.25),
+    Row("bert_base", "1x512", partial(tokens, 1, 512), 1.1),
+    Row("vit_base", "1x224x224", image, 1.1),
+    Row("swin_t", "1x224x224", image, 1.1),
+    Row("resnet50", "1x224x224", image, 1.15),
+    Row("mobilenet_v2", "1x224x224", image, 1.1),
+    Row("distilgpt2", "64+1", partial(decoding_step, 64), 1.1),
+]
+
+# For each small case, its data set and its target.
+SMALL_ROWS = {
+    "tiny_mlp": (0, 10.0),
+    "anomaly_autoencoder": (0, 4.0),
+    "kws_dscnn": (0, 1.5),
+    "lstm_tagger": (2, 1.5),
+}
+
+
+def case_row(data_set: Path, target: float) -> Row:
+    """The row of a folder in the layout of ONNX's backend tests."""
+    paths = [data_set / f"input_{i}.pb" for i in range(count_inputs(data_set))]
+    tensors = [onnx.load_tensor(str(path)) for path in paths]
+    inputs = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
+    shape = "x".join(map(str, tensors[0].dims))
+    case = data_set.parent
+    return Row(case.name, shape, lambda: inputs, target, case / "model.onnx")
+
+
+def count_inputs(data_set: Path) -> int:
+    return len(list(data_set.glob("input_*.pb")))
+
+
+def table_rows(cases: Path) -> list[Row]:
+    """The small rows are left out if `cases` does not hold them."""
+    return LARGE_ROWS + [
+        case_row(cases / name / f"test_data_set_{index}", target)
+        for name, (index, target) in SMALL_ROWS.items()
+        if (cases / name).is_dir()
+    ]
+
+
+def every_case(cases: Path) -> list[Row]:
+    """Each case on its largest data set."""
+
+    def size(data_set: Path) -> int:
+        return sum(path.stat().st_size for path in data_set.glob("input_*.pb"))
+
+    return [
+        case_row(max(sorted(model.parent.glob("test_data_set_*")), key=size), 1.0)
+        for model in sorted(cases.glob("*/model.onnx"))
+    ]
