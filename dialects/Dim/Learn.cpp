@@ -2,6 +2,8 @@
 
 #include "dialects/Dim/Reasoner.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace ingot;
 using namespace ingot::detail;
 using Kind = Cond::Kind;
@@ -165,8 +167,10 @@ bool Reasoner::revisit(Cond news) {
       if (!learnNonZero(cond.getDim()))
         return false;
     } else if (cond.getKind() == Kind::NonNegative) {
-      if (getRange(cond.getDim()).upper < 0 || !learnFromProduct(cond.getDim()))
+      if (getRange(cond.getDim()).upper < 0 || !propagateBounds(cond.getDim()))
         return false;
+    } else if (!propagateNonZero(cond.getDim())) {
+      return false;
     }
   }
   return true;
@@ -205,29 +209,55 @@ bool Reasoner::learnNonNegative(Dim dim) {
         return false;
     break;
   }
+  // So do the factors of a positive product.
+  Dim terms = makeDim(dim.getContext(), dim.getTerms(), 0);
+  bool isProduct = dim.getTerms().front().factors.size() > 1;
+  if (isProduct && dim.getConstantTerm() < 0 &&
+      !getCommonFactors(terms).empty() && !assume(ne(terms, 0)))
+    return false;
+  if (!propagateBounds(dim))
+    return false;
   fileInequality(dim);
-  if (dim.getTerms().size() > 1 && dim.getTerms().front().factors.size() > 1)
+  if (isProduct && dim.getTerms().size() > 1)
     nonZero.push_back(dim + 1);
-  return learnFromProduct(dim) && (!isTight || learn(eq(dim, 0)));
+  return !isTight || learn(eq(dim, 0));
 }
 
-/// A bound on a product says something of its factors.
-bool Reasoner::learnFromProduct(Dim dim) {
-  const Term &lead = dim.getTerms().front();
-  if (lead.factors.size() < 2)
+/// Derives a constant bound for each atom of `dim >= 0` from the ranges of the
+/// others: `P + S <= 128` is filed under one symbol, but bounds both.
+bool Reasoner::propagateBounds(Dim dim) {
+  // Two facts can raise each other's bounds in small steps for ever.
+  constexpr unsigned maxDepth = 3;
+  Factors parts = getAtoms(dim);
+  if (parts.size() < 2 || propagationDepth == maxDepth)
     return true;
-  int64_t constant = dim.getConstantTerm();
-  if (constant < 0) {
-    Dim positive = makeDim(dim.getContext(), dim.getTerms(), 0);
-    return getCommonFactors(positive).empty() || assume(ne(positive, 0));
-  }
-  if (dim.getTerms().size() > 1 || lead.coefficient > 0)
-    return true;
-  for (Atom factor : lead.factors) {
-    Wide others = getRange(-divide(dim, factor).quotient).lower;
-    if (others >= 1 &&
-        !assume(le(Dim::get(factor), static_cast<int64_t>(constant / others))))
+  llvm::SaveAndRestore deeper(propagationDepth, propagationDepth + 1);
+  for (Atom atom : parts) {
+    auto [scale, rest] = divide(dim, atom);
+    Wide slack = getRange(rest).upper, most = getRange(scale).upper;
+    if (slack < INT64_MIN / 2 || slack > INT64_MAX / 2 || !fitsInt64(most) ||
+        !(scale.getConstant() || (most < 0 && slack >= 0)))
+      continue;
+    Cond bound = ge(Dim::get(atom) * static_cast<int64_t>(most) +
+                        static_cast<int64_t>(slack),
+                    0);
+    if (!assume(bound))
       return false;
+  }
+  return true;
+}
+
+/// Where two products are equal, one is 0 only if the other is.
+bool Reasoner::propagateNonZero(Dim dim) {
+  if (dim.getTerms().size() != 2 || dim.getConstantTerm() != 0)
+    return true;
+  auto factorsOf = [&](int side) { return dim.getTerms()[side].factors; };
+  for (int side : {0, 1}) {
+    if (llvm::all_of(factorsOf(side),
+                     [&](Atom factor) { return getRange(factor).lower > 0; }))
+      return llvm::all_of(factorsOf(1 - side), [&](Atom factor) {
+        return assume(ne(Dim::get(factor), 0));
+      });
   }
   return true;
 }
@@ -292,7 +322,7 @@ bool Reasoner::learnZero(Dim dim) {
       return false;
     if (!unknown) {
       addExpansion(dim);
-      return true;
+      return propagateNonZero(dim);
     }
   }
   edit(unknown).replacement = solve(dim, unknown);

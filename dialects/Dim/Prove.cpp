@@ -77,7 +77,7 @@ bool Reasoner::search(Dim dim) {
   Bounds range = getRange(dim);
   if (range.lower >= 0 || range.upper < 0)
     return range.lower >= 0;
-  if (stepsLeft == 0)
+  if (stepsLeft == 0 || dim.getTerms().size() > maxProofTerms)
     return false;
   --stepsLeft;
   bool proved = eliminate(dim, getHighestAtom(getAtoms(dim)));
@@ -138,7 +138,8 @@ bool Reasoner::combine(Dim dim, Atom atom, int64_t sign, Dim fact) {
     return false;
   if (Dim ratio = divideExactly(inGoal, inFact))
     return search(ratio) && search(dim - ratio * fact);
-  if (!search(inFact - 1))
+  // Scaling by the atom itself would only raise its power.
+  if (llvm::is_contained(getAtoms(inFact), atom) || !search(inFact - 1))
     return false;
 
   // For m >= 1, `dim >= 0` is `m*dim + m - 1 >= 0`. The least m loses least.

@@ -59,6 +59,7 @@ private:
   static constexpr unsigned maxHypotheses = 200;
   static constexpr unsigned maxHypothesisDepth = 4;
   static constexpr unsigned maxProofSteps = 200;
+  static constexpr unsigned maxProofTerms = 48;
 
   struct AtomFacts {
     Dim replacement;
@@ -96,7 +97,8 @@ private:
   bool learn(Cond cond);
   void fileInequality(Dim dim);
   bool learnNonNegative(Dim dim);
-  bool learnFromProduct(Dim dim);
+  bool propagateBounds(Dim dim);
+  bool propagateNonZero(Dim dim);
   bool learnNonZero(Dim dim);
   bool learnZero(Dim dim);
   Atom chooseUnknown(Dim dim) const;
@@ -154,6 +156,7 @@ private:
 
   Cache cache;
   unsigned hypothesesLeft = 0, hypothesisDepth = 0, stepsLeft = 0;
+  unsigned propagationDepth = 0, rewriteDepth = 0;
 };
 
 } // namespace ingot::detail

@@ -2,6 +2,8 @@
 
 #include "dialects/Dim/Reasoner.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace ingot;
 using namespace ingot::detail;
 using Kind = Cond::Kind;
@@ -23,6 +25,11 @@ Cond Reasoner::simplify(Cond cond) {
     return cond;
   if (Attribute done = cache.simplified.lookup(cond))
     return cast<Cond>(done);
+  // Equations that feed each other could rewrite a statement for ever.
+  constexpr unsigned maxDepth = 48;
+  if (rewriteDepth == maxDepth)
+    return cond;
+  llvm::SaveAndRestore deeper(rewriteDepth, rewriteDepth + 1);
   Cond result =
       cond.getDim() ? simplifyComparison(cond) : simplifyJunction(cond);
   cache.simplified[cond] = result;
@@ -36,11 +43,10 @@ Cond Reasoner::simplifyComparison(Cond cond) {
   if (cond.getKind() == Kind::NonZero)
     return ~simplify(~cond);
   Cond plain = mapDims(cond, [&](Dim dim) { return simplify(dim); });
-  if (plain != cond) {
-    // Should two forms lead to each other, this entry stops at the second.
-    cache.simplified[cond] = plain;
+  if (plain.getKind() != cond.getKind() || getSize(plain) < getSize(cond))
     return simplify(plain);
-  }
+  if (!plain.getDim().overflows())
+    cond = plain;
 
   Dim dim = cond.getDim();
   bool isEquation = cond.getKind() == Kind::Zero;

@@ -14,6 +14,11 @@ Dim Reasoner::simplify(Dim dim) {
     return cast<Dim>(done);
   Dim result = cancelExactQuotients(
       mapAtoms(dim, [&](Atom atom) { return simplify(atom); }));
+  if (Dim wide = expand(result); wide != result) {
+    wide = cancelExactQuotients(wide);
+    if (!wide.overflows() && getSize(wide) < getSize(result))
+      result = wide;
+  }
   if (result.overflows())
     result = dim;
   cache.simplified[dim] = result;
@@ -136,8 +141,12 @@ Dim Reasoner::simplifyQuotient(Dim dividend, Dim divisor) {
   if (Dim residue = divide(wideDividend, wideDivisor).remainder;
       divisor.getConstant() && residue.getConstant())
     return divideByPositive(dividend - residue, divisor);
-  Dim wide = cancelExactQuotients(divideByPositive(wideDividend, wideDivisor));
-  return !wide.overflows() && getSize(wide) < getSize(result) ? wide : result;
+  Dim wide = divideByPositive(wideDividend, wideDivisor);
+  Factors given = getAtoms(wideDividend);
+  bool isResolved = llvm::all_of(getAtoms(wide), [&](Atom atom) {
+    return llvm::is_contained(given, atom);
+  });
+  return isResolved && !wide.overflows() ? cancelExactQuotients(wide) : result;
 }
 
 /// The quotient if it is provably -1, 0, 1 or some other constant, or null.

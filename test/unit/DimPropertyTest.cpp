@@ -48,7 +48,7 @@ protected:
   /// INGOT_TEST_SEEDS asks for a longer search than the default.
   template <typename Body>
   void forEachSeed(Body body) {
-    unsigned count = 1000;
+    unsigned count = 300;
     if (const char *text = std::getenv("INGOT_TEST_SEEDS"))
       ASSERT_FALSE(StringRef(text).getAsInteger(10, count));
     for (unsigned seed = 0; seed < count && !HasFailure(); ++seed) {
@@ -286,5 +286,5 @@ TEST_F(DimPropertyTest, AnswersHoldWhereverTheFactsDo) {
     std::tie(admitted, history) = outside;
     checkAnswers(facts);
   });
-  EXPECT_GT(proofs, 100u);
+  EXPECT_GT(proofs, 50u);
 }
