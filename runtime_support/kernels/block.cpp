@@ -27,16 +27,24 @@ struct Prefetcher {
   int64_t countdown;
 };
 
-INGOT_INLINE void Step(Prefetcher &prefetcher, int64_t panel_stride) {
-  if (--prefetcher.countdown != 0)
-    return;
+template <int Locality>
+INGOT_INLINE void PrefetchRow(uintptr_t address, int64_t panel_stride) {
   INGOT_UNROLL
   for (int panel = 0; panel < kBlockPanels; ++panel) {
-    const uintptr_t line =
-        prefetcher.address + panel * panel_stride * kFloatBytes;
+    const uintptr_t line = address + panel * panel_stride * kFloatBytes;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void *>(line), 0, 2);
+    __builtin_prefetch(reinterpret_cast<const void *>(line), 0, Locality);
   }
+}
+
+INGOT_INLINE void Step(Prefetcher &prefetcher, int64_t depth,
+                       int64_t panel_stride) {
+  if (--prefetcher.countdown != 0)
+    return;
+  if (depth <= kShallowDepth)
+    PrefetchRow<3>(prefetcher.address, panel_stride);
+  else
+    PrefetchRow<2>(prefetcher.address, panel_stride);
   prefetcher.address += kPanelWidth * kFloatBytes;
   prefetcher.countdown = prefetcher.interval;
 }
@@ -68,7 +76,7 @@ void MultiplyTile(const Block &block, const float *a, const float *b, float *c,
 
   INGOT_NO_UNROLL
   for (const float *end = a + block.depth; a != end; ++a) {
-    Step(prefetcher, panels.panel_stride);
+    Step(prefetcher, block.depth, panels.panel_stride);
     VF weights[kVectors];
     INGOT_UNROLL
     for (int v = 0; v < kVectors; ++v)
@@ -159,6 +167,20 @@ void Multiply(const Block &block) {
     MultiplyRows(block, row, rows, block.c + row * block.c_stride, prefetcher);
     row += rows;
   }
+}
+
+void MultiplyLeadingParts(Block &block, const Split &depths) {
+  const float *after_last = block.next_b;
+  block.depth = depths.size;
+  for (int64_t part = 1; part < depths.count; ++part) {
+    block.next_b = block.b.data + depths.size * kPanelWidth;
+    Multiply(block);
+    block.a.data += depths.size;
+    block.b.data = block.next_b;
+    block.accumulate = true;
+  }
+  block.depth = depths.Size(depths.count - 1);
+  block.next_b = after_last;
 }
 
 void Multiply(const Block &block, RowsFunction finished) {

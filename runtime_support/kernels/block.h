@@ -11,6 +11,16 @@ namespace ingot_rt::INGOT_ISA {
 // A multiple of every instruction set's register tile.
 constexpr int64_t kRowGroup = 6;
 
+// A block of weights this deep and the next one share the first-level cache.
+constexpr int64_t kShallowDepth = 64;
+
+// The depth of the blocks in which `rows` rows should meet weights that come
+// from memory. Few rows use a block up about as fast as it can be read, which
+// leaves no time for a stop in the second-level cache.
+constexpr int64_t StreamingDepth(int64_t rows) {
+  return rows <= 4 * kRowGroup ? kShallowDepth : kBlockDepth;
+}
+
 // Cuts `total` into the fewest parts of at most `limit`. All have the same
 // size, a multiple of `unit`, but for a smaller last one. There is always one.
 struct Split {
@@ -67,6 +77,10 @@ struct Block {
 };
 
 void Multiply(const Block &block);
+
+// Multiplies all but the last part of `depths`, and leaves `block` at that
+// part. The weights must be packed.
+void MultiplyLeadingParts(Block &block, const Split &depths);
 
 // Calls `finished(row, rows, sums)` on a few rows at a time, while their sums
 // are in the first-level cache. Afterwards c holds nothing of use.

@@ -28,32 +28,29 @@ void Multiply(Env &env, const PackedProduct &product, RowSource source,
   const Split columns(product.n, kBlockColumns, kPanelWidth);
   const Split rows(product.m, RowLimit(product, columns.count, env.threads),
                    kRowGroup);
-  const Split depths(k, kBlockDepth, kPanelWidth);
   const bool prefetch = k * product.n > kCachedWeights;
+  const Split depths(k, prefetch ? StreamingDepth(rows.size) : kBlockDepth,
+                     kPanelWidth);
 
   // Multiplies some rows by one block of columns, over the whole depth.
   const auto multiply = [&](Rows a, int64_t row_part, int64_t column_part,
                             float *sums) {
     const int64_t row = rows.Begin(row_part);
     const int64_t column = columns.Begin(column_part);
-    Block block = {
-        rows.Size(row_part),      columns.Size(column_part), 0, a, {}, sums,
-        PadToPanels(columns.size)};
-    for (int64_t part = 0;; ++part) {
-      block.depth = depths.Size(part);
-      block.a.data = a.data + depths.Begin(part);
-      block.b = PackedPanels(product.packed_b, k, depths.Begin(part), column);
-      block.accumulate = part > 0;
-      if (part == depths.count - 1)
-        break;
-      block.next_b = block.b.data + block.depth * kPanelWidth;
-      Multiply(block);
-    }
-    const int64_t next_column =
-        column_part + 1 < columns.count ? column + columns.size : 0;
-    const bool is_last = next_column == 0 && row_part == rows.count - 1;
-    block.next_b =
-        prefetch && !is_last ? product.packed_b + next_column * k : nullptr;
+    Block block = {rows.Size(row_part),
+                   columns.Size(column_part),
+                   k,
+                   a,
+                   PackedPanels(product.packed_b, k, 0, column),
+                   sums,
+                   PadToPanels(columns.size)};
+    // After the very last block comes whatever follows these weights, which is
+    // likely to be those of the next layer.
+    const bool wraps =
+        column_part == columns.count - 1 && row_part < rows.count - 1;
+    const int64_t next_column = wraps ? 0 : column + PadToPanels(block.columns);
+    block.next_b = prefetch ? product.packed_b + next_column * k : nullptr;
+    MultiplyLeadingParts(block, depths);
     Multiply(block, [&](int64_t first, int64_t count, float *tile) {
       epilogue(0, row + first, count, column, block.columns, tile,
                block.c_stride);
