@@ -88,7 +88,9 @@ void Attention(Env &env, Batch batch, int64_t queries, int64_t keys,
                Epilogue result) {
   if (queries == 0 || value_depth == 0)
     return;
-  const Split groups(queries, kAttentionRows, kRowGroup);
+  // Long rows of scores leave room for fewer in the first-level cache.
+  const Split groups(queries, keys > 128 ? kAttentionRows / 2 : kAttentionRows,
+                     kRowGroup);
   const Split key_blocks(keys, kBlockColumns, kPanelWidth);
   const Split value_blocks(value_depth, kBlockColumns, kPanelWidth);
   const int64_t score_stride = PadToPanels(keys);

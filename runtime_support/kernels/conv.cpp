@@ -11,66 +11,110 @@
 namespace ingot_rt::INGOT_ISA {
 namespace {
 
-// Both write whole vectors, and so up to kLanes - 1 floats too many, unless
-// that would pass `limit`.
-
-INGOT_INLINE void Copy(const float *from, int64_t count, float *to,
-                       const float *limit) {
-  int64_t i = 0;
-  INGOT_NO_UNROLL
-  for (; i + kLanes <= count; i += kLanes)
-    Store(Load(from + i), to + i);
-  if (i < count)
-    StoreFirst(LoadFirst(from + i, count - i), to + i, limit - (to + i));
-}
-
-INGOT_INLINE void Clear(int64_t count, float *to, const float *limit) {
-  INGOT_NO_UNROLL
-  for (int64_t i = 0; i < count; i += kLanes)
-    StoreFirst(Splat(0.0f), to + i, limit - (to + i));
-}
-
 // Writes the window whose first tap is at (top, left) of `image`.
-INGOT_INLINE void GatherWindow(const ConvShape &shape, const float *image,
-                               int64_t top, int64_t left, float *out,
-                               const float *limit) {
+void GatherWindow(const ConvShape &shape, const float *image, int64_t top,
+                  int64_t left, float *out) {
   const int64_t channels = shape.channels;
   // Taps side by side in the image are one copy, which matters with few
   // channels.
   const bool adjacent = shape.dilation_w == 1 && left >= 0 &&
                         left + shape.kernel_width <= shape.width;
   const int64_t taps = adjacent ? shape.kernel_width : 1;
+  const int64_t count = taps * channels;
   for (int64_t i = 0; i < shape.kernel_height; ++i) {
     const int64_t y = top + i * shape.dilation_h;
-    for (int64_t j = 0; j < shape.kernel_width; j += taps) {
+    for (int64_t j = 0; j < shape.kernel_width; j += taps, out += count) {
       const int64_t x = left + j * shape.dilation_w;
-      if (y >= 0 && y < shape.height && x >= 0 && x < shape.width)
-        Copy(image + (y * shape.width + x) * channels, taps * channels, out,
-             limit);
-      else
-        Clear(taps * channels, out, limit);
-      out += taps * channels;
+      const bool inside =
+          y >= 0 && y < shape.height && x >= 0 && x < shape.width;
+      const float *from =
+          inside ? image + (y * shape.width + x) * channels : nullptr;
+      INGOT_NO_UNROLL
+      for (int64_t c = 0; c < count; c += kLanes)
+        StoreFirst(inside ? LoadFirst(from + c, count - c) : Splat(0.0f),
+                   out + c, count - c);
     }
   }
 }
 
-void GatherWindows(const ConvShape shape, const float *x, int64_t pixel,
+// The same for `pixels` windows side by side that touch no padding. It copies
+// whole vectors, so it reads and writes up to kLanes - 1 floats past the last.
+// A `Vectors` of 0 stands for any number in a row of taps.
+template <int Vectors>
+void GatherInnerWindows(const ConvShape &shape, const float *corner,
+                        int64_t pixels, float *out, int64_t stride) {
+  const int64_t run = shape.kernel_width * shape.channels;
+  const int64_t rows = shape.kernel_height;
+  const int64_t row_step = shape.dilation_h * shape.width * shape.channels;
+  const int64_t pixel_step = shape.stride_w * shape.channels;
+  for (; pixels > 0; --pixels, corner += pixel_step, out += stride) {
+    INGOT_NO_UNROLL
+    for (int64_t i = 0; i < rows; ++i) {
+      const auto copy = [&](int64_t c) {
+        Store(Load(corner + i * row_step + c), out + i * run + c);
+      };
+      if constexpr (Vectors == 0) {
+        INGOT_NO_UNROLL
+        for (int64_t c = 0; c < run; c += kLanes)
+          copy(c);
+      } else {
+        INGOT_UNROLL
+        for (int64_t v = 0; v < Vectors; ++v)
+          copy(v * kLanes);
+      }
+    }
+  }
+}
+
+// How many windows from (top, left) on GatherInnerWindows may take, if `room`
+// floats can be read from the start of the image.
+int64_t CountInnerWindows(const ConvShape &shape, int64_t top, int64_t left,
+                          int64_t room) {
+  const int64_t bottom = top + (shape.kernel_height - 1) * shape.dilation_h;
+  if (shape.dilation_w != 1 || top < 0 || left < 0 || bottom >= shape.height)
+    return 0;
+  const int64_t readable =
+      (room - kLanes) / shape.channels - bottom * shape.width;
+  return ceilDiv(
+      max(min(shape.width, readable) - shape.kernel_width - left + 1, 0),
+      shape.stride_w);
+}
+
+void GatherWindows(const ConvShape &shape, const float *x, int64_t pixel,
                    int64_t count, float *out, int64_t stride) {
+  const int64_t image_size = shape.height * shape.width * shape.channels;
+  const int64_t run = shape.kernel_width * shape.channels;
+  const auto gather_inner = run <= kLanes       ? GatherInnerWindows<1>
+                            : run <= 2 * kLanes ? GatherInnerWindows<2>
+                                                : GatherInnerWindows<0>;
   int64_t column = pixel % shape.out_width;
   int64_t row = pixel / shape.out_width % shape.out_height;
-  const int64_t image_size = shape.height * shape.width * shape.channels;
-  const float *image =
-      x + pixel / shape.out_width / shape.out_height * image_size;
-  for (const float *limit = out + count * stride; out != limit; out += stride) {
-    GatherWindow(shape, image, row * shape.stride_h - shape.pad_top,
-                 column * shape.stride_w - shape.pad_left, out, limit);
-    if (++column < shape.out_width)
+  int64_t index = pixel / shape.out_width / shape.out_height;
+  while (count > 0) {
+    const float *image = x + index * image_size;
+    const int64_t top = row * shape.stride_h - shape.pad_top;
+    const int64_t left = column * shape.stride_w - shape.pad_left;
+    // The last window must not write past its row.
+    int64_t pixels = min(min(count - 1, shape.out_width - column),
+                         CountInnerWindows(shape, top, left,
+                                           (shape.batch - index) * image_size));
+    if (pixels > 0) {
+      gather_inner(shape, image + (top * shape.width + left) * shape.channels,
+                   pixels, out, stride);
+    } else {
+      GatherWindow(shape, image, top, left, out);
+      pixels = 1;
+    }
+    count -= pixels;
+    out += pixels * stride;
+    column += pixels;
+    if (column < shape.out_width)
       continue;
     column = 0;
     if (++row < shape.out_height)
       continue;
     row = 0;
-    image += image_size;
+    ++index;
   }
 }
 
