@@ -91,6 +91,30 @@ inline float *ThreadScratch(int8_t *scratch, int64_t bytes, int64_t slot) {
   return static_cast<float *>(static_cast<void *>(scratch + slot * bytes));
 }
 
+// Which part of an operand each thread has prepared in its scratch, so that it
+// need not do so again for its next range of work.
+class PreparedParts {
+public:
+  explicit PreparedParts(int64_t threads) {
+    INGOT_NO_UNROLL
+    for (int64_t slot = 0; slot < min(threads, kSlots); ++slot)
+      parts_[slot] = -1;
+  }
+
+  // Whether the thread must prepare `part`, which it then counts as having.
+  bool Claim(int64_t slot, int64_t part) {
+    if (slot >= kSlots)
+      return true;
+    const bool is_new = parts_[slot] != part;
+    parts_[slot] = part;
+    return is_new;
+  }
+
+private:
+  static constexpr int64_t kSlots = INGOT_HOSTED ? 64 : 1;
+  int64_t parts_[kSlots];
+};
+
 // Rough cycles, for ParallelFor.
 inline int64_t ProductCost(int64_t m, int64_t n, int64_t k) {
   // With few rows, the time goes into reading the right operand.

@@ -139,15 +139,21 @@ void Conv(Env &env, ConvShape shape, const float *x, const float *packed_w,
   }
 
   const int64_t stride = PadToPanels(k);
-  const auto gather = [&](int64_t pixel, int64_t count, float *buffer,
-                          Rows &rows) {
+  const auto gather_windows = [&](int64_t pixel, int64_t count, float *buffer) {
     GatherWindows(shape, x, pixel, count, buffer, stride);
-    rows = {buffer, stride};
   };
+  const Gather gather = gather_windows;
   Multiply(env,
-           {m, n, k, packed_w, GatheredFloats(m, k) / stride, scratch,
+           {m,
+            n,
+            k,
+            {nullptr, stride},
+            &gather,
+            packed_w,
+            GatheredFloats(m, k) / stride,
+            scratch,
             ConvScratch(m, n, k)},
-           gather, epilogue);
+           epilogue);
 }
 
 } // namespace ingot_rt::INGOT_ISA

@@ -224,11 +224,14 @@ void ConvWinograd(Env &env, ConvShape shape, int64_t tile, const float *x,
   const Winograd shared(shape, tile);
   if (shared.Tiles() == 0 || shape.out_channels == 0)
     return;
-  const Split tiles(shared.Tiles(), kWinogradTiles, kRowGroup);
+  // Threads gain more from equal blocks than from whole register tiles.
+  const Split tiles(shared.Tiles(), kWinogradTiles,
+                    env.threads > 1 ? 1 : kRowGroup);
   const Split columns(shape.out_channels, kBlockColumns, kPanelWidth);
   const int64_t bytes = ConvWinogradScratch(tile, shared.Tiles(),
                                             shape.channels, shape.out_channels);
 
+  PreparedParts transformed(env.threads);
   const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
     Winograd winograd = shared;
     winograd.UseScratch(ThreadScratch(scratch, bytes, slot));
@@ -236,7 +239,7 @@ void ConvWinograd(Env &env, ConvShape shape, int64_t tile, const float *x,
       const int64_t first = tiles.Begin(task / columns.count);
       const int64_t count = tiles.Size(task / columns.count);
       const int64_t part = task % columns.count;
-      if (task == begin || part == 0)
+      if (transformed.Claim(slot, first))
         winograd.TransformInputs(x, first, count);
       winograd.MultiplyPoints(packed_w, count, columns.Begin(part),
                               columns.Size(part));

@@ -20,8 +20,7 @@ int64_t RowLimit(const PackedProduct &product, int64_t column_blocks,
 
 } // namespace
 
-void Multiply(Env &env, const PackedProduct &product, RowSource source,
-              Epilogue epilogue) {
+void Multiply(Env &env, const PackedProduct &product, Epilogue epilogue) {
   const int64_t k = product.k;
   if (product.m == 0 || product.n == 0)
     return;
@@ -57,21 +56,23 @@ void Multiply(Env &env, const PackedProduct &product, RowSource source,
     });
   };
 
+  PreparedParts gathered(product.gather ? env.threads : 0);
+  const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
+    float *sums = ThreadScratch(product.scratch, product.scratch_bytes, slot);
+    float *buffer = sums + SumFloats(product.m, product.n);
+    for (int64_t part = begin == 0 ? 0 : begin / columns.count; begin < end;
+         ++part) {
+      Rows a = product.a;
+      a.data = product.gather ? buffer : a.data + rows.Begin(part) * a.stride;
+      if (product.gather && gathered.Claim(slot, part))
+        (*product.gather)(rows.Begin(part), rows.Size(part), buffer);
+      const int64_t first = part * columns.count;
+      for (; begin < min(end, first + columns.count); ++begin)
+        multiply(a, part, begin - first, sums);
+    }
+  };
   ParallelFor(env, rows.count * columns.count,
-              ProductCost(rows.size, columns.size, k),
-              [&](int64_t begin, int64_t end, int64_t slot) {
-                float *sums =
-                    ThreadScratch(product.scratch, product.scratch_bytes, slot);
-                for (int64_t row_part = begin == 0 ? 0 : begin / columns.count;
-                     begin < end; ++row_part) {
-                  Rows a = {};
-                  source(rows.Begin(row_part), rows.Size(row_part),
-                         sums + SumFloats(product.m, product.n), a);
-                  const int64_t first = row_part * columns.count;
-                  for (; begin < min(end, first + columns.count); ++begin)
-                    multiply(a, row_part, begin - first, sums);
-                }
-              });
+              ProductCost(rows.size, columns.size, k), run);
 }
 
 } // namespace ingot_rt::INGOT_ISA

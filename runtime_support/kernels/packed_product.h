@@ -1,4 +1,4 @@
-// The product with packed weights, for any source of the left operand's rows.
+// The product with packed weights, whose left operand may have to be gathered.
 
 #ifndef INGOT_KERNELS_PACKED_PRODUCT_H
 #define INGOT_KERNELS_PACKED_PRODUCT_H
@@ -7,20 +7,21 @@
 
 namespace ingot_rt::INGOT_ISA {
 
+// Takes row, rows and a buffer, into which it writes those rows of the left
+// operand.
+using Gather = FunctionRef<int64_t, int64_t, float *>;
+
 struct PackedProduct {
   int64_t m, n, k;
+  Rows a; // With `gather`, only the stride counts.
+  const Gather *gather;
   const float *packed_b;
   int64_t max_block_rows; // At most kBlockRows.
-  int8_t *scratch;        // Each thread's starts with SumFloats(m, n).
+  int8_t *scratch;        // Per thread, SumFloats(m, n) and then the buffer.
   int64_t scratch_bytes;
 };
 
-// Takes row, rows, the rest of the thread's scratch, and where to say where
-// those rows of the left operand are.
-using RowSource = FunctionRef<int64_t, int64_t, float *, Rows &>;
-
-void Multiply(Env &env, const PackedProduct &product, RowSource source,
-              Epilogue epilogue);
+void Multiply(Env &env, const PackedProduct &product, Epilogue epilogue);
 
 } // namespace ingot_rt::INGOT_ISA
 

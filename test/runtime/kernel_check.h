@@ -19,7 +19,7 @@ void ingot_rt::ParallelForOnThreads(Env &env, int64_t count, int64_t,
                                     RangeFunction body) {
   for (int64_t turn = 0; count > 0; ++turn) {
     const int64_t begin = max(count - 1 - turn % 3, 0);
-    body(begin, count, (turn + 2) % env.threads);
+    body(begin, count, (turn / 2 + 2) % env.threads);
     count = begin;
   }
 }
