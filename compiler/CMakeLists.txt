@@ -1,0 +1,1 @@
+ingot_library(IngotCompiler . IngotDialects MLIRPass MLIRTransforms ONNX::onnx protobuf::libprotobuf)

@@ -104,6 +104,9 @@ public:
   /// a region keeps this true.
   Facts facts;
   SymbolSource symbols;
+  /// Whether a condition that can never hold throws. Otherwise it fails the
+  /// runs that reach it, as it always does in scalar code.
+  bool refusesImpossible = true;
 
   Expr wrap(Value value) { return {*this, value}; }
   [[noreturn]] void fail(const Twine &message);
@@ -275,9 +278,9 @@ private:
   Expr widen(Expr input);
   /// Emits what makes a formula exact, and gives the formula.
   Dim useSize(const Number &number);
-
-  /// Floats that are formulas, which no operation can hold.
-  DenseMap<Value, SmallVector<Number>> floatFormulas;
+  /// `getNumbers`, looking through at most `depth` operations on floats.
+  std::optional<SmallVector<Number>> getNumbers(Value tensor, unsigned depth);
+  std::optional<SmallVector<Number>> evaluate(Operation *op, unsigned depth);
 };
 
 } // namespace ingot

@@ -49,7 +49,7 @@ def Dim_RequireOp : Dim_Op<"require"> {
   let summary = "Ends the run unless a condition holds";
   let description = [{
     The location is the ONNX node that imposes the condition. `message` says
-    what that node does, as in "turns [{}, 18] into [{}]": each `{}` stands for
+    what that node does, as in "turns {} rows into {}": each `{}` stands for
     the next of `values`, and `{{` for a brace. `limit` marks the range of a
     number format, such as a size that passes through int32: it is enforced, but
     lies far beyond real inputs.

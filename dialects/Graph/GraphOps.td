@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 include "dialects/Graph/GraphBase.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 class Graph_Op<string mnemonic, list<Trait> traits = []>
@@ -133,7 +134,7 @@ defvar windowFormat = [{
   `strides` $strides `dilations` $dilations `before` custom<Formulas>($before)
 }];
 
-def Graph_WindowOp : Graph_TensorOp<"window", "$fn $extents" # windowFormat> {
+def Graph_WindowOp : Graph_TensorOp<"window", !strconcat("$fn $extents", windowFormat)> {
   let summary = "Combines over a sliding window, skipping what lies outside";
   let description = "Each list has an entry for every axis.";
   let arguments = (ins Graph_Tensor:$input, Graph_Fn:$fn,
@@ -146,7 +147,7 @@ def Graph_MatMulOp : Graph_TensorOp<"matmul", ""> {
   let arguments = (ins Graph_Tensor:$lhs, Graph_Tensor:$rhs);
 }
 
-def Graph_ConvOp : Graph_TensorOp<"conv", "`groups` $groups" # windowFormat> {
+def Graph_ConvOp : Graph_TensorOp<"conv", !strconcat("`groups` $groups", windowFormat)> {
   let summary = "Convolution with channels last, and zeros outside the input";
   let description = [{
     Takes [N, spatial..., C] and [window..., C / groups, M], and gives

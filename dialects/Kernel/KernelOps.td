@@ -48,6 +48,13 @@ def Kernel_ViewOp : Kernel_Op<"view", [Pure]> {
       "$source `[` $offset `]` attr-dict `:` type($source) `to` type($result)";
 }
 
+def Kernel_InlineOp : Kernel_Op<"inline", [SingleBlock, NoTerminator]> {
+  let summary = "A kernel that still stands where it will be launched";
+  let arguments = (ins DimAttr:$flops);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "`flops` custom<Formula>($flops) $region attr-dict";
+}
+
 def Kernel_LaunchOp : Kernel_Op<"launch",
     [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs a kernel; the location holds its ONNX nodes";
