@@ -1,0 +1,15 @@
+find_package(hwy REQUIRED CONFIG)
+cmake_path(GET LLVM_TOOLS_BINARY_DIR PARENT_PATH toolchain_prefix)
+configure_file(Config.h.in Config.h @ONLY)
+
+# The build tree has the layout of an installed one, made of links.
+find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+set(data "${PROJECT_BINARY_DIR}/share/ingot")
+file(MAKE_DIRECTORY "${data}/include")
+file(CREATE_LINK "${HIGHWAY_INCLUDE_DIR}/hwy" "${data}/include/hwy" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/runtime_support" "${data}/runtime"
+  SYMBOLIC)
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/licenses" "${data}/licenses"
+  SYMBOLIC)
+
+add_subdirectory(ingot)

@@ -1,6 +1,7 @@
 #include "api/weights.h"
 
 #include "api/call.h"
+#include "api/weight_file.h"
 
 #include <string.h>
 

@@ -1,7 +1,8 @@
 // Recording a failure and wording its message.
 
-#include "core/atomic.h"
 #include "core/env.h"
+
+#include "core/atomic.h"
 
 namespace ingot_rt {
 namespace {

@@ -13,16 +13,6 @@ struct Variant {
   void (*run)(Env &env);
 };
 
-// The start of a weight file, in little-endian order. The weights follow it.
-struct WeightsHeader {
-  char magic[8];
-  uint64_t version;
-  uint64_t build_id;
-  uint64_t bytes;
-  uint64_t checksum;
-  uint64_t reserved[3];
-};
-
 struct Model {
   int32_t dim_count, input_count, output_count, variant_count;
   const ingot_dim *dims;

@@ -1,8 +1,9 @@
 // Sharing a range of work among the context's threads.
 
+#include "core/env.h"
+
 #include "core/atomic.h"
 #include "core/denormals.h"
-#include "core/env.h"
 
 namespace ingot_rt {
 namespace {

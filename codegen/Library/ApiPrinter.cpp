@@ -1,0 +1,315 @@
+//===- ApiPrinter.cpp - The source files around Plan and Run --------------===//
+
+#include "codegen/Library/CText.h"
+#include "codegen/Library/Library.h"
+#include "codegen/Library/Parameters.h"
+#include "codegen/Library/Template.h"
+
+using namespace ingot;
+
+namespace {
+class ApiPrinter {
+public:
+  ApiPrinter(const Library &library, const ApiOptions &options, raw_ostream &os)
+      : library(library), signature(library.signature), options(options),
+        os(os) {}
+
+  void print();
+
+private:
+  void printText(StringRef text);
+  /// Prints an array and gives its name, or `nullptr` for an empty one.
+  std::string printArray(StringRef type, const Twine &name,
+                         ArrayRef<std::string> entries);
+  std::string describeAxis(Dim size) const;
+  std::string printPorts(StringRef name, ArrayRef<Port> ports);
+  std::string printDims();
+  void printVariants();
+  void printModel();
+  void printTypedCall();
+  void printGenericCall();
+  void printReflection();
+
+  const Library &library;
+  const Signature &signature;
+  const ApiOptions &options;
+  raw_ostream &os;
+};
+} // namespace
+
+void ApiPrinter::printText(StringRef text) {
+  size_t ports = signature.inputs.size() + signature.outputs.size();
+  // C++ has no empty arrays.
+  size_t dims = std::max<size_t>(signature.dims.size(), 1);
+  os << fillTemplate(text, {{"name", library.name},
+                            {"compiler", library.compiler},
+                            {"model", "ingot_rt::model_" + library.name},
+                            {"dims", std::to_string(dims)},
+                            {"ports", std::to_string(ports)}});
+}
+
+std::string ApiPrinter::printArray(StringRef type, const Twine &name,
+                                   ArrayRef<std::string> entries) {
+  if (entries.empty())
+    return "nullptr";
+  os << "constexpr " << type << " " << name << "[] = {\n";
+  for (const std::string &entry : entries)
+    os << "    " << entry << ",\n";
+  os << "};\n";
+  return name.str();
+}
+
+std::string ApiPrinter::describeAxis(Dim size) const {
+  if (!size)
+    return R"({"\?", -1, -1})";
+  int64_t field = -1;
+  if (Symbol symbol = size.getSymbol())
+    for (auto [index, dim] : llvm::enumerate(signature.dims))
+      if (dim.field == symbol.getValue())
+        field = index;
+  return "{" + toCString(size.str()) + ", " +
+         std::to_string(size.getConstant().value_or(-1)) + ", " +
+         std::to_string(field) + "}";
+}
+
+std::string ApiPrinter::printPorts(StringRef name, ArrayRef<Port> ports) {
+  std::vector<std::string> entries;
+  for (auto [index, port] : llvm::enumerate(ports)) {
+    std::string axes =
+        printArray("ingot_axis", name + Twine(index) + "Axes",
+                   llvm::map_to_vector(port.shape, [&](Dim size) {
+                     return describeAxis(size);
+                   }));
+    bool optional = port.kind == ValueKind::OptionalTensor ||
+                    port.kind == ValueKind::OptionalSequence;
+    bool sequence = port.kind == ValueKind::Sequence ||
+                    port.kind == ValueKind::OptionalSequence;
+    StringRef flags = optional ? "INGOT_PORT_VALUE | INGOT_PORT_OPTIONAL"
+                      : port.isValue || sequence ? "INGOT_PORT_VALUE"
+                                                 : "0";
+    entries.push_back(
+        "{" +
+        llvm::join_items(", ", toCString(port.name),
+                         sequence ? "INGOT_SEQUENCE" : "INGOT_TENSOR",
+                         getCTypeConstant(port.type),
+                         std::to_string(port.shape.size()), flags, axes) +
+        "}");
+  }
+  return printArray("ingot_port", name + "s", entries);
+}
+
+std::string ApiPrinter::printDims() {
+  std::vector<std::string> entries;
+  for (const DimField &dim : signature.dims)
+    entries.push_back(
+        "{" +
+        llvm::join_items(", ", toCString(dim.name), toCString(dim.field),
+                         std::to_string(dim.lower.value_or(0)),
+                         dim.upper ? std::to_string(*dim.upper) : "INT64_MAX") +
+        "}");
+  return printArray("ingot_dim", "kDims", entries);
+}
+
+void ApiPrinter::printVariants() {
+  ArrayRef<InstructionSet> sets = library.target.instructionSets;
+  os << "constexpr Variant kVariants[] = {\n";
+  for (const InstructionSet &set : sets) {
+    std::string upper = StringRef(set.name).upper();
+    bool optional = options.optionalInstructionSets && &set != &sets.back();
+    if (optional)
+      os << "#ifdef INGOT_WITH_" << upper << "\n";
+    os << "    {INGOT_ISA_" << upper << ", " << set.name << "::model_"
+       << library.name << "::Run},\n";
+    if (optional)
+      os << "#endif\n";
+  }
+  os << "};\n";
+}
+
+void ApiPrinter::printModel() {
+  std::string dims = printDims();
+  std::string inputs = printPorts("kInput", signature.inputs);
+  std::string outputs = printPorts("kOutput", signature.outputs);
+  printVariants();
+  bool external = !library.weightsFile.empty();
+  if (external)
+    os << "\nvoid FindWeights(Env &env) {\n  FindExternalWeights(env, "
+       << options.buildId << "u, " << library.program.weightBytes << ");\n}\n";
+  os << "\nconstexpr Model kModel = {\n    " << signature.dims.size() << ", "
+     << signature.inputs.size() << ", " << signature.outputs.size()
+     << ", sizeof(kVariants) / sizeof(Variant),\n    " << dims << ", " << inputs
+     << ", " << outputs << ", Plan, kVariants,\n    "
+     << (library.embedsWeights() ? "ingot_weights_" + library.name : "nullptr")
+     << ", " << (external ? "FindWeights" : "nullptr") << "};\n";
+}
+
+void ApiPrinter::printTypedCall() {
+  std::string copy = "  int64_t fields[@dims@] = {};\n";
+  if (signature.dims.empty()) {
+    copy += "  (void)dims;\n";
+  } else {
+    copy += "  if (dims) {\n";
+    for (auto [index, dim] : llvm::enumerate(signature.dims))
+      copy += llvm::formatv("    fields[{0}] = dims->{1};\n", index, dim.field);
+    copy += "  }\n";
+  }
+
+  printText(R"(
+ingot_status @name@_plan(
+    ingot_context *context, const @name@_dims *dims, @name@_sizes *sizes) {
+)" + copy + R"(  @name@_sizes unwanted;
+  if (!sizes)
+    sizes = &unwanted;
+  *sizes = {};
+  return ingot_rt::PlanModel(
+      @model@::kModel, context, dims ? fields : nullptr,
+      &sizes->workspace_bytes, sizes->output_shapes, sizes->output_ranks,
+      sizes->output_bytes);
+}
+
+)");
+  os << getRunPrototype(library.name, signature) << " {\n";
+  printText(copy);
+  os << "  const void *const ports[] = {\n";
+  for (const CParameter &input : getInputParameters(signature))
+    os << "      " << input.name << ",\n";
+  for (const CParameter &output : getOutputParameters(signature))
+    os << "      " << output.name << ",\n";
+  printText(R"(  };
+  return ingot_rt::RunModel(
+      @model@::kModel, context, dims ? fields : nullptr,
+      const_cast<void *const *>(ports));
+}
+)");
+}
+
+void ApiPrinter::printGenericCall() {
+  printText(R"(
+ingot_status @name@_plan_values(
+    ingot_context *context, const ingot_value *inputs, size_t input_count,
+    ingot_value *outputs, size_t output_count, size_t *workspace_bytes) {
+  int64_t dims[@dims@];
+  return ingot_rt::PlanValues(
+      @model@::kModel, context,
+      {inputs, input_count, outputs, output_count}, dims, workspace_bytes);
+}
+
+ingot_status @name@_run_values(
+    ingot_context *context, const ingot_value *inputs, size_t input_count,
+    ingot_value *outputs, size_t output_count) {
+  int64_t dims[@dims@];
+  void *ports[@ports@];
+  return ingot_rt::RunValues(
+      @model@::kModel, context,
+      {inputs, input_count, outputs, output_count}, dims, ports);
+}
+
+void @name@_release(ingot_context *context, ingot_value *value) {
+  ingot_rt::ReleaseValue(context, value);
+}
+
+void @name@_pool_destroy(ingot_pool *pool) {
+  if (pool)
+    pool->destroy(pool);
+}
+
+int32_t @name@_isa(const ingot_context *context) {
+  return ingot_rt::ChosenIsa(@model@::kModel, context);
+}
+
+ingot_pool *@name@_pool_create(int32_t)");
+  os << (library.target.isBareMetal()
+             ? ") { return nullptr; }\n"
+             : " threads) {\n  return ingot_rt::CreatePool(threads);\n}\n");
+  if (!library.weightsFile.empty())
+    printText(R"(
+ingot_status @name@_check_weights(ingot_context *context) {
+  return ingot_rt::CheckWeights(@model@::kModel, context);
+}
+)");
+}
+
+void ApiPrinter::printReflection() {
+  const std::vector<std::string> &names = library.program.launches;
+  bool external = !library.weightsFile.empty();
+  printText("\nconst ingot_model *@name@_get_model(void) {\n");
+  os << "  static constexpr const char *launches[] = {\n";
+  for (const std::string &name : names)
+    os << "      " << toCString(name) << ",\n";
+  printText(R"(      nullptr};
+  constexpr const ingot_rt::Model &tables = @model@::kModel;
+  static constexpr ingot_model reflection = {
+      1, tables.dim_count, tables.input_count, tables.output_count,
+      sizeof(launches) / sizeof(*launches) - 1, 0, "@name@", "@compiler@",
+      tables.dims, tables.inputs, tables.outputs, launches,
+      )");
+  os << (external ? toCString(library.weightsFile) : "nullptr");
+  printText(R"(, @name@_plan_values, @name@_run_values,
+      @name@_release, @name@_pool_create, @name@_isa, )");
+  os << (external ? library.name + "_check_weights" : "nullptr")
+     << "};\n  return &reflection;\n}\n";
+  if (options.sharedLibrary)
+    printText(R"(
+extern "C" INGOT_API const ingot_model *ingot_get_model(void) {
+  return @name@_get_model();
+}
+)");
+}
+
+void ApiPrinter::print() {
+  printText("// The functions of @name@.h. Generated by @compiler@.\n\n");
+  if (options.sharedLibrary)
+    os << "#define INGOT_API "
+       << (library.target.triple.isOSWindows()
+               ? "__declspec(dllexport)\n"
+               : "__attribute__((visibility(\"default\")))\n");
+  printText(R"(#define INGOT_NO_WRAPPER
+#include "@name@.h"
+
+#include <api/call.h>
+#include <api/generic.h>
+#include <api/processor.h>
+#include <core/values.h>
+)");
+  if (!library.target.isBareMetal())
+    os << "#include <api/pool.h>\n";
+  if (!library.weightsFile.empty())
+    os << "#include <api/weights.h>\n";
+  if (library.embedsWeights())
+    printText("\nextern \"C\" const unsigned char ingot_weights_@name@[];\n");
+  for (const InstructionSet &set : library.target.instructionSets)
+    printText("\nnamespace ingot_rt::" + set.name +
+              "::model_@name@ {\nvoid Run(Env &env);\n}\n");
+
+  printText("\nnamespace @model@ {\nnamespace {\n\n");
+  os << library.program.plan << "\n";
+  printModel();
+  printText("\n} // namespace\n} // namespace @model@\n");
+
+  if (library.hasTypedCall())
+    printTypedCall();
+  printGenericCall();
+  printReflection();
+}
+
+std::string ingot::printApi(const Library &library, const ApiOptions &options) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  ApiPrinter(library, options, os).print();
+  return text;
+}
+
+std::string ingot::printKernels(const Library &library) {
+  return fillTemplate(R"(// The kernels of @name@. Generated by @compiler@.
+
+#include <generated.h>
+
+namespace ingot_rt::INGOT_ISA::model_@name@ {
+
+@run@
+} // namespace ingot_rt::INGOT_ISA::model_@name@
+)",
+                      {{"name", library.name},
+                       {"compiler", library.compiler},
+                       {"run", library.program.run}});
+}

@@ -1,0 +1,154 @@
+//===- Compile.cpp - From an ONNX file to a library -----------------------===//
+
+#include "compiler/Driver/Compile.h"
+
+#include "codegen/Library/CText.h"
+#include "compiler/Driver/Diagnostics.h"
+#include "compiler/Driver/Files.h"
+#include "compiler/Driver/Installation.h"
+#include "compiler/Driver/Limits.h"
+#include "compiler/Driver/Pipeline.h"
+#include "runtime_support/api/abi.h"
+#include "llvm/Support/Path.h"
+
+using namespace ingot;
+
+/// `out/libbert-base.so.1` gives `bert_base`.
+static std::string getDefaultName(const EmitOptions &options) {
+  std::string path = getAbsolutePath(options.output);
+  StringRef stem = llvm::sys::path::filename(StringRef(path).rtrim('/'));
+  if (options.kind != OutputKind::Source) {
+    stem = stem.contains(".so.") ? stem.split(".so.").first
+                                 : llvm::sys::path::stem(stem);
+    stem.consume_front("lib");
+  }
+  std::string name = toCWord(stem);
+  if (name.empty() || llvm::isDigit(name.front()) || name == "ingot")
+    return name.empty() ? "model" : "model_" + name;
+  return name;
+}
+
+static Expected<std::string> getLibraryName(const CompileOptions &options) {
+  StringRef name = options.name;
+  if (name.empty())
+    return getDefaultName(options.emit);
+  if (!llvm::isAlpha(name.front()) ||
+      !llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; }))
+    return makeUsageError("--name '" + name +
+                          "' must be a letter followed by letters, digits and "
+                          "underscores");
+  if (name == "ingot")
+    return makeUsageError("--name 'ingot' is the prefix of Ingot's own names");
+  return name.str();
+}
+
+static Error checkPorts(const Signature &signature) {
+  if (signature.outputs.empty())
+    return makeError("the model has no outputs; name some with --outputs");
+  for (const Port &port :
+       llvm::concat<const Port>(signature.inputs, signature.outputs))
+    if (port.shape.size() > INGOT_MAX_RANK)
+      return makeError("'" + port.name + "' has rank " +
+                       Twine(port.shape.size()) + ", and the limit is " +
+                       Twine(int(INGOT_MAX_RANK)));
+  return Error::success();
+}
+
+namespace {
+/// Takes a model as far as its printed program.
+class Translation {
+public:
+  Translation(const CompileOptions &options, MLIRContext &context,
+              Library &library)
+      : options(options), context(context), library(library),
+        diagnostics(context, options.model, options.warningsAreErrors) {}
+
+  Error run();
+  const std::vector<std::string> &getInputFiles() const { return model.files; }
+
+private:
+  LogicalResult runNamedStage(Stage stage, StringRef name);
+  void printIfAsked(StringRef stage);
+
+  const CompileOptions &options;
+  MLIRContext &context;
+  Library &library;
+  DiagnosticPrinter diagnostics;
+  ImportedModel model;
+};
+} // namespace
+
+void Translation::printIfAsked(StringRef stage) {
+  if (!llvm::is_contained(options.printAfter, stage))
+    return;
+  options.progress("");
+  llvm::outs() << "// After " << stage << "\n";
+  model.module->print(llvm::outs());
+  (llvm::outs() << "\n").flush();
+}
+
+LogicalResult Translation::runNamedStage(Stage stage, StringRef name) {
+  options.progress(name);
+  if (failed(runStage(*model.module, stage)) || diagnostics.sawError())
+    return failure();
+  printIfAsked(name);
+  return success();
+}
+
+Error Translation::run() {
+  options.progress("import");
+  model = importModel(options.model, options.import, context);
+  if (!model.module || diagnostics.sawError())
+    return makeReportedError();
+  printIfAsked("import");
+  if (Error error = checkPorts(model.signature))
+    return error;
+  ModuleOp module = *model.module;
+  library.signature = model.signature;
+  boundOutputs(module, library);
+
+  if (failed(runNamedStage(Stage::Optimize, "optimize")) ||
+      failed(runNamedStage(Stage::Schedule, "schedule")))
+    return makeReportedError();
+  describeWorkspace(module, library);
+  if (failed(runNamedStage(Stage::Lower, "lower")))
+    return makeReportedError();
+  FailureOr<Program> program = printProgram(module);
+  if (failed(program))
+    return makeReportedError();
+  library.program = std::move(*program);
+  return Error::success();
+}
+
+Expected<CompileResult> ingot::compileModel(const CompileOptions &options) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.loadAllAvailableDialects();
+
+  Library library;
+  library.compiler = "ingot " + getVersion();
+  if (Error error = getLibraryName(options).moveInto(library.name))
+    return error;
+  if (Error error =
+          getTarget(options.triple, options.cpu).moveInto(library.target))
+    return makeUsageError(llvm::toString(std::move(error)));
+  if (library.target.isBareMetal() && options.emit.kind == OutputKind::Shared)
+    return makeUsageError("a bare-metal target has no shared libraries; pass "
+                          "--emit source or --emit static");
+
+  Translation translation(options, context, library);
+  if (Error error = translation.run())
+    return error;
+
+  options.progress(options.emit.kind == OutputKind::Source ? "write"
+                                                           : "compile C++");
+  CompileResult result;
+  if (Error error =
+          emitLibrary(library, options.emit, translation.getInputFiles())
+              .moveInto(result.outputs))
+    return error;
+  result.weightBytes = library.program.weightBytes;
+  result.workspaceBytes = library.limits.getWorkspaceBytes(/*threads=*/1);
+  return result;
+}

@@ -1,0 +1,96 @@
+//===- Emit.cpp - From a printed program to files -------------------------===//
+
+#include "compiler/Driver/Emit.h"
+
+#include "codegen/Library/Weights.h"
+#include "compiler/Driver/Binary.h"
+#include "compiler/Driver/Installation.h"
+#include "compiler/Driver/SourceFolder.h"
+#include "llvm/Support/Path.h"
+
+using namespace ingot;
+
+static std::string escapeForMake(StringRef path) {
+  std::string escaped;
+  for (char c : path) {
+    if (c == ' ' || c == '#' || c == ':')
+      escaped += '\\';
+    else if (c == '$')
+      escaped += '$';
+    escaped += c;
+  }
+  return escaped;
+}
+
+static std::string printDepfile(StringRef target,
+                                ArrayRef<std::string> inputs) {
+  std::string text = escapeForMake(target) + ":";
+  for (const std::string &input : inputs)
+    text += " " + escapeForMake(getAbsolutePath(input));
+  return text + " " + escapeForMake(getExecutablePath()) + "\n";
+}
+
+static Error emitBinary(const Library &library, StringRef header,
+                        StringRef folder, ApiOptions api,
+                        const EmitOptions &options, const Runtime &runtime,
+                        StagedFiles &outputs) {
+  Expected<Toolchain> toolchain =
+      Toolchain::find(options.toolchain, library.target);
+  if (!toolchain)
+    return toolchain.takeError();
+  if (Error error =
+          outputs.write(joinPath(folder, library.name + ".h"), header))
+    return error;
+  api.sharedLibrary = options.kind == OutputKind::Shared;
+  bool singleFile =
+      options.transient && library.target.instructionSets.size() == 1;
+  return buildBinary(library, header,
+                     {options.output, api, singleFile, options.keepDirectory},
+                     runtime, *toolchain, outputs);
+}
+
+Expected<std::vector<std::string>>
+ingot::emitLibrary(Library &library, const EmitOptions &options,
+                   const std::vector<std::string> &inputs) {
+  Expected<Runtime> runtime = Runtime::load();
+  if (!runtime)
+    return runtime.takeError();
+  bool source = options.kind == OutputKind::Source;
+  StringRef folder =
+      source ? options.output : llvm::sys::path::parent_path(options.output);
+  StagedFiles outputs(inputs);
+
+  ApiOptions api;
+  if (options.externalWeights) {
+    library.weightsFile = library.name + ".weights";
+    if (Error error = outputs.write(joinPath(folder, library.weightsFile),
+                                    [&](llvm::raw_fd_ostream &os) {
+                                      api.buildId =
+                                          writeWeightFile(library.program, os);
+                                    }))
+      return error;
+  }
+
+  std::string header =
+      printHeader(library, {runtime->getText("api/abi.h"),
+                            runtime->getText("api/wrapper.h")});
+  if (Error error = source ? writeSourceFolder(library, header, api, folder,
+                                               *runtime, outputs)
+                           : emitBinary(library, header, folder, api, options,
+                                        *runtime, outputs))
+    return error;
+
+  std::string target =
+      source ? joinPath(folder, library.name + ".h") : options.output;
+  if (!options.depfile.empty())
+    if (Error error =
+            outputs.write(options.depfile, printDepfile(target, inputs)))
+      return error;
+  if (Error error = outputs.commit())
+    return error;
+
+  std::vector<std::string> paths = outputs.getPaths();
+  std::stable_partition(paths.begin(), paths.end(),
+                        [&](StringRef path) { return path == target; });
+  return paths;
+}

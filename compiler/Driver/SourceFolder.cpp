@@ -1,0 +1,247 @@
+//===- SourceFolder.cpp - A model as source that stands alone -------------===//
+
+#include "compiler/Driver/SourceFolder.h"
+
+#include "codegen/Library/Template.h"
+#include "codegen/Library/Weights.h"
+#include "compiler/Driver/Installation.h"
+#include "compiler/Driver/SourceRewriter.h"
+#include "compiler/Driver/Toolchain.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace ingot;
+
+/// Names all the files that Ingot wrote in the folder.
+static constexpr StringLiteral manifestName = ".ingot-files";
+/// Beyond this a C++ compiler takes too long over an array.
+static constexpr int64_t largestArray = 4 << 20;
+
+namespace {
+class FolderWriter {
+public:
+  FolderWriter(const Library &library, StringRef folder, const Runtime &runtime)
+      : library(library), folder(folder), runtime(runtime) {}
+
+  void addModel(StringRef header, const ApiOptions &api);
+  void addWeights();
+  Error addHighway();
+  void addBuildFiles();
+  Error write(StagedFiles &outputs);
+
+private:
+  void addText(const std::string &name, std::string text) {
+    files[name] = [text = std::move(text)](raw_ostream &os) { os << text; };
+  }
+  void addSource(const Twine &suffix, std::string text, bool perSet);
+  Error addHighwayHeader(const std::string &name);
+  std::set<std::string> readManifest() const;
+
+  const Library &library;
+  StringRef folder;
+  const Runtime &runtime;
+  Runtime::FileSet headers;
+  std::map<std::string, std::function<void(raw_ostream &)>> files;
+  std::vector<std::string> commonSources, perSetSources;
+};
+} // namespace
+
+void FolderWriter::addSource(const Twine &suffix, std::string text,
+                             bool perSet) {
+  std::string name = (library.name + "_" + suffix).str();
+  addText(name, std::move(text));
+  (perSet ? perSetSources : commonSources).push_back(name);
+}
+
+void FolderWriter::addModel(StringRef header, const ApiOptions &options) {
+  std::string api = printApi(library, options);
+  std::string kernels = printKernels(library);
+  Runtime::FileSet sources = runtime.getNeededSources(api, kernels);
+  Runtime::FileSet apiHeaders = runtime.getIncludedBy(api);
+  headers = runtime.getClosure(kernelsHeader);
+  headers.insert(apiHeaders.begin(), apiHeaders.end());
+  for (const std::string &source : sources) {
+    headers.merge(runtime.getClosure(source));
+    headers.erase(source);
+  }
+
+  addText(library.name + ".h", header.str());
+  addSource("api.cpp", includeBuildConfig(relocateIncludes(api, apiHeaders)),
+            false);
+  addSource("kernels.cpp",
+            includeBuildConfig(relocateIncludes(kernels, headers)), true);
+  for (const std::string &source : sources) {
+    std::string flat = source;
+    llvm::replace(flat, '/', '_');
+    addSource(flat,
+              includeBuildConfig(makeDefinitionsWeak(
+                  relocateIncludes(runtime.getText(source), headers))),
+              Runtime::isPerInstructionSet(source));
+  }
+  for (const std::string &name : headers)
+    addText(joinPath(runtimeFolder, name),
+            relocateIncludes(runtime.getText(name), headers));
+  addText(joinPath(runtimeFolder, buildConfigHeader),
+          printBuildConfig(library.target));
+}
+
+void FolderWriter::addWeights() {
+  if (!library.embedsWeights())
+    return;
+  std::string source = library.name + "_weights.cpp";
+  commonSources.push_back(source);
+  if (library.program.weightBytes <= largestArray) {
+    files[source] = [&](raw_ostream &os) { printWeightsAsArray(library, os); };
+    return;
+  }
+  std::string bytes = library.name + "_weights.bin";
+  files[bytes] = [&](raw_ostream &os) { writeWeights(library.program, os); };
+  addText(source, printWeightsAsInclusion(library, bytes));
+}
+
+/// Highway includes the file for another processor only when building for it.
+static bool suitsTarget(StringRef header, const llvm::Triple &triple) {
+  if (!header.consume_front("hwy/ops/"))
+    return true;
+  if (header.starts_with("x86"))
+    return triple.isX86();
+  if (header.starts_with("arm"))
+    return triple.isAArch64() || triple.isARM();
+  return llvm::none_of(
+      std::array{"loongarch", "ppc", "rvv", "wasm"},
+      [&](StringRef family) { return header.starts_with(family); });
+}
+
+Error FolderWriter::addHighwayHeader(const std::string &name) {
+  if (!StringRef(name).starts_with("hwy/") || files.contains(name) ||
+      !suitsTarget(name, library.target.triple))
+    return Error::success();
+  Expected<std::string> text =
+      readFile(joinPath(getDataDirectory(), "include/" + name));
+  if (!text)
+    return text.takeError();
+  addText(name, *text);
+  for (const std::string &included : findIncludes(*text))
+    if (Error error = addHighwayHeader(included))
+      return error;
+  return Error::success();
+}
+
+Error FolderWriter::addHighway() {
+  if (Error error = addHighwayHeader("hwy/highway.h"))
+    return error;
+  Expected<std::string> licence =
+      readFile(joinPath(getDataDirectory(), "licenses/highway.txt"));
+  if (!licence)
+    return licence.takeError();
+  addText("hwy/LICENSE", *licence);
+  return Error::success();
+}
+
+void FolderWriter::addBuildFiles() {
+  std::string text = fillTemplate(
+      R"(# Generated by @compiler@. Add this folder with add_subdirectory, and link
+# the target @name@.
+cmake_minimum_required(VERSION 3.16)
+project(@name@ LANGUAGES CXX)
+
+set(kernel_sources
+  @kernels@)
+add_library(@name@ STATIC
+  @common@
+  ${kernel_sources})
+target_include_directories(@name@ PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+set(parts @name@)
+)",
+      {{"name", library.name},
+       {"compiler", library.compiler},
+       {"common", llvm::join(commonSources, "\n  ")},
+       {"kernels", llvm::join(perSetSources, "\n  ")}});
+
+  ArrayRef<InstructionSet> sets = library.target.instructionSets;
+  for (const InstructionSet &set : sets.drop_back())
+    text += fillTemplate(R"(
+add_library(@name@_@isa@ OBJECT ${kernel_sources})
+target_include_directories(@name@_@isa@ PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(@name@_@isa@ PRIVATE INGOT_ISA=@isa@)
+target_compile_options(@name@_@isa@ PRIVATE
+  "$<IF:$<CXX_COMPILER_ID:MSVC>,/arch:@ISA@,@flags@>")
+target_compile_definitions(@name@ PRIVATE INGOT_WITH_@ISA@)
+target_sources(@name@ PRIVATE $<TARGET_OBJECTS:@name@_@isa@>)
+list(APPEND parts @name@_@isa@)
+)",
+                         {{"name", library.name},
+                          {"isa", set.name},
+                          {"ISA", StringRef(set.name).upper()},
+                          {"flags", llvm::join(set.flags, ";")}});
+
+  bool hosted = !library.target.isBareMetal();
+  if (hosted && sets.size() == 1 && !sets[0].flags.empty())
+    text += "set_source_files_properties(${kernel_sources} PROPERTIES\n"
+            "  COMPILE_OPTIONS \"" +
+            llvm::join(sets[0].flags, ";") + "\")\n";
+  text +=
+      fillTemplate(R"(
+foreach(part IN LISTS parts)
+  target_compile_features(${part} PRIVATE cxx_std_17)
+  if(NOT MSVC)
+    target_compile_options(${part} PRIVATE @flags@)
+  endif()
+endforeach()
+)",
+                   {{"flags", (hosted ? "-O2\n    " : "\n    ") +
+                                  llvm::join(getLanguageFlags(), "\n    ")}});
+  if (hosted)
+    text += "\nset_target_properties(${parts} PROPERTIES\n"
+            "  POSITION_INDEPENDENT_CODE ON)\n"
+            "find_package(Threads REQUIRED)\n"
+            "target_link_libraries(" +
+            library.name + " PRIVATE Threads::Threads)\n";
+  addText("CMakeLists.txt", text);
+  addText("sources.txt", llvm::join(commonSources, "\n") + "\n" +
+                             llvm::join(perSetSources, "\n") + "\n");
+}
+
+std::set<std::string> FolderWriter::readManifest() const {
+  std::string text =
+      llvm::expectedToOptional(readFile(joinPath(folder, manifestName)))
+          .value_or("");
+  std::set<std::string> names;
+  for (StringRef name : llvm::split(text, '\n'))
+    if (!name.empty() && llvm::sys::path::is_relative(name) &&
+        !name.contains(".."))
+      names.insert(name.str());
+  return names;
+}
+
+Error FolderWriter::write(StagedFiles &outputs) {
+  std::set<std::string> earlier = readManifest();
+  std::string manifest;
+  for (const auto &[name, print] : files) {
+    std::string path = joinPath(folder, name);
+    if (!earlier.erase(name) && llvm::sys::fs::exists(path))
+      return makeError("'" + path +
+                       "' exists, and Ingot did not write it; move it, or "
+                       "choose another folder");
+    if (Error error = outputs.write(path, print))
+      return error;
+    manifest += name + "\n";
+  }
+  for (const std::string &name : earlier)
+    outputs.remove(joinPath(folder, name));
+  return outputs.write(joinPath(folder, manifestName), manifest);
+}
+
+Error ingot::writeSourceFolder(const Library &library, StringRef header,
+                               ApiOptions api, StringRef folder,
+                               const Runtime &runtime, StagedFiles &outputs) {
+  api.optionalInstructionSets = true;
+  FolderWriter writer(library, folder, runtime);
+  writer.addModel(header, api);
+  writer.addWeights();
+  if (!library.target.isBareMetal())
+    if (Error error = writer.addHighway())
+      return error;
+  writer.addBuildFiles();
+  return writer.write(outputs);
+}

@@ -1,0 +1,52 @@
+//===- Toolchain.h - The C++ compiler and its flags -------------*- C++ -*-===//
+
+#ifndef INGOT_COMPILER_DRIVER_TOOLCHAIN_H
+#define INGOT_COMPILER_DRIVER_TOOLCHAIN_H
+
+#include "codegen/Target.h"
+#include "compiler/Driver/Process.h"
+
+namespace ingot {
+
+struct ToolchainOptions {
+  /// `--cxx` and `--sysroot`; empty for the default.
+  std::string compiler, sysroot;
+  /// `--cxxflags`, for compiling and linking.
+  std::vector<std::string> flags;
+};
+
+class Toolchain {
+public:
+  /// Takes the first there is of `--cxx`, Ingot's own clang, `$CXX`, and a
+  /// compiler on the PATH.
+  static Expected<Toolchain> find(const ToolchainOptions &options,
+                                  const Target &target);
+
+  /// Lacks only the input and the output. `set` is null for code that all
+  /// instruction sets share.
+  Command getCompileCommand(const InstructionSet *set) const;
+  Command getLinkCommand(ArrayRef<std::string> objects, StringRef output,
+                         StringRef libraryName) const;
+  Expected<Command> getArchiveCommand(ArrayRef<std::string> objects,
+                                      StringRef output) const;
+
+  /// Changes when the compiler or Highway does.
+  std::string getFingerprint() const;
+  bool isClang() const { return clang; }
+  /// What to install if a build for another machine fails; else empty.
+  std::string getCrossCompilingHint() const;
+
+private:
+  Command getDriverCommand() const;
+
+  ToolchainOptions options;
+  Target target;
+  bool own = false, clang = false;
+};
+
+/// What the runtime and generated code are compiled with, by any compiler.
+ArrayRef<const char *> getLanguageFlags();
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_DRIVER_TOOLCHAIN_H

@@ -1,0 +1,10 @@
+find_package(CLI11 REQUIRED CONFIG)
+find_package(ZLIB REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(ingot ${sources})
+ingot_use_mlir(ingot)
+# CLI11's functions are compiled once, in CommandLine.cpp.
+target_compile_definitions(ingot PRIVATE CLI11_COMPILE)
+target_link_libraries(ingot
+  PRIVATE IngotCompiler CLI11::CLI11 ZLIB::ZLIB ${CMAKE_DL_LIBS})

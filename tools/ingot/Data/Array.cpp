@@ -1,0 +1,107 @@
+//===- Array.cpp - Inputs and outputs in memory ---------------------------===//
+
+#include "tools/ingot/Data/Array.h"
+
+#include "tools/ingot/Text.h"
+#include "llvm/ADT/APSInt.h"
+
+using namespace ingot;
+using llvm::APFloat;
+using llvm::APSInt;
+
+static APInt getBits(const Array &array, size_t index, unsigned bits) {
+  uint64_t word = 0;
+  unsigned width = getByteWidth(array.type);
+  std::memcpy(&word, array.bytes.data() + index * width, width);
+  return APInt(64, word).trunc(bits);
+}
+
+APSInt Array::getInteger(size_t index) const {
+  // Wide enough for the difference of any two elements.
+  APInt bits = getBits(*this, index, 8 * getByteWidth(type));
+  return APSInt(isSigned(type) ? bits.sext(66) : bits.zext(66),
+                /*isUnsigned=*/false);
+}
+
+const llvm::fltSemantics &ingot::getFloatSemantics(DType type) {
+  switch (type) {
+  case DType::F32:
+    return APFloat::IEEEsingle();
+  case DType::F64:
+    return APFloat::IEEEdouble();
+  case DType::F16:
+    return APFloat::IEEEhalf();
+  case DType::BF16:
+    return APFloat::BFloat();
+  case DType::F8E4M3FN:
+    return APFloat::Float8E4M3FN();
+  case DType::F8E4M3FNUZ:
+    return APFloat::Float8E4M3FNUZ();
+  case DType::F8E5M2:
+    return APFloat::Float8E5M2();
+  case DType::F8E5M2FNUZ:
+    return APFloat::Float8E5M2FNUZ();
+  case DType::F8E8M0:
+    return APFloat::Float8E8M0FNU();
+  case DType::F4E2M1:
+    return APFloat::Float4E2M1FN();
+  default:
+    llvm_unreachable("not a float");
+  }
+}
+
+double Array::getReal(size_t index) const {
+  if (!isFloat(type))
+    return getInteger(index).signedRoundToDouble();
+  APInt bits = getBits(*this, index, getBitWidth(type));
+  if (!isNarrowFloat(type))
+    return type == DType::F32 ? bits.bitsToFloat() : bits.bitsToDouble();
+  return APFloat(getFloatSemantics(type), bits).convertToDouble();
+}
+
+std::string Array::describe() const {
+  return getName(type).str() + formatShape(shape);
+}
+
+std::string PortData::describe() const {
+  if (kind == INGOT_TENSOR)
+    return arrays.front().describe();
+  if (kind == INGOT_NONE)
+    return "no value";
+  return "a sequence of " + std::to_string(arrays.size()) + " tensors";
+}
+
+std::optional<size_t> ingot::getByteCount(DType type, ArrayRef<int64_t> shape) {
+  int64_t bytes = llvm::is_contained(shape, 0) ? 0 : getByteWidth(type);
+  for (int64_t size : shape)
+    if (size < 0 || llvm::MulOverflow(bytes, size, bytes))
+      return std::nullopt;
+  return bytes;
+}
+
+void ingot::convertLosslessly(Array &array, DType type) {
+  unsigned width = getByteWidth(type), bits = getBitWidth(type);
+  if (array.untyped) {
+    if (getByteWidth(array.type) != width)
+      return;
+    array.type = type;
+    array.untyped = false;
+    // ml_dtypes leaves the bits above a narrow integer zero.
+    if (isInteger(type) && isSigned(type) && bits < 8)
+      for (char &byte : array.bytes)
+        byte = char(llvm::SignExtend32(byte, bits));
+    return;
+  }
+  if (array.type == type || !isInteger(array.type) || !isInteger(type))
+    return;
+
+  std::vector<char> converted(array.size() * width);
+  for (size_t i = 0; i < array.size(); ++i) {
+    APSInt value = array.getInteger(i);
+    if (isSigned(type) ? !value.isSignedIntN(bits) : !value.isIntN(bits))
+      return;
+    std::memcpy(&converted[i * width], value.getRawData(), width);
+  }
+  array.type = type;
+  array.bytes = std::move(converted);
+}

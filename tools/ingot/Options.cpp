@@ -1,0 +1,111 @@
+//===- Options.cpp - Options that several commands share ------------------===//
+
+#include "tools/ingot/Options.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/StringSaver.h"
+
+using namespace ingot;
+
+CLI::Option *
+ingot::addRepeatedOption(CLI::App &command, const std::string &name,
+                         const std::string &form, const std::string &help,
+                         const std::function<void(StringRef)> &take) {
+  CLI::callback_t takeAll = [take](const CLI::results_t &values) {
+    llvm::for_each(values, take);
+    return true;
+  };
+  return command.add_option(name, takeAll, help)->take_all()->option_text(form);
+}
+
+/// Splits at the last `=`, as names may hold one.
+static std::pair<std::string, StringRef>
+splitAssignment(const std::string &option, StringRef text, StringRef example) {
+  auto [name, value] = text.rsplit('=');
+  if (name.empty() || !text.contains('='))
+    throw CLI::ValidationError(
+        option, ("'" + text + "' is not of the form " + example).str());
+  return {name.str(), value};
+}
+
+static ImportOptions::DimBounds parseBounds(StringRef text) {
+  auto [name, value] = splitAssignment("--dim", text, "batch=1 or seq=1..512");
+  auto [first, last] =
+      value.contains("..") ? value.split("..") : std::pair(value, value);
+  ImportOptions::DimBounds bounds = {name, 0, 0};
+  if (first.getAsInteger(10, bounds.lower) ||
+      last.getAsInteger(10, bounds.upper) || bounds.lower < 0)
+    throw CLI::ValidationError(
+        "--dim",
+        ("'" + value + "' is neither a size nor a range such as 1..512").str());
+  if (bounds.lower > bounds.upper)
+    throw CLI::ValidationError("--dim",
+                               ("the range " + value + " is empty").str());
+  return bounds;
+}
+
+static std::vector<std::string> parseList(const std::string &option,
+                                          StringRef text) {
+  std::vector<std::string> entries;
+  for (StringRef entry : llvm::split(text, ',')) {
+    if (entry.empty())
+      throw CLI::ValidationError(option,
+                                 ("'" + text + "' has an empty entry").str());
+    entries.push_back(entry.str());
+  }
+  return entries;
+}
+
+void ingot::addImportOptions(CLI::App &command, ImportOptions &options) {
+  addRepeatedOption(
+      command, "--dim", "NAME=N|LOW..HIGH", "Pin or bound a dimension",
+      [&](StringRef text) { options.dims.push_back(parseBounds(text)); });
+  addRepeatedOption(
+      command, "--shape", "INPUT=DIM,...",
+      "Name or override an input's dimensions", [&](StringRef text) {
+        auto [input, axes] = splitAssignment("--shape", text, "ids=batch,seq");
+        options.shapes.push_back({input, {}});
+        if (!axes.empty())
+          options.shapes.back().axes = parseList("--shape", axes);
+      });
+  addRepeatedOption(
+      command, "--outputs", "TENSOR,...",
+      "Compute only these tensors of the graph", [&](StringRef text) {
+        llvm::append_range(options.outputs, parseList("--outputs", text));
+      });
+}
+
+static void appendWords(std::vector<std::string> &words, StringRef text) {
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  SmallVector<const char *> split;
+  llvm::cl::TokenizeGNUCommandLine(text, saver, split);
+  llvm::append_range(words, split);
+}
+
+void ingot::addCompileOptions(CLI::App &command, CompileOptions &options) {
+  addImportOptions(command, options.import);
+  command
+      .add_option("--cpu", options.cpu,
+                  "Build for this processor alone: native, x86-64-v3, ...")
+      ->option_text("NAME");
+  command.add_flag("--werror", options.warningsAreErrors,
+                   "Treat warnings about the model as errors");
+
+  ToolchainOptions &toolchain = options.emit.toolchain;
+  command.add_option("--cxx", toolchain.compiler, "Use this clang++ or g++")
+      ->option_text("PROGRAM");
+  addRepeatedOption(
+      command, "--cxxflags", "FLAGS", "Add flags for compiling and linking",
+      [&](StringRef text) { appendWords(toolchain.flags, text); });
+  command
+      .add_option("--keep-source", options.emit.keepDirectory,
+                  "Leave a library's generated C++ in this folder")
+      ->option_text("DIR");
+  addRepeatedOption(
+      command, "--print-ir-after", "STAGE",
+      "Print the IR after one of: " + llvm::join(ArrayRef(stageNames), ", "),
+      [&](StringRef stage) { options.printAfter.push_back(stage.str()); })
+      ->check(CLI::IsMember(std::vector<std::string>(std::begin(stageNames),
+                                                     std::end(stageNames))));
+}

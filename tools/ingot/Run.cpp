@@ -1,0 +1,99 @@
+//===- Run.cpp - `ingot run` ----------------------------------------------===//
+
+#include "compiler/Driver/Files.h"
+#include "tools/ingot/Data/Npy.h"
+#include "tools/ingot/Session.h"
+
+using namespace ingot;
+
+namespace {
+struct RunArguments {
+  SessionOptions session;
+  std::vector<std::string> inputs;
+  std::string folder;
+  bool quiet = false;
+};
+} // namespace
+
+static void printPreview(const PortData &result, raw_ostream &os) {
+  constexpr size_t shown = 8;
+  os << result.name << ": " << result.describe();
+  if (result.kind == INGOT_TENSOR) {
+    const Array &array = result.arrays.front();
+    for (size_t i = 0; i < std::min(array.size(), shown); ++i) {
+      os << (i == 0 ? " = " : " ");
+      if (isFloat(array.type))
+        os << llvm::format("%.6g", array.getReal(i));
+      else
+        os << array.getInteger(i);
+    }
+    if (array.size() > shown)
+      os << " ...";
+  }
+  os << "\n";
+}
+
+static Error writeResults(ArrayRef<PortData> results,
+                          const RunArguments &arguments) {
+  std::vector<std::string> protectedFiles = {arguments.session.compile.model};
+  for (StringRef input : arguments.inputs)
+    llvm::append_values(protectedFiles, input.str(),
+                        input.rsplit('=').second.str());
+  StagedFiles files(protectedFiles);
+  for (auto [index, result] : llvm::enumerate(results)) {
+    for (auto [item, array] : llvm::enumerate(result.arrays)) {
+      std::string name = "output_" + std::to_string(index);
+      if (result.kind == INGOT_SEQUENCE)
+        name += "_" + std::to_string(item);
+      if (Error error =
+              files.write(joinPath(arguments.folder, name + ".npy"),
+                          [&](raw_ostream &os) { writeNpy(array, os); }))
+        return error;
+    }
+  }
+  return files.commit();
+}
+
+static Error run(RunArguments &arguments) {
+  std::unique_ptr<Session> session;
+  if (Error error = Session::open(arguments.session).moveInto(session))
+    return error;
+  Expected<PortValues> given =
+      readInputs(arguments.inputs, session->getModel());
+  if (!given)
+    return given.takeError();
+  auto inputs = requireAllInputs(std::move(*given), session->getModel());
+  if (!inputs)
+    return makeError(arguments.session.compile.model + ": " +
+                     llvm::toString(inputs.takeError()) +
+                     "; pass --input NAME=FILE");
+  if (session->prepare(*inputs) != INGOT_OK || session->run() != INGOT_OK)
+    return session->getFailure();
+
+  std::vector<PortData> results = session->getResults();
+  if (!arguments.folder.empty())
+    if (Error error = writeResults(results, arguments))
+      return error;
+  if (!arguments.quiet)
+    for (const PortData &result : results)
+      printPreview(result, llvm::outs());
+  return Error::success();
+}
+
+void ingot::addRunCommand(CLI::App &app, Action &action) {
+  CLI::App &command = *app.add_subcommand("run", "Run a model once");
+  RunArguments &arguments = bindCommand(command, action, run);
+  addRepeatedOption(
+      command, "-i,--input", "NAME=FILE",
+      "An input as .npy or .pb; or, with no name, an .npz or a folder of all",
+      [&](StringRef text) { arguments.inputs.push_back(text.str()); });
+  command
+      .add_option("-o,--output", arguments.folder,
+                  "Write output_0.npy and so on in this folder")
+      ->option_text("DIR");
+  command.add_flag("-q,--quiet", arguments.quiet, "Do not print the results");
+  addSessionOptions(command, arguments.session);
+  command.footer("Examples:\n"
+                 "  ingot run model.onnx --input ids=ids.npy -o results\n"
+                 "  ingot run out/libbert.so --input inputs.npz --threads 2");
+}

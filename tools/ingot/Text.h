@@ -1,0 +1,27 @@
+//===- Text.h - Numbers and names, worded for people ------------*- C++ -*-===//
+
+#ifndef INGOT_TOOLS_INGOT_TEXT_H
+#define INGOT_TOOLS_INGOT_TEXT_H
+
+#include "mlir/Support/LLVM.h"
+
+#include <string>
+
+namespace ingot {
+using namespace mlir;
+
+/// `512 bytes`, `86.2 MB`.
+std::string formatBytes(uint64_t bytes);
+/// `180 ns`, `1.25 ms`.
+std::string formatSeconds(double seconds);
+/// `[2, 12]`.
+std::string formatShape(ArrayRef<int64_t> shape);
+/// `'a', 'b'`, or `none`.
+std::string formatNames(ArrayRef<std::string> names);
+
+/// `; did you mean 'NAME'?` if a known name is close to `word`, or nothing.
+std::string suggest(StringRef word, ArrayRef<std::string> known);
+
+} // namespace ingot
+
+#endif // INGOT_TOOLS_INGOT_TEXT_H

@@ -1,0 +1,13 @@
+"""Runs ONNX models that Ingot has compiled.
+
+model = ingot.load("out/libbert.so")  # or ingot.compile("model.onnx")
+(logits,) = model.run(None, {"input_ids": ids, "attention_mask": mask})
+"""
+
+from ._compile import compile
+from ._errors import Error
+from ._model import Model, load
+from ._ports import Port
+
+__all__ = ["Error", "Model", "Port", "compile", "load"]
+__version__ = "0.1.0"

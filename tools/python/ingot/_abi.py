@@ -1,0 +1,120 @@
+"""The structures of runtime_support/api/abi.h."""
+
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    PYFUNCTYPE,
+    Structure,
+    c_char,
+    c_char_p,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint32,
+    c_void_p,
+)
+
+MAX_RANK = 16
+TENSOR, SEQUENCE, NONE = 0, 1, 2
+VALUE_ALLOCATE = 1
+PORT_OPTIONAL, PORT_VALUE = 1, 2
+FLUSH_DENORMALS = 1
+ISAS = {"baseline": 10, "avx2": 20, "avx512": 30}
+
+
+class Value(Structure):
+    _fields_ = (
+        ("kind", c_int32),
+        ("type", c_int32),
+        ("rank", c_int32),
+        ("flags", c_uint32),
+        ("shape", c_int64 * MAX_RANK),
+        ("data", c_void_p),
+        ("capacity", c_size_t),
+        ("items", c_void_p),
+        ("length", c_size_t),
+        ("reserved", c_void_p * 2),
+    )
+
+
+class Pool(Structure):
+    _fields_ = (
+        ("threads", c_int32),
+        ("parallel_for", c_void_p),
+        ("destroy", CFUNCTYPE(None, c_void_p)),
+    )
+
+
+class Context(Structure):
+    _fields_ = (
+        ("workspace", c_void_p),
+        ("workspace_bytes", c_size_t),
+        ("threads", c_int32),
+        ("max_isa", c_int32),
+        ("flags", c_uint32),
+        ("reserved_flags", c_uint32),
+        ("pool", c_void_p),
+        ("parallel_for", c_void_p),
+        ("parallel_for_user", c_void_p),
+        ("allocate", c_void_p),
+        ("release", c_void_p),
+        ("allocator_user", c_void_p),
+        ("weights", c_void_p),
+        ("weights_bytes", c_size_t),
+        ("profile", c_void_p),
+        ("profile_user", c_void_p),
+        ("reserved", c_void_p * 16),
+        ("message", c_char * 512),
+    )
+
+
+class Dim(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("field", c_char_p),
+        ("lower", c_int64),
+        ("upper", c_int64),
+    )
+
+
+class Axis(Structure):
+    _fields_ = (("formula", c_char_p), ("size", c_int64), ("dim", c_int32))
+
+
+class Port(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("kind", c_int32),
+        ("type", c_int32),
+        ("rank", c_int32),
+        ("flags", c_uint32),
+        ("axes", POINTER(Axis)),
+    )
+
+
+_CALL = (c_void_p, c_void_p, c_size_t, c_void_p, c_size_t)
+
+
+class Model(Structure):
+    # A CFUNCTYPE releases the GIL, which is not worth it for the quick calls.
+    _fields_ = (
+        ("version", c_int32),
+        ("dim_count", c_int32),
+        ("input_count", c_int32),
+        ("output_count", c_int32),
+        ("launch_count", c_int32),
+        ("flags", c_uint32),
+        ("name", c_char_p),
+        ("compiler", c_char_p),
+        ("dims", POINTER(Dim)),
+        ("inputs", POINTER(Port)),
+        ("outputs", POINTER(Port)),
+        ("launches", POINTER(c_char_p)),
+        ("weights_file", c_char_p),
+        ("plan_values", PYFUNCTYPE(c_int32, *_CALL, c_void_p)),
+        ("run_values", CFUNCTYPE(c_int32, *_CALL)),
+        ("release", PYFUNCTYPE(None, c_void_p, c_void_p)),
+        ("pool_create", CFUNCTYPE(c_void_p, c_int32)),
+        ("isa", PYFUNCTYPE(c_int32, c_void_p)),
+        ("check_weights", CFUNCTYPE(c_int32, c_void_p)),
+    )

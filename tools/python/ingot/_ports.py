@@ -1,0 +1,53 @@
+"""A model's inputs and outputs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from . import _abi
+from ._types import ElementType
+
+
+@dataclass
+class Port:
+    """An input or an output, described as onnxruntime's NodeArg does.
+
+    A size is a number, a name, a formula, or None if it is anonymous.
+    """
+
+    name: str
+    type: str
+    shape: list[int | str | None]
+
+
+def decode(text: bytes) -> str:
+    return text.decode(errors="replace")
+
+
+class PortInfo:
+    """What a call needs to know of a port."""
+
+    def __init__(self, port: _abi.Port, model: _abi.Model) -> None:
+        self.name = decode(port.name)
+        self.element = ElementType(port.type)
+        self.is_sequence = port.kind == _abi.SEQUENCE
+        self.is_optional = bool(port.flags & _abi.PORT_OPTIONAL)
+        self.is_value = bool(port.flags & _abi.PORT_VALUE)
+        self.shape = [_describe_size(axis, model) for axis in port.axes[: port.rank]]
+
+    def describe(self) -> Port:
+        text = f"tensor({self.element.onnx_name})"
+        if self.is_sequence:
+            text = f"seq({text})"
+        if self.is_optional:
+            text = f"optional({text})"
+        return Port(self.name, text, list(self.shape))
+
+
+def _describe_size(axis: _abi.Axis, model: _abi.Model) -> int | str | None:
+    if axis.size >= 0:
+        return int(axis.size)
+    if axis.dim < 0:
+        return decode(axis.formula)
+    dim = model.dims[axis.dim]
+    return int(dim.lower) if dim.lower == dim.upper else decode(dim.name) or None
