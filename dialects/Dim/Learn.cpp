@@ -137,6 +137,10 @@ bool Reasoner::learn(Cond cond) {
   if ((dim && dim.overflows()) || !known.insert(cond))
     return true;
   invalidate();
+  // Past these limits, a statement is only recognised when it comes again.
+  if (getSize(cond) > maxFormulaSize || learningDepth == maxLearningDepth)
+    return true;
+  llvm::SaveAndRestore deeper(learningDepth, learningDepth + 1);
   bool isPlainBound = cond.getKind() == Kind::NonNegative &&
                       getSize(dim) == 2 && getSymbols(dim).size() == 1;
   if (!isPlainBound)

@@ -10,6 +10,9 @@ using namespace ingot::detail;
 /// An equal formula in which what is known of divisibility shows.
 Dim Reasoner::expand(Dim dim) {
   for (const Expansion &rule : expansions) {
+    // Rules that feed each other double the size at every step.
+    if (getSize(dim) > maxFormulaSize)
+      break;
     if (!shareSymbol(dim, rule.head))
       continue;
     if (Atom head = rule.head.getAtom()) {

@@ -60,6 +60,8 @@ private:
   static constexpr unsigned maxHypothesisDepth = 4;
   static constexpr unsigned maxProofSteps = 200;
   static constexpr unsigned maxProofTerms = 48;
+  static constexpr unsigned maxFormulaSize = 400;
+  static constexpr unsigned maxLearningDepth = 16;
 
   struct AtomFacts {
     Dim replacement;
@@ -156,7 +158,7 @@ private:
 
   Cache cache;
   unsigned hypothesesLeft = 0, hypothesisDepth = 0, stepsLeft = 0;
-  unsigned propagationDepth = 0, rewriteDepth = 0;
+  unsigned propagationDepth = 0, rewriteDepth = 0, learningDepth = 0;
 };
 
 } // namespace ingot::detail
