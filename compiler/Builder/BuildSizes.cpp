@@ -177,9 +177,27 @@ Dim GraphBuilder::bind(Expr scalar, Dim lower, Dim upper, StringRef stem) {
   scalar = cast(scalar, DType::I64);
   if (std::optional<Number> known = getNumber(scalar))
     return facts.simplify(useSize(*known));
-  auto op = create<dim::BindOp>(scalar, symbols.next(stem), lower, upper);
-  learnFrom(op, facts);
-  return Dim::get(op.getSymbol());
+  auto bindAs = [&](Symbol symbol) {
+    learnFrom(create<dim::BindOp>(scalar, symbol, lower, upper), facts);
+    return Dim::get(symbol);
+  };
+  bool inScalarCode = !refusesImpossible;
+  if (sizeNames.owner.name.empty() || inScalarCode)
+    return bindAs(symbols.next(stem));
+
+  auto [least, most] = sizeNames.getLimits(stem);
+  Symbol symbol = sizeNames.next(getContext(), stem);
+  if (least && most) {
+    // Memory is planned from the bounds of a binder, which are promises.
+    Dim given = bindAs(symbols.next(stem));
+    require(ge(given, *least) & le(given, *most),
+            Message() << "finds " << symbol.getValue() << " = " << given
+                      << ", but --dim allows only " << Twine(*least) << " to "
+                      << Twine(*most));
+    lower = lower ? max(lower, *least) : dim(*least);
+    upper = upper ? min(upper, *most) : dim(*most);
+  }
+  return bindAs(symbol);
 }
 
 Dim GraphBuilder::bindIndex(Expr scalar, Dim extent) {

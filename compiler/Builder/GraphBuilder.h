@@ -14,6 +14,7 @@
 #define INGOT_COMPILER_BUILDER_GRAPHBUILDER_H
 
 #include "compiler/Builder/Number.h"
+#include "compiler/Builder/SizeNames.h"
 #include "dialects/Dim/Symbols.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
@@ -104,6 +105,7 @@ public:
   /// a region keeps this true.
   Facts facts;
   SymbolSource symbols;
+  SizeNames sizeNames;
   /// Whether a condition that can never hold throws. Otherwise it fails the
   /// runs that reach it, as it always does in scalar code.
   bool refusesImpossible = true;
