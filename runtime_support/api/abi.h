@@ -132,6 +132,10 @@ typedef struct ingot_context {
   void (*profile)(void *user, int32_t launch, int64_t flops);
   void *profile_user;
 
+  /* Seeds the random operators. Each of them adds 1 when it runs, so that runs
+     differ, and equal states give equal draws. */
+  uint64_t random_state;
+
   void *reserved[16];
   char message[512]; /* Set by a call that fails. */
 } ingot_context;

@@ -178,6 +178,12 @@ INGOT_ALWAYS_INLINE void WriteOutput(Env &env, int64_t i, const void *data,
 void SetOutputLength(Env &env, int64_t i, int64_t length);
 void WriteOutputItem(Env &env, int64_t i, int64_t item, const void *data,
                      Sizes shape);
+template <size_t N>
+INGOT_ALWAYS_INLINE void WriteOutputItem(Env &env, int64_t i, int64_t item,
+                                         const void *data,
+                                         const int64_t (&shape)[N]) {
+  WriteOutputItem(env, i, item, data, Sizes(shape, N));
+}
 // Makes output `i` an absent optional.
 void SetOutputNone(Env &env, int64_t i);
 

@@ -8,7 +8,13 @@
 #include "kernels/conv.h"
 #include "kernels/conv_depthwise.h"
 #include "kernels/conv_winograd.h"
+#include "kernels/list.h"
 #include "kernels/matmul.h"
 #include "kernels/matmul_packed.h"
+#include "kernels/nonzero.h"
+#include "kernels/random.h"
+#include "kernels/suppression.h"
+#include "kernels/top.h"
+#include "kernels/unique.h"
 
 #endif // INGOT_KERNELS_KERNELS_H

@@ -11,6 +11,7 @@ from ctypes import (
     c_int64,
     c_size_t,
     c_uint32,
+    c_uint64,
     c_void_p,
 )
 
@@ -63,6 +64,7 @@ class Context(Structure):
         ("weights_bytes", c_size_t),
         ("profile", c_void_p),
         ("profile_user", c_void_p),
+        ("random_state", c_uint64),
         ("reserved", c_void_p * 16),
         ("message", c_char * 512),
     )
