@@ -20,6 +20,10 @@ class NodeProto;
 namespace ingot {
 
 struct GraphDef;
+struct Source;
+
+/// The most axes that a tensor of the ONNX graph may have.
+constexpr int64_t maxRank = 16;
 
 /// A constant, with sparse and packed forms unpacked when it is read.
 struct TensorDef {
@@ -77,7 +81,8 @@ struct NodeDef {
   /// The outer values that its subgraphs read. Set by `sortAndPrune`.
   std::vector<std::string> captures;
   /// Kept for libonnx to build a function body from.
-  std::shared_ptr<const onnx::NodeProto> proto;
+  const onnx::NodeProto *proto = nullptr;
+  std::shared_ptr<Source> source;
 };
 
 struct InitializerDef {

@@ -8,11 +8,14 @@
 
 namespace ingot {
 
+struct Schema;
+
 /// The values of one graph by name, and through its parent those around it.
 class Scope {
 public:
   explicit Scope(GraphBuilder &builder, const Scope *parent = nullptr)
-      : builder(builder), parent(parent) {}
+      : builder(builder), parent(parent),
+        isExpansion(parent && parent->isExpansion) {}
 
   GraphBuilder &getBuilder() const { return builder; }
 
@@ -26,8 +29,13 @@ public:
   void importNode(const NodeDef &def);
 
 private:
+  /// Builds the function body that `schema` gives for a node.
+  Data expand(const NodeDef &def, const Schema &schema);
+
   GraphBuilder &builder;
   const Scope *parent;
+  /// Inside a function body, whose nodes take the location of the call.
+  bool isExpansion;
   llvm::StringMap<Datum> values;
 };
 

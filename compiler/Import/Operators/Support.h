@@ -32,6 +32,18 @@ Dim bindSingle(Expr x, StringRef what);
 /// The elements of a small integer tensor, if they are constants.
 std::optional<SmallVector<int64_t>> getConstantInts(Expr x);
 
+/// `bindAll`, for sizes: each is required not to be negative.
+Shape bindSizes(Expr x);
+/// Requires `size <= limit`, where the limit lies far beyond real inputs.
+void requireLimit(GraphBuilder &b, Dim size, int64_t limit);
+/// Entry `index` of a list, which must have it.
+Dim pick(ArrayRef<Dim> list, Dim index);
+/// A copy of `list` with one entry replaced.
+Shape withEntry(ArrayRef<Dim> list, int64_t position, Dim entry);
+Shape join(ArrayRef<Dim> first, ArrayRef<Dim> second);
+/// Reverses the order along one axis.
+Expr flip(Expr x, int64_t axis);
+
 /// The axes stay, with a size of 1.
 Expr mean(Expr x, ArrayRef<int64_t> axes);
 

@@ -1,0 +1,85 @@
+//===- Analysis.cpp - Questions about the ONNX graph alone ----------------===//
+
+#include "compiler/Import/Analysis.h"
+
+#include "compiler/Import/OperatorTable.h"
+#include "compiler/Import/Reader/Reader.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace ingot;
+
+using OperatorCounts =
+    llvm::MapVector<std::pair<StringRef, StringRef>, int64_t>;
+
+static bool isSupported(const NodeDef &node) {
+  const Operator *entry = OperatorTable::get().lookup(node.domain, node.op);
+  if (entry && entry->build)
+    return true;
+  const Schema *schema = lookupSchema(node);
+  return schema && schema->hasFunction;
+}
+
+static void countUnsupported(const GraphDef &graph, OperatorCounts &counts) {
+  for (const NodeDef &node : graph.nodes) {
+    if (!isSupported(node))
+      ++counts[{node.domain, node.op}];
+    for (const GraphDef *subgraph : node.getSubgraphs())
+      countUnsupported(*subgraph, counts);
+  }
+}
+
+std::vector<UnsupportedOperator>
+ingot::findUnsupportedOperators(const GraphDef &graph) {
+  OperatorCounts counts;
+  countUnsupported(graph, counts);
+  std::vector<UnsupportedOperator> operators;
+  for (auto [name, count] : counts)
+    operators.push_back({name.first.str(), name.second.str(), count});
+  return operators;
+}
+
+namespace {
+/// What about a value can differ between two runs with the same dimensions.
+struct Variation {
+  bool shape = false, elements = false;
+};
+} // namespace
+
+static Variation getVariation(const NodeDef &node,
+                              const llvm::StringMap<Variation> &values) {
+  static const Operator plain;
+  const Operator *listed = OperatorTable::get().lookup(node.domain, node.op);
+  const Operator &entry = listed ? *listed : plain;
+
+  Variation result{entry.hasValueSizes, entry.isRandom};
+  for (auto [i, name] : llvm::enumerate(node.inputs)) {
+    Variation input = values.lookup(name);
+    if (llvm::is_contained(entry.shapeOperands, i))
+      input.elements = input.shape;
+    result.elements |= input.elements;
+    result.shape |= llvm::is_contained(entry.sizeOperands, i) ? input.elements
+                                                              : input.shape;
+  }
+  for (const std::string &name : node.captures)
+    result.elements |= values.lookup(name).elements;
+  result.elements |= result.shape;
+  // These turn a shape into elements, and have a fixed shape themselves.
+  if (node.domain.empty() && (node.op == "Shape" || node.op == "Size"))
+    result.shape = false;
+  return result;
+}
+
+SmallVector<bool> ingot::findValueOutputs(const GraphDef &graph) {
+  llvm::StringMap<Variation> values;
+  for (const ValueDef &input : graph.inputs)
+    values[input.name] = {input.type.kind != ValueKind::Tensor, true};
+  for (const NodeDef &node : graph.nodes) {
+    Variation variation = getVariation(node, values);
+    for (const std::string &output : node.outputs)
+      if (!output.empty())
+        values[output] = variation;
+  }
+  return llvm::map_to_vector(graph.outputs, [&](const ValueDef &output) {
+    return values.lookup(output.name).shape;
+  });
+}

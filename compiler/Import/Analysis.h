@@ -1,0 +1,26 @@
+//===- Analysis.h - Questions about the ONNX graph alone --------*- C++ -*-===//
+
+#ifndef INGOT_COMPILER_IMPORT_ANALYSIS_H
+#define INGOT_COMPILER_IMPORT_ANALYSIS_H
+
+#include "compiler/Import/Import.h"
+#include "compiler/Import/Model.h"
+
+namespace ingot {
+
+/// Drops the nodes and weights that no output needs, here and in subgraphs, and
+/// puts each node after those that it reads. Nodes that are in order stay so.
+/// Throws `FileError` for a cycle, or a name with no definition or with two.
+void sortAndPrune(GraphDef &graph);
+
+/// In order of first appearance.
+std::vector<UnsupportedOperator>
+findUnsupportedOperators(const GraphDef &graph);
+
+/// For each output of a sorted graph, whether its shape may depend on the
+/// elements of an input.
+SmallVector<bool> findValueOutputs(const GraphDef &graph);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_IMPORT_ANALYSIS_H

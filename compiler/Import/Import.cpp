@@ -1,0 +1,176 @@
+//===- Import.cpp - From an ONNX file to the graph dialect ----------------===//
+
+#include "compiler/Import/Import.h"
+
+#include "compiler/Import/Analysis.h"
+#include "compiler/Import/DimFields.h"
+#include "compiler/Import/Reader/Reader.h"
+#include "compiler/Import/Scope.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace ingot;
+
+static std::vector<std::string> getTensorNames(const GraphDef &graph) {
+  std::vector<std::string> names;
+  for (const ValueDef &input : graph.inputs)
+    names.push_back(input.name);
+  for (const NodeDef &node : graph.nodes)
+    llvm::append_range(names, node.outputs);
+  for (const InitializerDef &initializer : graph.initializers)
+    names.push_back(initializer.name);
+  llvm::erase(names, "");
+  return names;
+}
+
+[[noreturn]] static void refuseOutput(const GraphDef &graph, StringRef wanted) {
+  std::vector<std::string> names = getTensorNames(graph);
+  std::string message =
+      "--outputs names '" + wanted.str() + "', but the model's outputs are " +
+      listNames(llvm::map_to_vector(
+          graph.outputs, [](const ValueDef &output) { return output.name; }));
+  auto distance = [&](StringRef name) {
+    return wanted.edit_distance_insensitive(name);
+  };
+  auto nearest = std::ranges::min_element(names, {}, distance);
+  if (nearest != names.end() && distance(*nearest) <= wanted.size() / 2)
+    message += "; the nearest name of any tensor is '" + *nearest + "'";
+  throw FileError(message + "; 'ingot inspect --tensors' lists them all");
+}
+
+static void selectOutputs(GraphDef &graph, ArrayRef<std::string> wanted) {
+  std::vector<std::string> names = getTensorNames(graph);
+  std::vector<ValueDef> outputs;
+  for (const std::string &name : wanted) {
+    if (!llvm::is_contained(names, name))
+      refuseOutput(graph, name);
+    auto declared = llvm::find_if(graph.outputs, [&](const ValueDef &output) {
+      return output.name == name;
+    });
+    outputs.push_back(declared == graph.outputs.end() ? ValueDef{name, {}}
+                                                      : *declared);
+  }
+  graph.outputs = std::move(outputs);
+}
+
+[[noreturn]] static void
+refuseOperators(ArrayRef<UnsupportedOperator> operators) {
+  SmallVector<std::string> entries;
+  for (const auto &[domain, op, count] : operators)
+    entries.push_back((domain.empty() ? op : domain + "." + op) + " (" +
+                      std::to_string(count) +
+                      (count == 1 ? " node)" : " nodes)"));
+  throw FileError(Twine(operators.size() == 1 ? "unsupported operator: "
+                                              : "unsupported operators: ") +
+                  llvm::join(entries, ", "));
+}
+
+static void setPortLocation(GraphBuilder &b, StringRef role, StringRef name) {
+  b.setLoc(NameLoc::get(b.getStringAttr(role + " '" + name + "'")));
+}
+
+static Data buildInputs(GraphBuilder &b, const GraphDef &graph,
+                        const Signature &signature) {
+  for (auto [i, dim] : llvm::enumerate(signature.dims))
+    b.parameter(static_cast<int64_t>(i), dim.field, dim.lower, dim.upper);
+  Data inputs;
+  for (auto [i, port] : llvm::enumerate(signature.inputs)) {
+    setPortLocation(b, "input", port.name);
+    if (port.kind != ValueKind::Tensor) {
+      inputs.push_back(
+          importContainerInput(b, static_cast<int64_t>(i), graph.inputs[i]));
+      continue;
+    }
+    graph::TensorType type = b.getTensorType(port.type, b.simplify(port.shape));
+    if (type.getCount().overflows())
+      b.fail("has too many elements");
+    inputs.emplace_back(b.wrap(b.create<graph::InputOp>(type, i, port.name)));
+  }
+  return inputs;
+}
+
+static Port buildOutput(GraphBuilder &b, int64_t index,
+                        const ValueDef &declared, const Datum &datum,
+                        bool isValue) {
+  setPortLocation(b, "output", declared.name);
+  Port port;
+  port.name = declared.name;
+  port.isValue = isValue || datum.container;
+  if (datum.container) {
+    exportContainer(b, index, *datum.container, port);
+    return port;
+  }
+  if (!datum)
+    b.fail("has no value");
+  port.type = datum.tensor.getType();
+  port.shape = datum.tensor.getShape();
+  if (declared.type.type && declared.type.type != port.type)
+    b.fail("is declared as " + getName(*declared.type.type) +
+           ", but the graph computes " + getName(port.type));
+  b.create<graph::OutputOp>(index, port.name, datum.tensor, isValue);
+  return port;
+}
+
+static void listTensors(const GraphDef &graph, const Scope &scope,
+                        ImportedModel &model) {
+  for (const std::string &name : getTensorNames(graph))
+    if (Expr tensor = scope.lookup(name).tensor)
+      model.tensors.push_back({name, tensor.getType(), tensor.getShape()});
+}
+
+static OwningOpRef<ModuleOp>
+buildModule(const GraphDef &graph, MLIRContext &context, ImportedModel &model) {
+  context
+      .loadDialect<func::FuncDialect, dim::DimDialect, graph::GraphDialect>();
+  Location unknown = UnknownLoc::get(&context);
+  OwningOpRef<ModuleOp> module = ModuleOp::create(unknown);
+  auto main = func::FuncOp::create(unknown, "main",
+                                   FunctionType::get(&context, {}, {}));
+  module->push_back(main);
+
+  GraphBuilder b(*main.addEntryBlock());
+  Scope scope(b);
+  auto listing =
+      llvm::make_scope_exit([&] { listTensors(graph, scope, model); });
+  Data results =
+      scope.importGraph(graph, buildInputs(b, graph, model.signature));
+  SmallVector<bool> isValue = findValueOutputs(graph);
+  for (auto [i, output] : llvm::enumerate(graph.outputs))
+    model.signature.outputs.push_back(buildOutput(
+        b, static_cast<int64_t>(i), output, results[i], isValue[i]));
+  b.create<func::ReturnOp>(unknown);
+  return module;
+}
+
+ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
+                                 MLIRContext &context) {
+  ImportedModel model;
+  try {
+    GraphDef graph = readModel(path, model.files);
+    if (!options.outputs.empty())
+      selectOutputs(graph, options.outputs);
+    if (graph.outputs.empty())
+      throw FileError("the model has no outputs");
+    sortAndPrune(graph);
+    model.unsupported = findUnsupportedOperators(graph);
+    try {
+      declareInputs(graph, options, context, model.signature);
+    } catch (const FileError &) {
+      // The operators are the deeper cause, as in a model of strings.
+      if (model.unsupported.empty())
+        throw;
+    }
+    if (!model.unsupported.empty())
+      refuseOperators(model.unsupported);
+    model.module = buildModule(graph, context, model);
+  } catch (const ModelError &error) {
+    emitError(error.location, error.what());
+  } catch (const std::bad_alloc &) {
+    emitError(UnknownLoc::get(&context),
+              "there is not enough memory to read the model");
+  } catch (const std::exception &error) {
+    emitError(UnknownLoc::get(&context), error.what());
+  }
+  return model;
+}

@@ -1,0 +1,101 @@
+//===- Matrix.cpp - Matrix products and determinants ----------------------===//
+
+#include "compiler/Import/Operators/Support.h"
+
+#include <cmath>
+
+using namespace ingot;
+
+/// An integer is scaled exactly by a whole factor, and otherwise in float64.
+static Expr scale(Expr x, double factor) {
+  if (isFloat(x.getType()) || (factor >= 0 && factor == std::trunc(factor)))
+    return x * factor;
+  GraphBuilder &b = x.getBuilder();
+  return b.cast(b.cast(x, DType::F64) * factor, x.getType());
+}
+
+Expr ingot::buildGemm(Node &n, Expr a, Expr b, Expr c) {
+  GraphBuilder &builder = n.getBuilder();
+  if (a.getRank() != 2 || b.getRank() != 2)
+    n.fail("needs two matrices, but gets " + toString(a.getShape()) + " and " +
+           toString(b.getShape()));
+  if (n.getFlag("transA"))
+    a = builder.transpose(a, {1, 0});
+  if (n.getFlag("transB"))
+    b = builder.transpose(b, {1, 0});
+  Expr y = scale(builder.matmul(a, b), n.getFloat("alpha", 1));
+  double beta = n.getFloat("beta", 1);
+  if (!c || beta == 0)
+    return y;
+  return y + broadcastTo(scale(c, beta), y.getShape(), "a bias");
+}
+
+/// Clears the column below row `k` of one matrix, after moving the largest
+/// element of that column up. Gives the factor that this adds to the
+/// determinant.
+static Expr eliminateColumn(Expr cell, Dim matrix, Dim k) {
+  GraphBuilder &b = cell.getBuilder();
+  Dim size = cell.getSize(-1);
+  auto at = [&](Dim row, Dim column) { return cell[{matrix, row, column}]; };
+  auto forEachFrom = [&](Dim begin, function_ref<void(Dim)> body) {
+    b.forEach(size - begin,
+              [&](ArrayRef<Dim> index) { body(begin + index[0]); });
+  };
+
+  auto keepLarger = [&](Dim row, ArrayRef<Expr> best) {
+    Expr magnitude = apply(Fn::Abs, at(row, k)), wins = gt(magnitude, best[0]);
+    return GraphBuilder::Exprs{select(wins, magnitude, best[0]),
+                               select(wins, b.scalar(row), best[1])};
+  };
+  Expr found = b.loop(k, size, {b.scalar(cell.getType(), -1), b.scalar(k)},
+                      keepLarger)[1];
+  Dim largest = b.bind(found, k, size - 1, "pivot");
+  forEachFrom(k, [&](Dim column) {
+    Expr upper = at(k, column), lower = at(largest, column);
+    b.write(cell, {matrix, k, column}, lower);
+    b.write(cell, {matrix, largest, column}, upper);
+  });
+
+  Expr pivot = at(k, k);
+  forEachFrom(k + 1, [&](Dim row) {
+    Expr factor = select(eq(pivot, 0.0), 0.0, at(row, k) / pivot);
+    forEachFrom(k + 1, [&](Dim column) {
+      b.write(cell, {matrix, row, column},
+              at(row, column) - factor * at(k, column));
+    });
+  });
+  return select(b.scalar(eq(largest, k)), pivot, -pivot);
+}
+
+static Expr importDet(Node &n, GraphBuilder &b) {
+  Expr x = widen(n.inputOfMinRank(0, 2));
+  Dim size = b.requireEqual(x.getSize(-2), x.getSize(-1),
+                            Message() << "needs square matrices, and gets "
+                                      << x.getShape());
+  Shape batch = x.getShape();
+  batch.pop_back_n(2);
+  Dim count = product(b.getContext(), batch);
+  Expr determinants = b.update(
+      {b.reshape(x, {count, size, size}), b.splat(x.getType(), 1, count)},
+      [&](ArrayRef<Expr> cells) {
+        b.forEach({count, size}, [&](ArrayRef<Dim> index) {
+          Expr factor = eliminateColumn(cells[0], index[0], index[1]);
+          b.write(cells[1], index[0], cells[1][index[0]] * factor);
+        });
+      })[1];
+  return b.reshape(determinants, batch);
+}
+
+namespace ingot {
+void addMatrixOperators(OperatorTable &table) {
+  table.add("Det", importDet).scalar();
+  table.add("Gemm", [](Node &n, GraphBuilder &) {
+    if (n.getOpset() < 7)
+      n.ignore("broadcast");
+    return buildGemm(n, n.input(0), n.input(1), n.optionalInput(2));
+  });
+  table.add("MatMul", [](Node &n, GraphBuilder &b) {
+    return b.matmul(n.input(0), n.input(1));
+  });
+}
+} // namespace ingot

@@ -1,0 +1,80 @@
+//===- Reader.h - From an ONNX file to plain data ---------------*- C++ -*-===//
+//
+// Only the files of this folder include protobuf and libonnx.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef INGOT_COMPILER_IMPORT_READER_READER_H
+#define INGOT_COMPILER_IMPORT_READER_READER_H
+
+#include "compiler/Import/Model.h"
+#include "llvm/ADT/Twine.h"
+
+#include <stdexcept>
+
+namespace onnx {
+class OpSchema;
+} // namespace onnx
+
+namespace ingot {
+
+/// A fault of the file or of the options that no single node is to blame for.
+class FileError : public std::runtime_error {
+public:
+  explicit FileError(const Twine &message)
+      : std::runtime_error(message.str()) {}
+};
+
+/// Reads a model, and adds each file that it opens to `files`. The nodes are in
+/// the order of the file.
+GraphDef readModel(StringRef path, std::vector<std::string> &files);
+
+/// ONNX's name for an element type, in lower case.
+std::string getOnnxTypeName(int64_t number);
+
+/// One version of a standard operator.
+struct Schema {
+  struct Parameter {
+    bool allows(DType type) const {
+      return (tensorTypes >> static_cast<unsigned>(type) & 1) != 0;
+    }
+
+    std::string name;
+    /// Parameters with the same variable have the same type. Empty for a list
+    /// whose members may differ.
+    std::string typeVariable;
+    /// Bit `i` stands for the `DType` numbered `i`.
+    uint64_t tensorTypes = 0;
+    bool isOptional = false;
+  };
+
+  /// The last parameter stands for all that follow it.
+  const Parameter &getInput(size_t index) const {
+    return inputs[std::min(index, inputs.size() - 1)];
+  }
+  const Parameter &getOutput(size_t index) const {
+    return outputs[std::min(index, outputs.size() - 1)];
+  }
+
+  std::vector<Parameter> inputs, outputs;
+  size_t minInputs = 0, maxInputs = 0, maxOutputs = 0;
+  std::vector<std::string> attributes;
+  std::vector<AttributeDef> defaults;
+  bool hasFunction = false;
+  const onnx::OpSchema *definition = nullptr;
+};
+
+/// Null unless libonnx knows the operator. An operator that is newer than the
+/// node's opset gets its first version, since onnxruntime's optimisers write
+/// such nodes.
+const Schema *lookupSchema(const NodeDef &node);
+
+/// The function body of a node's operator, for inputs of these types. The graph
+/// has an input and an output for each of the node's. An omitted input has no
+/// element type.
+GraphDef getFunctionBody(const NodeDef &node, const Schema &schema,
+                         ArrayRef<DeclaredType> inputs);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_IMPORT_READER_READER_H
