@@ -121,8 +121,7 @@ static void listTensors(const GraphDef &graph, const Scope &scope,
 
 static OwningOpRef<ModuleOp>
 buildModule(const GraphDef &graph, MLIRContext &context, ImportedModel &model) {
-  context
-      .loadDialect<func::FuncDialect, dim::DimDialect, graph::GraphDialect>();
+  context.loadDialect<func::FuncDialect, graph::GraphDialect>();
   Location unknown = UnknownLoc::get(&context);
   OwningOpRef<ModuleOp> module = ModuleOp::create(unknown);
   auto main = func::FuncOp::create(unknown, "main",

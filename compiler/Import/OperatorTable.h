@@ -15,7 +15,7 @@ namespace ingot {
 struct Operator {
   /// The inputs whose elements, and not only shapes, decide a result's shape.
   Operator &sizedBy(ArrayRef<unsigned> inputs) {
-    sizeOperands.assign(inputs);
+    sizeOperands.assign(inputs.begin(), inputs.end());
     return *this;
   }
   /// For control flow, and operators such as NonZero.
@@ -25,7 +25,7 @@ struct Operator {
   }
   /// The inputs of which only the shape or the type is read.
   Operator &readsShapeOf(ArrayRef<unsigned> inputs) {
-    shapeOperands.assign(inputs);
+    shapeOperands.assign(inputs.begin(), inputs.end());
     return *this;
   }
   /// The elements differ from run to run, whatever the inputs.

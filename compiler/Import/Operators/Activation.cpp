@@ -46,6 +46,20 @@ static Expr importShrink(Node &n, GraphBuilder &b) {
   return isFloat(input.getType()) ? y : b.cast(y, input.getType());
 }
 
+static void importDropout(Node &n, GraphBuilder &b) {
+  Expr x = n.input(0);
+  if (Expr mode = n.optionalInput(2)) {
+    std::optional<Number> isTraining = b.getSplat(mode);
+    if (!isTraining || isTraining->getBits() != 0)
+      n.fail("is not supported in training mode");
+  }
+  for (StringRef name : {"is_test", "ratio", "seed"})
+    n.ignore(name);
+  n.setResult(0, x);
+  n.setResult(1, b.splat(n.getOpset() < 10 ? x.getType() : DType::Bool, 1,
+                         x.getShape()));
+}
+
 namespace ingot {
 void addActivationOperators(OperatorTable &table) {
   auto add = [&](StringRef name, Expr (*function)(Node &, Expr)) {
@@ -85,6 +99,7 @@ void addActivationOperators(OperatorTable &table) {
     return select(gt(x, n.getFloat("alpha")), x, 0.0);
   });
   table.add("Clip", importClip);
+  table.add("Dropout", importDropout);
   table.add("PRelu", importPRelu);
   table.add("Shrink", importShrink);
 }
