@@ -1,0 +1,22 @@
+//===- Passes.h - From a graph to a faster graph ----------------*- C++ -*-===//
+
+#ifndef INGOT_COMPILER_OPTIMIZE_PASSES_H
+#define INGOT_COMPILER_OPTIMIZE_PASSES_H
+
+#include "dialects/Graph/GraphOps.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace ingot {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "compiler/Optimize/Passes.h.inc"
+
+/// Adds the whole stage, which works on a module. It keeps the set of valid
+/// inputs, and changes results by rounding alone.
+void addOptimizePasses(OpPassManager &passes);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_OPTIMIZE_PASSES_H
