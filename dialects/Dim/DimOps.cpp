@@ -135,6 +135,8 @@ LogicalResult ForOp::verifyRegions() {
 
 #include "dialects/Dim/DimEnums.cpp.inc"
 
+void YieldOp::build(OpBuilder &, OperationState &) {}
+
 #define GET_OP_CLASSES
 #include "dialects/Dim/DimOps.cpp.inc"
 

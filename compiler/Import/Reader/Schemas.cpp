@@ -26,10 +26,11 @@ convertParameter(const OpSchema::FormalParameter &formal) {
     parameter.typeVariable = formal.GetTypeStr();
   parameter.isOptional = formal.GetOption() != OpSchema::Single;
   for (onnx::DataType type : formal.GetTypes()) {
-    const onnx::TypeProto &proto =
-        onnx::Utils::DataTypeUtils::ToTypeProto(type);
-    if (proto.has_tensor_type())
-      parameter.tensorTypes |= uint64_t{1} << proto.tensor_type().elem_type();
+    StringRef name = *type;
+    onnx::TensorProto::DataType number{};
+    if (name.consume_front("tensor(") && name.consume_back(")") &&
+        onnx::TensorProto::DataType_Parse(name.upper(), &number))
+      parameter.tensorTypes |= uint64_t{1} << number;
   }
   return parameter;
 }
