@@ -121,7 +121,6 @@ static void listTensors(const GraphDef &graph, const Scope &scope,
 
 static OwningOpRef<ModuleOp>
 buildModule(const GraphDef &graph, MLIRContext &context, ImportedModel &model) {
-  context.loadDialect<func::FuncDialect, graph::GraphDialect>();
   Location unknown = UnknownLoc::get(&context);
   OwningOpRef<ModuleOp> module = ModuleOp::create(unknown);
   auto main = func::FuncOp::create(unknown, "main",
@@ -144,6 +143,7 @@ buildModule(const GraphDef &graph, MLIRContext &context, ImportedModel &model) {
 
 ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
                                  MLIRContext &context) {
+  context.loadDialect<func::FuncDialect, graph::GraphDialect>();
   ImportedModel model;
   try {
     GraphDef graph = readModel(path, model.files);
