@@ -1,0 +1,314 @@
+//===- MicrosoftAttention.cpp - onnxruntime's attention operators ---------===//
+
+#include "compiler/Import/Operators/Attention.h"
+#include "compiler/Import/Operators/Quantization.h"
+
+using namespace ingot;
+using Index = GraphBuilder::Index;
+
+static void refuseFlag(Node &n, StringRef name) {
+  if (n.getFlag(name))
+    n.fail("has the attribute '" + name + "' set, which is not supported");
+}
+
+static void refuseInput(Node &n, size_t index, StringRef name) {
+  if (n.optionalInput(index))
+    n.fail("has the input '" + name + "', which is not supported");
+}
+
+/// Part `index` along `axis`, without that axis.
+static Expr takePart(Expr x, int64_t axis, int64_t index) {
+  GraphBuilder &b = x.getBuilder();
+  return squeeze(b.slice(x, axis, b.dim(index), b.dim(1)), axis);
+}
+
+/// `mask` holds the end of each row's keys, the ends and then the starts, or a
+/// flag for each key or for each score.
+static void addPadding(Node &n, Attention &attention, Expr mask, Dim batch) {
+  GraphBuilder &b = n.getBuilder();
+  double penalty = n.getFloat("mask_filter_value", -10000);
+  if (!mask)
+    return;
+  mask = b.cast(mask, DType::I32);
+  Expr kept;
+  if (mask.getRank() == 1) {
+    bool hasStarts = b.provesEqual(mask.getSize(0), 2 * batch);
+    mask = requireShape(mask, hasStarts ? 2 * batch : batch, "key lengths");
+    auto getBound = [&](Dim start) {
+      return alongAxis(b.slice(mask, 0, start, batch), 0, 4);
+    };
+    Expr keys = attention.getKeyIndex();
+    kept = lt(keys, getBound(b.dim(0)));
+    if (hasStarts)
+      kept = kept & ge(keys, getBound(batch));
+  } else if (mask.getRank() == 2 || mask.getRank() == 3) {
+    kept = gt(mask, 0.0);
+    while (kept.getRank() < 4)
+      kept = unsqueeze(kept, 1);
+  } else {
+    n.fail("takes a mask of rank 1 to 3, not " + toString(mask.getShape()));
+  }
+  attention.add(select(kept, b.splat(DType::F32, 0), penalty));
+}
+
+/// Attention and QAttention, from the projected queries, keys and values on.
+static Expr attendToProjection(Node &n, Expr projected, Expr bias, Expr mask,
+                               Expr past, Expr scoreBias) {
+  GraphBuilder &b = n.getBuilder();
+  refuseFlag(n, "do_rotary");
+  refuseFlag(n, "past_present_share_buffer");
+  n.ignore("rotary_embedding_dim");
+  Dim total = projected.getSize(2), heads = getHeadCount(n, "num_heads");
+  if (bias)
+    projected = projected + requireShape(bias, total, "a bias");
+
+  Shape widths(3, floorDiv(total, 3));
+  if (n.has("qkv_hidden_sizes"))
+    widths = b.dims(n.getInts("qkv_hidden_sizes", 3, 0));
+  b.require(eq(widths[0] + widths[1] + widths[2], total),
+            Message() << "splits a projection of " << total << " into "
+                      << widths);
+  auto getPart = [&](Dim start, Dim width) {
+    return splitHeads(b.slice(projected, 2, start, width), heads);
+  };
+  Expr query = getPart(b.dim(0), widths[0]);
+  Expr key = getPart(widths[0], widths[1]);
+  Expr value = getPart(widths[0] + widths[1], widths[2]);
+
+  Dim before = b.dim(0);
+  if (past) {
+    if (past.getRank() != 5)
+      n.fail("needs a past of rank 5, not " + toString(past.getShape()));
+    before = past.getSize(3);
+    past = requireShape(
+        widen(past), {b.dim(2), key.getSize(0), heads, before, key.getSize(3)},
+        "a past");
+    key = b.concat({takePart(past, 0, 0), key}, 2);
+    value = b.concat({takePart(past, 0, 1), value}, 2);
+  }
+  if (n.wantsResult(1))
+    n.setResult(1, b.concat({unsqueeze(key, 0), unsqueeze(value, 0)}, 0));
+
+  Attention attention(query, key, value, n.getFloat("scale", 0));
+  if (scoreBias)
+    attention.add(scoreBias);
+  addPadding(n, attention, mask, query.getSize(0));
+  if (n.getFlag("unidirectional"))
+    attention.keepCausal(before);
+  attention.normalize();
+  return mergeHeads(attention.getResult());
+}
+
+static Expr importAttention(Node &n, GraphBuilder &b) {
+  refuseInput(n, 6, "past_sequence_length");
+  return attendToProjection(n, b.matmul(n.input(0, 3), n.input(1, 2)),
+                            n.optionalInput(2), n.optionalInput(3),
+                            n.optionalInput(4), n.optionalInput(5));
+}
+
+static Expr importQAttention(Node &n, GraphBuilder &) {
+  Quantized x{n.input(0, 3), perTensor(n.input(3)),
+              perTensor(n.optionalInput(6))};
+  Quantized weights =
+      getFactor(n.input(1, 2), n.input(4), n.optionalInput(7), -1);
+  return attendToProjection(n, multiplyQuantized(x, weights), n.input(2),
+                            n.optionalInput(5), n.optionalInput(8), {});
+}
+
+/// The queries, keys and values of MultiHeadAttention, with their biases.
+static std::array<Expr, 3> getProjections(Node &n, Dim heads) {
+  GraphBuilder &b = n.getBuilder();
+  // [batch, length, heads, parts, depth]
+  auto unpack = [&](size_t input, int64_t count, int64_t part) {
+    Expr x = n.input(input, 5);
+    x = requireShape(
+        x, {x.getSize(0), x.getSize(1), heads, b.dim(count), x.getSize(4)},
+        "packed heads");
+    return b.transpose(takePart(x, 3, part), {0, 2, 1, 3});
+  };
+  auto split = [&](size_t input) {
+    return splitHeads(n.input(input, 3), heads);
+  };
+  std::array<Expr, 3> parts;
+  // Keys and values that come split have had their biases added.
+  bool comesSplit = n.optionalInput(1) && n.input(1).getRank() == 4;
+  if (n.input(0).getRank() == 5)
+    parts = {unpack(0, 3, 0), unpack(0, 3, 1), unpack(0, 3, 2)};
+  else if (n.input(1).getRank() == 5)
+    parts = {split(0), unpack(1, 2, 0), unpack(1, 2, 1)};
+  else if (comesSplit)
+    parts = {split(0), n.input(1), n.input(2, 4)};
+  else
+    parts = {split(0), split(1), split(2)};
+
+  Expr bias = n.optionalInput(3);
+  if (!bias)
+    return parts;
+  Dim depths = parts[0].getSize(3) + parts[1].getSize(3) + parts[2].getSize(3);
+  bias = requireShape(bias, heads * depths, "a bias");
+  Dim start = b.dim(0);
+  for (Expr &part : MutableArrayRef(parts).take_front(comesSplit ? 1 : 3)) {
+    Dim depth = part.getSize(3);
+    part = part + b.reshape(b.slice(bias, 0, start, heads * depth),
+                            {heads, b.dim(1), depth});
+    start = start + heads * depth;
+  }
+  return parts;
+}
+
+static Expr importMultiHeadAttention(Node &n, GraphBuilder &b) {
+  refuseInput(n, 8, "past_sequence_length");
+  refuseInput(n, 9, "cache_indirection");
+  auto [query, key, value] = getProjections(n, getHeadCount(n, "num_heads"));
+  Dim before = b.dim(0), added = key.getSize(2);
+  if (n.optionalInput(6) || n.optionalInput(7)) {
+    before = n.input(6, 4).getSize(2);
+    key = b.concat({widen(n.input(6, 4)), widen(key)}, 2);
+    value = b.concat({widen(n.input(7, 4)), widen(value)}, 2);
+  }
+  n.setResult(1, key);
+  n.setResult(2, value);
+
+  Attention attention(query, key, value, n.getFloat("scale", 0));
+  if (Expr bias = n.optionalInput(5))
+    attention.add(bias);
+  addPadding(n, attention, n.optionalInput(4), query.getSize(0));
+  // A lone query sees every key.
+  if (n.getFlag("unidirectional"))
+    attention.keepCausal(
+        b.provesEqual(added, query.getSize(2))
+            ? before
+            : select(eq(query.getSize(2), 1), key.getSize(2), before));
+  n.setResult(3, attention.getScores());
+  attention.normalize();
+  return mergeHeads(attention.getResult());
+}
+
+/// A cache of `capacity` positions. Each row of the batch keeps as many of
+/// `past` as `starts` says; then comes `added`, and then zeros.
+static Expr extendCache(Expr past, Expr added, Expr starts, Dim capacity) {
+  GraphBuilder &b = added.getBuilder();
+  Shape shape = added.getShape();
+  Dim length = shape[2];
+  shape[2] = past ? past.getSize(2) : b.dim(0);
+  past = past ? requireShape(widen(past), shape, "a past")
+              : b.splat(DType::F32, 0, shape);
+  added = widen(added);
+  Dim held = shape[2];
+  shape[2] = capacity;
+  return b.generate(shape, [&](Index i) {
+    Dim start = b.bind(starts[i[0]]);
+    b.require(ge(start, 0) & le(start, held) & le(start + length, capacity),
+              Message() << "appends " << length << " positions to " << start
+                        << " of a past of " << held << ", with room for "
+                        << capacity);
+    auto getNew = [&] {
+      return b.choose(
+          lt(i[2], start + length),
+          [&] { return added[{i[0], i[1], i[2] - start, i[3]}]; },
+          [&] { return b.scalar(added.getType(), 0); });
+    };
+    return b.choose(lt(i[2], start), [&] { return past[i]; }, getNew);
+  });
+}
+
+/// The queries, keys and values of GroupQueryAttention.
+static std::array<Expr, 3> getGroupedProjections(Node &n) {
+  GraphBuilder &b = n.getBuilder();
+  Dim heads = getHeadCount(n, "num_heads");
+  Dim keyHeads = getHeadCount(n, "kv_num_heads");
+  if (n.optionalInput(1))
+    return {splitHeads(n.input(0, 3), heads),
+            splitHeads(n.input(1, 3), keyHeads),
+            splitHeads(n.input(2, 3), keyHeads)};
+  Expr packed = splitHeads(n.input(0, 3), heads + 2 * keyHeads);
+  return {b.slice(packed, 1, b.dim(0), heads),
+          b.slice(packed, 1, heads, keyHeads),
+          b.slice(packed, 1, heads + keyHeads, keyHeads)};
+}
+
+static Expr importGroupQueryAttention(Node &n, GraphBuilder &b) {
+  n.getChoice("k_quant_type", {"NONE"});
+  n.getChoice("v_quant_type", {"NONE"});
+  n.ignore("kv_cache_bit_width");
+  auto [query, key, value] = getGroupedProjections(n);
+  Dim batch = query.getSize(0), length = query.getSize(2);
+  Dim total = bindSingle(n.input(6), "a total length");
+  b.require(ge(total, length),
+            Message() << "has " << length << " tokens of a total of " << total);
+
+  // A first prompt starts at 0 and may be padded; anything later ends its row.
+  Expr lasts = b.cast(n.input(5), DType::I32);
+  b.require(eq(lasts.getCount(), batch),
+            Message() << "has the lengths " << lasts.getShape()
+                      << " for a batch of " << batch);
+  lasts = b.reshape(lasts, batch);
+  Expr isLater = b.like(lasts, select(eq(total, length), b.dim(0), b.dim(1)));
+  Expr starts = (lasts - (length - 1)) * isLater;
+  Expr positions = unsqueeze(starts, 1);
+  positions = positions + b.iota(DType::I32, length, 0);
+
+  bool interleaved = n.getFlag("rotary_interleaved");
+  if (n.getFlag("do_rotary")) {
+    Expr ids = n.optionalInput(9) ? n.input(9, 2) : positions;
+    Expr cosines = b.gather(n.input(7, 2), ids, 0);
+    Expr sines = b.gather(n.input(8, 2), ids, 0);
+    query = rotate(query, cosines, sines, interleaved);
+    key = rotate(key, cosines, sines, interleaved);
+  }
+
+  bool hasPast = n.optionalInput(3) || n.optionalInput(4);
+  Dim capacity = hasPast ? max(total, n.input(3, 4).getSize(2)) : total;
+  key = extendCache(n.optionalInput(3), key, starts, capacity);
+  value =
+      extendCache(hasPast ? n.input(4, 4) : Expr(), value, starts, capacity);
+  n.setResult(1, key);
+  n.setResult(2, value);
+
+  Attention attention(query, key, value, n.getFloat("scale", 0));
+  attention.cap(n.getFloat("softcap", 0));
+  if (n.optionalInput(10)) {
+    Expr bias = n.input(10, 4);
+    b.require(ge(bias.getSize(3), total), Message() << "has a bias for "
+                                                    << bias.getSize(3) << " of "
+                                                    << total << " keys");
+    Shape before(4, b.dim(0)), after = before;
+    after[3] = capacity - bias.getSize(3);
+    attention.add(b.pad(bias, b.splat(DType::F32, 0), before, after));
+  }
+  Expr keys = attention.getKeyIndex();
+  Expr own = b.reshape(positions, {batch, b.dim(1), length, b.dim(1)});
+  Expr kept = le(keys, own);
+  if (int64_t window = n.getInt("local_window_size", -1); window >= 0)
+    kept = kept & gt(keys, own - b.dim(window));
+  attention.keep(kept);
+
+  bool isSmooth = n.getInt("smooth_softmax", -1) == 1;
+  if (Expr sink = n.optionalInput(11))
+    attention.normalizeWithSink(
+        alongAxis(requireShape(sink, query.getSize(1), "sinks"), 1, 4));
+  else if (isSmooth)
+    attention.normalizeWithSink(b.splat(DType::F32, 0));
+  else
+    attention.normalize();
+  // onnxruntime leaves the scores that are masked undefined before the softmax.
+  if (int64_t stage = n.getInt("qk_output", 0); stage == 2)
+    n.setResult(3, b.slice(attention.getScores(), 3, b.dim(0), total));
+  else if (stage != 0)
+    n.fail("gives its scores only after the softmax, with a qk_output of 2");
+  return mergeHeads(attention.getResult());
+}
+
+namespace ingot {
+void addMicrosoftAttentionOperators(OperatorTable &table) {
+  StringRef note =
+      "Without a rotary embedding or a shared buffer for the past.";
+  table.add("com.microsoft.Attention", importAttention).note(note);
+  table.add("com.microsoft.QAttention", importQAttention).note(note);
+  table.add("com.microsoft.MultiHeadAttention", importMultiHeadAttention)
+      .note("Without a shared buffer for the past.");
+  table.add("com.microsoft.GroupQueryAttention", importGroupQueryAttention)
+      .sizedBy({6})
+      .note("Without a quantised cache.");
+}
+} // namespace ingot
