@@ -1,0 +1,92 @@
+"""Writes docs/operators.md from the operator table and the suite's results."""
+
+import json
+import subprocess
+from collections import Counter
+
+import onnx
+
+INTRODUCTION = """\
+# Operators
+
+<!-- Written by `python test/conformance --write-docs`. Do not edit. -->
+
+Ingot passes {passed:,} of the {total:,} cases in the backend suite of onnx {version}.
+Each case is compiled, loaded and run by `ingot verify`, at the suite's tolerances.
+`./dev exec python test/conformance` runs them all; `./dev test` runs one or more for each operator.
+
+| cases that do not pass | why |
+|---:|---|
+{failures}
+
+`ingot inspect model.onnx` lists the unsupported operators of a model.
+An attribute, or a value of one, that Ingot does not implement is an error.
+
+- **Opsets.** Versions 7 to {opset} each keep their own meaning. Older ones work as far as the suite has them.
+- **Types.** All integers, bool, float64, float32, float16, bfloat16, and the 8-, 4- and 2-bit types.
+  Floats narrower than 32 bits are computed in float32. There are no strings or complex numbers.
+- **Speed.** Operators marked *scalar* run as loops without SIMD. So does arithmetic on int64 and float64.
+- **Limits.** A tensor has at most 16 axes. Functions and subgraphs nest at most 64 deep.
+  A model has at most 1,000,000 nodes, counting those of each function call.
+
+In the tables, *cases* is how many of the suite's cases with the operator pass, out of how many.
+"""
+
+
+def load_table():
+    return json.loads(subprocess.check_output(["ingot-list-operators"]))
+
+
+def describe_domain(domain, table, passing, total):
+    lines = [
+        "",
+        f"## {domain or 'ai.onnx'}",
+        "",
+        "| operator | cases | notes |",
+        "|---|---:|---|",
+    ]
+    for name in sorted(table, key=str.lower):
+        prefix, _, operator = name.rpartition(".")
+        if prefix == domain:
+            entry = table[name]
+            notes = f"{'*Scalar.* ' if entry['scalar'] else ''}{entry['note']}".strip()
+            cases = f"{passing[name]}/{total[name]}" if total[name] else ""
+            lines.append(f"| {operator} | {cases} | {notes} |")
+    return lines
+
+
+def write_report(cases, passes, expected):
+    """`passes` tells whether a case passes."""
+    table = load_table()
+    unsupported = set()
+    for schema in onnx.defs.get_all_schemas():
+        name = f"{schema.domain}.{schema.name}".removeprefix(".")
+        if schema.has_function or schema.has_context_dependent_function:
+            table.setdefault(
+                name, {"scalar": False, "note": "Expanded from its function body."}
+            )
+        elif name not in table:
+            unsupported.add(name)
+
+    passed = [case for case in cases if passes(case)]
+    reasons = Counter(
+        (expected.find(case.name) or ("", "Fails"))[1]
+        for case in cases
+        if not passes(case)
+    )
+    lines = INTRODUCTION.format(
+        passed=len(passed),
+        total=len(cases),
+        version=".".join(onnx.__version__.split(".")[:2]),
+        opset=onnx.defs.onnx_opset_version(),
+        failures="\n".join(
+            f"| {count} | {reason}. |" for reason, count in reasons.most_common()
+        ),
+    ).splitlines()
+
+    total = Counter(name for case in cases for name in case.operators)
+    passing = Counter(name for case in passed for name in case.operators)
+    for domain in sorted({name.rpartition(".")[0] for name in table}):
+        lines += describe_domain(domain, table, passing, total)
+    lines += ["", "## Not supported", "", ", ".join(sorted(unsupported)) + "."]
+    return "\n".join(lines) + "\n"
