@@ -1,0 +1,42 @@
+"""Scores a data set on several worker processes with Dask.
+
+    ./dev exec python examples/dask/score.py [SCHEDULER]
+
+A pickled model holds its library, so workers need NumPy and the ingot package,
+but neither the compiler nor the model's file.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from distributed import Client, LocalCluster
+from numpy.typing import NDArray
+
+import ingot
+
+MODEL = Path(__file__).parent.parent / "demo/classifier.onnxtxt"
+
+
+def score(ids: NDArray[np.int64], model: ingot.Model) -> Any:
+    return model.run(None, {"ids": ids})[0]
+
+
+def main() -> None:
+    model = ingot.compile(MODEL)
+    batches = list(np.random.default_rng(0).integers(16, size=(20, 500, 32)))
+
+    cluster: Any = sys.argv[1] if sys.argv[1:] else None
+    with Client(
+        cluster or LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)
+    ) as client:
+        sent = client.scatter(model, broadcast=True)
+        scores = client.gather(client.map(score, batches, model=sent))
+
+    equal = np.array_equal(scores, [score(batch, model) for batch in batches])
+    print(f"scored {sum(map(len, scores))} rows; equal to local results: {equal}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""Runs the acceptance cases that shared_cases.txt lists, or others by name."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatch
+from pathlib import Path
+
+
+class CaseFailed(Exception):
+    pass
+
+
+def ingot(*arguments, status=0):
+    done = subprocess.run(
+        ["ingot", *map(str, arguments)],
+        capture_output=True,
+        errors="replace",
+        timeout=600,
+        check=False,
+    )
+    if done.returncode != status:
+        raise CaseFailed(f"exit status {done.returncode}\n{done.stderr}")
+    return done.stderr
+
+
+def check_bad_file(path, library):
+    message = ingot("compile", path, "-o", library, status=1)
+    words = json.loads((path.parent / "expected.json").read_text())[path.name]
+    if missing := [word for word in words if word.lower() not in message.lower()]:
+        raise CaseFailed(f"the error lacks {missing}\n{message}")
+
+
+def check_model(case, library, thorough):
+    if not thorough:
+        ingot("verify", case / "model.onnx", case)
+        return
+    ingot("compile", case / "model.onnx", "-o", library)
+    for options in ("--threads=1", "--threads=2", "--isa=avx2", "--isa=baseline"):
+        try:
+            ingot("verify", library, case, options)
+        except CaseFailed as failure:
+            raise CaseFailed(f"with {options}: {failure}") from None
+
+
+def run_case(path, thorough):
+    """Gives what went wrong, or None, and the seconds that it took."""
+    start, problem = time.monotonic(), None
+    with tempfile.TemporaryDirectory() as folder:
+        library = Path(folder, "libmodel.so")
+        try:
+            if path.is_dir():
+                check_model(path, library, thorough)
+            else:
+                check_bad_file(path, library)
+        except (CaseFailed, subprocess.TimeoutExpired) as failure:
+            problem = str(failure)
+    return problem, time.monotonic() - start
+
+
+def find_cases(shared, patterns):
+    paths = [model.parent for model in shared.glob("*/*/model.onnx")]
+    paths += shared.glob("bad_files/*.onnx")
+    names = sorted(str(path.relative_to(shared)) for path in paths)
+    chosen = {}
+    for pattern in patterns:
+        found = [n for n in names if fnmatch(n, pattern) or fnmatch(n, f"*/{pattern}")]
+        if not found:
+            sys.exit(f"no case in {shared} matches '{pattern}'")
+        chosen.update(dict.fromkeys(found))
+    return list(chosen)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", type=Path, help="the folder of cases")
+    parser.add_argument("patterns", nargs="*", help="such as tiny_mlp or 'models/*'")
+    parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count())
+    parser.add_argument(
+        "--thorough",
+        action="store_true",
+        help="build the default library, and run each instruction set and two threads",
+    )
+    arguments = parser.parse_intermixed_args()
+    listed = Path(__file__).with_suffix(".txt").read_text().splitlines()
+    patterns = arguments.patterns or [x for x in listed if x and not x.startswith("#")]
+    names = find_cases(arguments.shared, patterns)
+
+    failed = 0
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        results = pool.map(
+            lambda name: run_case(arguments.shared / name, arguments.thorough), names
+        )
+        for name, (problem, seconds) in zip(names, results):
+            print(f"{'FAIL' if problem else 'ok  '} {name} ({seconds:.1f} s)")
+            for line in (problem or "").splitlines()[:5]:
+                print(f"       {line[:300]}")
+            sys.stdout.flush()
+            failed += problem is not None
+    print(f"{len(names) - failed} passed, {failed} failed")
+    return int(failed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
