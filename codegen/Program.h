@@ -22,6 +22,9 @@ struct Weight {
 struct Program {
   /// Defines `void Plan(Env &env)`, which uses no vectors.
   std::string plan;
+  /// Whether `plan` computes on elements, such as a float scale times a size,
+  /// and so needs the runtime's scalar functions.
+  bool planUsesMath = false;
   /// Defines the kernels, all static, and then `void Run(Env &env)`.
   std::string run;
   /// In order of offset; each offset is a multiple of 64.

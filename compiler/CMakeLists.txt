@@ -1,3 +1,6 @@
-ingot_tablegen(Optimize/Passes.td Optimize/Passes.h.inc
-  -gen-pass-decls -name Optimize)
-ingot_library(IngotCompiler . IngotDialects MLIRPass MLIRTransforms ONNX::onnx protobuf::libprotobuf)
+foreach(stage Optimize Schedule)
+  ingot_tablegen(${stage}/Passes.td ${stage}/Passes.h.inc
+    -gen-pass-decls -name ${stage})
+endforeach()
+
+ingot_library(IngotCompiler . IngotCodegen ONNX::onnx protobuf::libprotobuf)

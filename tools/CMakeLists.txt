@@ -13,3 +13,4 @@ file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/licenses" "${data}/licenses"
   SYMBOLIC)
 
 add_subdirectory(ingot)
+add_subdirectory(ingot-opt)

@@ -35,28 +35,21 @@ void ingot::boundOutputs(ModuleOp module, Library &library) {
   }
 }
 
-/// A linear formula that is never below `bytes`, for one thread or more.
-static Dim boundLinearly(Dim bytes, Symbol threads) {
-  if (bytes.getStride(threads))
-    return bytes;
-  // It is a sum of maxima of terms `a + b * threads`. None of those grows
-  // faster than in proportion, as no `a` is negative.
-  return bytes.substitute(threads, Dim::get(bytes.getContext(), 1)) *
-         Dim::get(threads);
-}
-
 void ingot::describeWorkspace(ModuleOp module, Library &library) {
   MLIRContext *context = module.getContext();
-  WorkspaceSize size = getWorkspaceSize(module);
+  Workspace size = getWorkspace(module);
   Symbol threads = getThreadsSymbol(context);
-  library.workspaceFormula =
-      size.formula
-          .substitute(threads, Dim::get(Symbol::get(context, "threads")))
-          .str();
+  library.workspaceFormula = "what the plan call gives";
+  if (size.formula)
+    library.workspaceFormula =
+        (size.isExact ? "" : "at most ") +
+        size.formula
+            .substitute(threads, Dim::get(Symbol::get(context, "threads")))
+            .str();
   if (!size.bound || !isFullyBounded(library.signature))
     return;
 
-  Dim linear = boundLinearly(size.bound, threads);
+  Dim linear = size.bound;
   std::optional<int64_t> perThread = linear.getStride(threads).getConstant();
   std::optional<int64_t> fixed =
       linear.substitute(threads, Dim::get(context, 0)).getConstant();

@@ -8,11 +8,23 @@
 namespace ingot {
 using namespace mlir;
 
-enum class Stage : uint8_t { Optimize, Schedule, Lower };
+enum class Stage : uint8_t {
+  /// From a graph to a faster graph.
+  Optimize,
+  /// To kernels, their launches and a plan for memory.
+  Schedule,
+  /// To the upstream dialects that `printProgram` takes.
+  Lower
+};
 
 void registerDialects(DialectRegistry &registry);
 
-LogicalResult runStage(ModuleOp module, Stage stage);
+/// Makes each pass, and each stage as a pipeline, known by name.
+void registerPasses();
+
+/// Without `optimize` the graph is kept as it was imported, and every operation
+/// is computed from its definition: slowly, as a reference for the fast build.
+LogicalResult runStage(ModuleOp module, Stage stage, bool optimize = true);
 
 } // namespace ingot
 

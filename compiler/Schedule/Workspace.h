@@ -1,24 +1,36 @@
-//===- Workspace.h - How much memory a run needs ----------------*- C++ -*-===//
+//===- Workspace.h - What a scheduled model needs ---------------*- C++ -*-===//
 
 #ifndef INGOT_COMPILER_SCHEDULE_WORKSPACE_H
 #define INGOT_COMPILER_SCHEDULE_WORKSPACE_H
 
-#include "dialects/Dim/Dim.h"
+#include "dialects/Dim/Symbols.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace ingot {
 
-/// In bytes, without the slack for alignment.
-struct WorkspaceSize {
-  /// Over the fields and the threads symbol.
+/// Sizes are in bytes, without the slack that aligns the caller's workspace.
+/// Formulas are in the dimensions and `getThreadsSymbol`.
+struct Workspace {
+  /// Null if the size follows from arithmetic that only `plan` can do.
   Dim formula;
-  /// Over the threads symbol alone: enough for all dimensions within their
-  /// bounds. Null if there is no such limit.
+  /// Whether `formula` is the size itself, and not just never below it.
+  bool isExact = true;
+  /// A formula in the threads alone that holds over the whole range of the
+  /// dimensions. Null if they are not bounded.
   Dim bound;
+  /// Whether a run may call the context's allocator for a tensor.
+  bool allocates = false;
 };
 
-/// Of a module after `Stage::Schedule`.
-WorkspaceSize getWorkspaceSize(ModuleOp module);
+/// These take a module after `Stage::Schedule`.
+Workspace getWorkspace(ModuleOp module);
+/// The size that `plan` gives, if the algebra can follow it.
+std::optional<int64_t> evaluateWorkspace(ModuleOp module, Valuation values);
+int64_t getWeightBytes(ModuleOp module);
+/// The operations of all launches outside branches and loops, or null.
+Dim getFlops(ModuleOp module);
+
+void setWorkspace(ModuleOp module, const Workspace &workspace);
 
 } // namespace ingot
 

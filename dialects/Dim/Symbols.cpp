@@ -103,6 +103,22 @@ void ingot::learnOnEntry(Region &region, Facts &facts) {
   }
 }
 
+void ingot::walkWithFacts(Block &block, Facts &facts,
+                          function_ref<bool(Operation *)> visit) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (!visit(&op))
+      continue;
+    learnFrom(&op, facts);
+    for (Region &region : op.getRegions()) {
+      if (region.empty())
+        continue;
+      Facts::Scope scope(facts);
+      learnOnEntry(region, facts);
+      walkWithFacts(region.front(), facts, visit);
+    }
+  }
+}
+
 Facts ingot::getEntryFacts(Block &entry) {
   Facts facts;
   for (Operation &op : entry) {

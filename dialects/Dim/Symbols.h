@@ -54,6 +54,12 @@ void learnFrom(Operation *op, Facts &facts);
 /// Adds what holds inside a region of a `dim.for` or of an `scf.if`.
 void learnOnEntry(Region &region, Facts &facts);
 
+/// Visits operations in program order, outer before inner, while `facts` follow
+/// what holds before each. The visitor may replace or erase the operation that
+/// it is given, and returns whether that one is still there to look into.
+void walkWithFacts(Block &block, Facts &facts,
+                   function_ref<bool(Operation *)> visit);
+
 /// What holds at every point of an entry function: the bounds of its symbols,
 /// and the conditions on parameters, which are checked before anything runs.
 Facts getEntryFacts(Block &entry);

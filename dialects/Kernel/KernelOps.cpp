@@ -37,6 +37,11 @@ LogicalResult CallOp::verify() {
   return success();
 }
 
+Block *getEntry(ModuleOp module) {
+  auto function = module.lookupSymbol<func::FuncOp>(runName);
+  return function && !function.empty() ? &function.front() : nullptr;
+}
+
 MemRefType getBufferType(Type element) {
   return MemRefType::get({ShapedType::kDynamic}, element);
 }
@@ -77,14 +82,36 @@ void createExitOnFailure(ImplicitLocOpBuilder &b) {
   b.create<scf::IfOp>(failed).getThenBodyBuilder().create<ExitOp>(b.getLoc());
 }
 
-std::string describeNodes(Location location) {
+bool canFail(Operation *op) {
+  return op
+      ->walk([](Operation *nested) {
+        return isa<dim::RequireOp, ExitOp>(nested) ? WalkResult::interrupt()
+                                                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+static llvm::SetVector<StringRef> getNodes(Location location) {
   llvm::SetVector<StringRef> names;
   location->walk([&](Location part) {
     if (auto name = dyn_cast<NameLoc>(part))
       names.insert(name.getName());
     return WalkResult::advance();
   });
-  return llvm::join(names, ", ");
+  return names;
+}
+
+std::string describeNodes(Location location) {
+  return llvm::join(getNodes(location), ", ");
+}
+
+std::string nameAfterNodes(Location location, unsigned count) {
+  llvm::SetVector<StringRef> types;
+  for (StringRef node : getNodes(location))
+    if (StringRef type = node.take_while(llvm::isAlpha);
+        !type.empty() && types.size() < count)
+      types.insert(type.take_front(24));
+  return types.empty() ? "part" : StringRef(llvm::join(types, "_")).lower();
 }
 
 } // namespace ingot::kernel

@@ -27,6 +27,9 @@ constexpr StringLiteral planName = "plan";
 /// Buffers and weights start on a cache line, which also suits any vector.
 constexpr int64_t alignment = 64;
 
+/// The body of the function that launches the kernels. Null if there is none.
+Block *getEntry(ModuleOp module);
+
 MemRefType getBufferType(Type element);
 
 /// `dim.value` as an index.
@@ -57,8 +60,15 @@ private:
 /// Leaves the enclosing function if the run has failed.
 void createExitOnFailure(ImplicitLocOpBuilder &b);
 
+/// Whether running `op` can fail the run, not counting the functions it calls.
+bool canFail(Operation *op);
+
 /// The ONNX nodes in a location, such as `MatMul '/fc', Add '/bias'`.
 std::string describeNodes(Location location);
+
+/// An identifier made from the types of the first ONNX nodes in a location,
+/// such as `matmul_add`.
+std::string nameAfterNodes(Location location, unsigned count);
 
 } // namespace ingot::kernel
 

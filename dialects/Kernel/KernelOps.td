@@ -48,6 +48,22 @@ def Kernel_ViewOp : Kernel_Op<"view", [Pure]> {
       "$source `[` $offset `]` attr-dict `:` type($source) `to` type($result)";
 }
 
+def Kernel_LoadStridedOp : Kernel_Op<"load_strided"> {
+  let summary = "Loads the active lanes from elements a stride apart";
+  let arguments = (ins Arg<Kernel_Buffer, "", [MemRead]>:$buffer, Index:$offset,
+                       Index:$stride, AnyVectorOfNonZeroRank:$mask);
+  let results = (outs AnyVectorOfNonZeroRank:$result);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
+def Kernel_StoreStridedOp : Kernel_Op<"store_strided"> {
+  let summary = "Stores the active lanes to elements a stride apart";
+  let arguments = (ins AnyVectorOfNonZeroRank:$value,
+                       Arg<Kernel_Buffer, "", [MemWrite]>:$buffer, Index:$offset,
+                       Index:$stride, AnyVectorOfNonZeroRank:$mask);
+  let assemblyFormat = "operands attr-dict `:` type(operands)";
+}
+
 def Kernel_InlineOp : Kernel_Op<"inline", [SingleBlock, NoTerminator]> {
   let summary = "A kernel that still stands where it will be launched";
   let arguments = (ins DimAttr:$flops);

@@ -67,6 +67,12 @@ INGOT_ALWAYS_INLINE ingot_value &OutputValue(const Env &env, int64_t i) {
 INGOT_ALWAYS_INLINE int8_t *Workspace(const Env &env) { return env.workspace; }
 INGOT_ALWAYS_INLINE int8_t *Weights(const Env &env) { return env.weights; }
 
+// The elements that start at a byte offset.
+template <class T>
+INGOT_ALWAYS_INLINE T *At(int8_t *bytes, int64_t offset) {
+  return reinterpret_cast<T *>(bytes + offset);
+}
+
 // Failure. The first one wins, and any thread may report one. In `format`, `{}`
 // takes the next of `values`, `{s}` the next of `texts`, and `{{` is a brace.
 

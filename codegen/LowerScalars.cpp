@@ -1,0 +1,392 @@
+//===- LowerScalars.cpp - Scalars on storage types ------------------------===//
+//
+// Integers lose their signedness, narrow floats become their bits, and a Bool
+// in memory becomes a byte. Arithmetic is done in at least 32 bits, the width
+// of a vector's lanes.
+//
+//===----------------------------------------------------------------------===//
+
+#include "codegen/Passes.h"
+#include "dialects/Graph/GraphOps.h"
+
+namespace ingot {
+#define GEN_PASS_DEF_LOWERSCALARS
+#include "codegen/Passes.h.inc"
+} // namespace ingot
+
+using namespace ingot;
+
+static Type getStorageType(MLIRContext *context, DType type) {
+  if (type == DType::F32 || type == DType::F64)
+    return getScalarType(context, type);
+  return IntegerType::get(context, 8 * getByteWidth(type));
+}
+
+static Type lowerType(Type type) {
+  auto buffer = dyn_cast<MemRefType>(type);
+  std::optional<DType> element =
+      getDTypeOfScalar(buffer ? buffer.getElementType() : type);
+  if (!element || (!buffer && element == DType::Bool))
+    return type;
+  Type storage = getStorageType(type.getContext(), *element);
+  return buffer ? kernel::getBufferType(storage) : storage;
+}
+
+/// How the runtime's conversions name a narrow float.
+static StringRef getCodecName(DType type) {
+  switch (type) {
+    // clang-format off
+  case DType::F16: return "F16";
+  case DType::BF16: return "BF16";
+  case DType::F8E4M3FN: return "F8E4M3FN";
+  case DType::F8E4M3FNUZ: return "F8E4M3FNUZ";
+  case DType::F8E5M2: return "F8E5M2";
+  case DType::F8E5M2FNUZ: return "F8E5M2FNUZ";
+  case DType::F8E8M0: return "F8E8M0";
+  default: return "F4E2M1";
+    // clang-format on
+  }
+}
+
+namespace {
+
+/// Builds one `graph.elementwise` from operands that have their storage types.
+class ScalarLowering : ImplicitLocOpBuilder {
+public:
+  explicit ScalarLowering(Operation *op)
+      : ImplicitLocOpBuilder(op->getLoc(), op) {}
+
+  Value lower(Fn fn, ValueRange inputs, DType from, DType to);
+  Value convert(Value x, DType from, DType to);
+
+private:
+  Value lowerFloat(Fn fn, Value x, Value y);
+  Value lowerInteger(Fn fn, Value x, Value y, bool hasSign);
+  Value lowerBool(Fn fn, Value x, Value y);
+  /// The remainder that takes the sign of `divisor`, from the one that does
+  /// not.
+  Value followDivisor(Value rest, Value divisor);
+
+  Value resize(Value x, bool hasSign, Type type);
+  Value widen(Value x, DType type) {
+    return getBitWidth(type) >= 32 ? x
+                                   : resize(x, isSigned(type), getI32Type());
+  }
+  Value narrow(Value x, DType type);
+  Value constant(Type type, int64_t value) {
+    return create<arith::ConstantOp>(
+        isa<FloatType>(type)
+            ? TypedAttr(getFloatAttr(type, static_cast<double>(value)))
+            : TypedAttr(getIntegerAttr(type, value)));
+  }
+  Value call(StringRef callee, ValueRange inputs, Type type = {}) {
+    return create<kernel::ApplyOp>(type ? type : inputs[0].getType(), callee,
+                                   inputs);
+  }
+};
+
+} // namespace
+
+Value ScalarLowering::resize(Value x, bool hasSign, Type type) {
+  if (x.getType() == type)
+    return x;
+  if (x.getType().getIntOrFloatBitWidth() > type.getIntOrFloatBitWidth())
+    return create<arith::TruncIOp>(type, x);
+  if (hasSign)
+    return create<arith::ExtSIOp>(type, x);
+  return create<arith::ExtUIOp>(type, x);
+}
+
+Value ScalarLowering::narrow(Value x, DType type) {
+  if (getBitWidth(type) < 8) {
+    // The rest of the byte extends the value.
+    x = resize(x, /*hasSign=*/false, getI32Type());
+    Value spare = constant(getI32Type(), 32 - getBitWidth(type));
+    x = call(isSigned(type) ? "ShiftRight" : "ShiftRightUnsigned",
+             {call("ShiftLeft", {x, spare}), spare});
+  }
+  return resize(x, /*hasSign=*/false, getStorageType(getContext(), type));
+}
+
+Value ScalarLowering::convert(Value x, DType from, DType to) {
+  if (from == to)
+    return x;
+  Type target = getStorageType(getContext(), to);
+  if (isNarrowFloat(from))
+    return convert(call(("Decode" + getCodecName(from)).str(), x, getF32Type()),
+                   DType::F32, to);
+  if (isNarrowFloat(to))
+    return call(("Encode" + getCodecName(to)).str(),
+                convert(x, from, DType::F32), target);
+  if (to == DType::Bool) {
+    x = isFloat(from) ? x : widen(x, from);
+    Value zero = constant(x.getType(), 0);
+    return isFloat(from) ? lowerFloat(Fn::Ne, x, zero)
+                         : lowerInteger(Fn::Ne, x, zero, false);
+  }
+  if (from == DType::Bool)
+    return create<arith::SelectOp>(x, constant(target, 1), constant(target, 0));
+
+  if (isFloat(from) && isFloat(to)) {
+    if (to == DType::F64)
+      return create<arith::ExtFOp>(target, x);
+    return create<arith::TruncFOp>(target, x);
+  }
+  if (isFloat(to)) {
+    if (isSigned(from) || getBitWidth(from) < 32)
+      return create<arith::SIToFPOp>(target, widen(x, from));
+    return create<arith::UIToFPOp>(target, x);
+  }
+  if (isFloat(from)) {
+    if (getBitWidth(to) < 32)
+      return narrow(create<arith::FPToSIOp>(getI32Type(), x), to);
+    if (isSigned(to))
+      return create<arith::FPToSIOp>(target, x);
+    return create<arith::FPToUIOp>(target, x);
+  }
+  return narrow(getByteWidth(from) < getByteWidth(to)
+                    ? resize(x, isSigned(from), target)
+                    : x,
+                to);
+}
+
+Value ScalarLowering::followDivisor(Value rest, Value divisor) {
+  auto apply = [&](Fn fn, Value x, Value y) {
+    return isa<FloatType>(x.getType()) ? lowerFloat(fn, x, y)
+                                       : lowerInteger(fn, x, y, true);
+  };
+  Value zero = constant(rest.getType(), 0);
+  Value restIsNegative = apply(Fn::Lt, rest, zero);
+  Value differs =
+      create<arith::XOrIOp>(restIsNegative, apply(Fn::Lt, divisor, zero));
+  Value wraps = create<arith::AndIOp>(differs, apply(Fn::Ne, rest, zero));
+  return create<arith::SelectOp>(wraps, apply(Fn::Add, rest, divisor), rest);
+}
+
+Value ScalarLowering::lowerFloat(Fn fn, Value x, Value y) {
+  using enum arith::CmpFPredicate;
+  switch (fn) {
+    // clang-format off
+  case Fn::Add: return create<arith::AddFOp>(x, y);
+  case Fn::Sub: return create<arith::SubFOp>(x, y);
+  case Fn::Mul: return create<arith::MulFOp>(x, y);
+  case Fn::Div: return create<arith::DivFOp>(x, y);
+  case Fn::Rem: return create<arith::RemFOp>(x, y);
+  case Fn::Mod: return followDivisor(create<arith::RemFOp>(x, y), y);
+  case Fn::Pow: return create<math::PowFOp>(x, y);
+  case Fn::Min: return create<arith::MinimumFOp>(x, y);
+  case Fn::Max: return create<arith::MaximumFOp>(x, y);
+  case Fn::Eq: return create<arith::CmpFOp>(OEQ, x, y);
+  case Fn::Ne: return create<arith::CmpFOp>(UNE, x, y);
+  case Fn::Lt: return create<arith::CmpFOp>(OLT, x, y);
+  case Fn::Le: return create<arith::CmpFOp>(OLE, x, y);
+  case Fn::Neg: return create<arith::NegFOp>(x);
+  case Fn::Abs: return create<math::AbsFOp>(x);
+  case Fn::Sqrt: return create<math::SqrtOp>(x);
+  case Fn::Floor: return create<math::FloorOp>(x);
+  case Fn::Ceil: return create<math::CeilOp>(x);
+  case Fn::Round: return create<math::RoundEvenOp>(x);
+  case Fn::Trunc: return create<math::TruncOp>(x);
+  case Fn::Exp: return create<math::ExpOp>(x);
+  case Fn::ExpM1: return create<math::ExpM1Op>(x);
+  case Fn::Log: return create<math::LogOp>(x);
+  case Fn::Log1p: return create<math::Log1pOp>(x);
+  case Fn::Tanh: return create<math::TanhOp>(x);
+  case Fn::Erf: return create<math::ErfOp>(x);
+  case Fn::Sin: return create<math::SinOp>(x);
+  case Fn::Cos: return create<math::CosOp>(x);
+  case Fn::Tan: return create<math::TanOp>(x);
+  case Fn::Asin: return create<math::AsinOp>(x);
+  case Fn::Acos: return create<math::AcosOp>(x);
+  case Fn::Atan: return create<math::AtanOp>(x);
+  case Fn::Sinh: return create<math::SinhOp>(x);
+  case Fn::Cosh: return create<math::CoshOp>(x);
+  case Fn::Asinh: return create<math::AsinhOp>(x);
+  case Fn::Acosh: return create<math::AcoshOp>(x);
+  case Fn::Atanh: return create<math::AtanhOp>(x);
+  case Fn::Sigmoid: return call("Sigmoid", x);
+  case Fn::Gelu: return call("Gelu", x);
+  case Fn::GeluTanh: return call("GeluTanh", x);
+  default: return {};
+    // clang-format on
+  }
+}
+
+// Division and shifts are the runtime's, which define what arith leaves open.
+Value ScalarLowering::lowerInteger(Fn fn, Value x, Value y, bool hasSign) {
+  using enum arith::CmpIPredicate;
+  switch (fn) {
+    // clang-format off
+  case Fn::Add: return create<arith::AddIOp>(x, y);
+  case Fn::Sub: return create<arith::SubIOp>(x, y);
+  case Fn::Mul: return create<arith::MulIOp>(x, y);
+  case Fn::Div: return call(hasSign ? "DivSigned" : "DivUnsigned", {x, y});
+  case Fn::Rem: return call(hasSign ? "RemSigned" : "RemUnsigned", {x, y});
+  case Fn::Pow: return call("PowInteger", {x, y});
+  case Fn::And: return create<arith::AndIOp>(x, y);
+  case Fn::Or: return create<arith::OrIOp>(x, y);
+  case Fn::Xor: return create<arith::XOrIOp>(x, y);
+  case Fn::ShiftLeft: return call("ShiftLeft", {x, y});
+  case Fn::ShiftRight: return call(hasSign ? "ShiftRight" : "ShiftRightUnsigned", {x, y});
+  case Fn::Eq: return create<arith::CmpIOp>(eq, x, y);
+  case Fn::Ne: return create<arith::CmpIOp>(ne, x, y);
+  case Fn::Lt: return create<arith::CmpIOp>(hasSign ? slt : ult, x, y);
+  case Fn::Le: return create<arith::CmpIOp>(hasSign ? sle : ule, x, y);
+  case Fn::Neg: return create<arith::SubIOp>(constant(x.getType(), 0), x);
+  case Fn::Abs: return hasSign ? create<math::AbsIOp>(x) : x;
+  case Fn::Not: return call("Not", x);
+    // clang-format on
+  case Fn::Mod:
+    return hasSign ? followDivisor(call("RemSigned", {x, y}), y)
+                   : call("RemUnsigned", {x, y});
+  case Fn::Min:
+    return hasSign ? Value(create<arith::MinSIOp>(x, y))
+                   : create<arith::MinUIOp>(x, y);
+  case Fn::Max:
+    return hasSign ? Value(create<arith::MaxSIOp>(x, y))
+                   : create<arith::MaxUIOp>(x, y);
+  default:
+    return {};
+  }
+}
+
+Value ScalarLowering::lowerBool(Fn fn, Value x, Value y) {
+  switch (fn) {
+  case Fn::And:
+  case Fn::Min:
+  case Fn::Mul:
+    return create<arith::AndIOp>(x, y);
+  case Fn::Or:
+  case Fn::Max:
+  case Fn::Add:
+    return create<arith::OrIOp>(x, y);
+  case Fn::Xor:
+  case Fn::Ne:
+    return create<arith::XOrIOp>(x, y);
+  case Fn::Not:
+    return call("Not", x);
+  case Fn::Eq:
+    return call("Not", lowerBool(Fn::Ne, x, y));
+  case Fn::Lt:
+    return lowerBool(Fn::And, call("Not", x), y);
+  case Fn::Le:
+    return lowerBool(Fn::Or, call("Not", x), y);
+  default:
+    return {};
+  }
+}
+
+Value ScalarLowering::lower(Fn fn, ValueRange inputs, DType from, DType to) {
+  Value x = inputs.front(), y = inputs.back();
+  if (fn == Fn::Select)
+    return create<arith::SelectOp>(x, inputs[1], y);
+  if (fn == Fn::Cast || fn == Fn::Narrow)
+    return convert(x, from, to);
+  if (fn == Fn::Bitcast) {
+    Type target = getStorageType(getContext(), to);
+    return target == x.getType() ? narrow(x, to)
+                                 : create<arith::BitcastOp>(target, x);
+  }
+  if (isFloat(from))
+    return lowerFloat(fn, x, y);
+  if (from == DType::Bool)
+    return lowerBool(fn, x, y);
+  x = widen(x, from);
+  y = inputs.size() == 1 ? x : widen(y, from);
+  Value result = lowerInteger(fn, x, y, isSigned(from));
+  return !result || to == DType::Bool ? result : narrow(result, to);
+}
+
+static void lowerConstant(graph::ScalarOp op) {
+  OpBuilder b(op);
+  TypedAttr value = op.getValue();
+  Type type = lowerType(value.getType());
+  if (type != value.getType()) {
+    auto real = dyn_cast<FloatAttr>(value);
+    APInt bits = real ? real.getValue().bitcastToAPInt()
+                      : cast<IntegerAttr>(value).getValue();
+    unsigned width = type.getIntOrFloatBitWidth();
+    value = b.getIntegerAttr(type, value.getType().isSignlessInteger()
+                                       ? bits.sext(width)
+                                       : bits.zext(width));
+  }
+  op.replaceAllUsesWith(
+      b.create<arith::ConstantOp>(op.getLoc(), value).getResult());
+  op.erase();
+}
+
+/// A sum of products may be reassociated, so it may skip their rounding too.
+static void contractSum(dim::ForOp loop) {
+  if (loop.getKind() != dim::LoopKind::Reduction)
+    return;
+  for (OpOperand &next : loop.getBody()->back().getOpOperands()) {
+    auto sum = next.get().getDefiningOp<arith::AddFOp>();
+    auto term = sum ? sum.getRhs().getDefiningOp<arith::MulFOp>() : nullptr;
+    if (!term || !term->hasOneUse() || !sum->hasOneUse())
+      continue;
+    next.set(OpBuilder(sum).create<math::FmaOp>(sum.getLoc(), term.getLhs(),
+                                                term.getRhs(), sum.getLhs()));
+    sum.erase();
+    term.erase();
+  }
+}
+
+namespace {
+
+struct LowerScalarsPass : ingot::impl::LowerScalarsBase<LowerScalarsPass> {
+  void runOnOperation() override {
+    struct Function {
+      graph::ElementwiseOp op;
+      DType from, to;
+    };
+    SmallVector<Function> functions;
+    getOperation().walk([&](graph::ElementwiseOp op) {
+      functions.push_back(
+          {op, graph::getDType(op.getInputs().back()), graph::getDType(op)});
+    });
+
+    AttrTypeReplacer replacer;
+    replacer.addReplacement([](Type type) -> std::pair<Type, WalkResult> {
+      return {lowerType(type), isa<MemRefType>(type) ? WalkResult::skip()
+                                                     : WalkResult::advance()};
+    });
+    replacer.recursivelyReplaceElementsIn(
+        getOperation(), /*replaceAttrs=*/false,
+        /*replaceLocs=*/false, /*replaceTypes=*/true);
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      function.setType(
+          cast<FunctionType>(replacer.replace(function.getFunctionType())));
+
+    getOperation().walk(lowerConstant);
+    for (auto [op, from, to] : functions) {
+      Value result =
+          ScalarLowering(op).lower(op.getFn(), op.getInputs(), from, to);
+      if (!result) {
+        emitError(op.getLoc()) << "cannot compute " << stringifyFn(op.getFn())
+                               << " of " << ingot::getName(from);
+        return signalPassFailure();
+      }
+      op.replaceAllUsesWith(result);
+      op.erase();
+    }
+    getOperation().walk([](Operation *op) { lowerBoolAccess(op); });
+    getOperation().walk(contractSum);
+  }
+
+  static void lowerBoolAccess(Operation *op) {
+    if (auto store = dyn_cast<memref::StoreOp>(op);
+        store && store.getValue().getType().isInteger(1)) {
+      store.getValueMutable().set(
+          ScalarLowering(op).convert(store.getValue(), DType::Bool, DType::I8));
+    } else if (auto load = dyn_cast<memref::LoadOp>(op);
+               load && load.getType().isInteger(1)) {
+      Value byte = OpBuilder(op).create<memref::LoadOp>(
+          op->getLoc(), load.getMemref(), load.getIndices());
+      load.replaceAllUsesWith(
+          ScalarLowering(op).convert(byte, DType::I8, DType::Bool));
+      load.erase();
+    }
+  }
+};
+
+} // namespace

@@ -1,0 +1,243 @@
+//===- PrintStatements.cpp - Operations as C++ statements -----------------===//
+
+#include "codegen/FunctionPrinter.h"
+#include "codegen/Passes.h"
+#include "codegen/Spelling.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace ingot;
+
+/// A longer expression gets a name instead of growing further.
+constexpr size_t mostInlineCharacters = 56;
+
+static StringRef getHint(Operation *op) {
+  auto hint = op ? op->getAttrOfType<StringAttr>(nameHint) : nullptr;
+  return hint ? hint.getValue() : "";
+}
+
+/// Whether code under `op` needs the environment.
+static bool usesEnvironment(Operation *op) {
+  return op
+      ->walk([](Operation *nested) {
+        return isa<func::CallOp, kernel::CallOp, kernel::LaunchOp,
+                   kernel::WeightOp>(nested)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+std::string FunctionPrinter::declare(Value value, StringRef hint,
+                                     StringRef qualifier) {
+  Type type = value.getType();
+  std::string stem = hint.str();
+  if (stem.empty())
+    stem = isa<MemRefType>(type) ? "buffer" : type.isIndex() ? "n" : "v";
+  // The runtime's names start with a capital, and those of kernels end in a
+  // number after an underscore.
+  if (stem.size() > 1 &&
+      (llvm::isUpper(stem[0]) || stem == "env" ||
+       StringRef(stem).ends_with("_t") ||
+       (llvm::isDigit(stem.back()) && StringRef(stem).contains('_'))))
+    stem += '_';
+  std::string name = stem;
+  for (unsigned &count = names[stem]; count++ > 0;) {
+    name = stem + std::to_string(count);
+    if (names.try_emplace(name, 1).second)
+      break;
+  }
+  expressions[value] = {name};
+
+  std::string spelled = spellType(type);
+  if (spelled.empty()) {
+    emitError(value.getLoc()) << "cannot print the type " << type;
+    complete = false;
+  }
+  std::string gap = qualifier.empty() ? "" : qualifier.str() + " ";
+  return StringRef(spelled).ends_with("*") ? spelled + gap + name
+                                           : gap + spelled + " " + name;
+}
+
+void FunctionPrinter::printValue(Value value, const Expression &expression) {
+  Operation *op = value.getDefiningOp();
+  bool isLiteral = isa<arith::ConstantOp, kernel::WeightOp>(op) ||
+                   (isa<vector::BroadcastOp>(op) &&
+                    op->getOperand(0).getDefiningOp<arith::ConstantOp>()) ||
+                   isa<vector::VectorScaleOp>(op);
+  bool isTensor =
+      isa<kernel::ViewOp>(op) && op->getParentOfType<func::FuncOp>().isPublic();
+  if (isLiteral ||
+      (isPure(op) && value.hasOneUse() && !isTensor && getHint(op).empty() &&
+       value.user_begin()->getBlock() == op->getBlock() &&
+       expression.text.size() <= mostInlineCharacters)) {
+    expressions[value] = expression;
+    return;
+  }
+  std::string hint = isTensor ? kernel::nameAfterNodes(op->getLoc(), 1) + "_out"
+                              : getHint(op).str();
+  if (value.use_empty() || isa<vector::CreateMaskOp>(op))
+    os << "[[maybe_unused]] ";
+  os << declare(value, hint, "const") << " = " << expression.text << ";\n";
+}
+
+void FunctionPrinter::declareVariables(ValueRange variables, ValueRange inits) {
+  for (auto [i, variable] : llvm::enumerate(variables)) {
+    os << (variable.use_empty() ? "[[maybe_unused]] " : "")
+       << declare(variable);
+    os << (inits.empty() ? "" : " = " + use(inits[i])) << ";\n";
+  }
+}
+
+void FunctionPrinter::alias(ValueRange values, ValueRange originals) {
+  for (auto [value, original] : llvm::zip_equal(values, originals)) {
+    Expression expression = expressions.at(original);
+    expressions[value] = expression;
+  }
+}
+
+void FunctionPrinter::printAssignments(ValueRange targets, ValueRange values) {
+  if (targets.size() == 1) {
+    os << use(targets[0]) << " = " << use(values[0]) << ";\n";
+    return;
+  }
+  // One new value may be computed from another's old one.
+  for (auto [i, value] : llvm::enumerate(values))
+    os << "const auto Next" << i << " = " << use(value) << ";\n";
+  for (auto [i, target] : llvm::enumerate(targets))
+    os << use(target) << " = Next" << i << ";\n";
+}
+
+void FunctionPrinter::printBody(Block &block, ValueRange targets) {
+  auto braces = os.scope("{\n", "}");
+  print(block);
+  printAssignments(targets, block.back().getOperands());
+}
+
+void FunctionPrinter::print(scf::ForOp op) {
+  declareVariables(op.getResults(), op.getInitArgs());
+  alias(op.getRegionIterArgs(), op.getResults());
+  Value index = op.getInductionVar();
+  os << "for (" << declare(index, getHint(op)) << " = "
+     << use(op.getLowerBound());
+  os << "; " << use(index) << " < " << use(op.getUpperBound(), Binding::Sum)
+     << "; ";
+  std::string step = use(op.getStep());
+  os << (step == "1" ? "++" + use(index) : use(index) + " += " + step) << ") ";
+  printBody(*op.getBody(), op.getResults());
+  os << "\n";
+}
+
+// The condition passes on the loop's own variables, as lower-sizes builds it.
+void FunctionPrinter::print(scf::WhileOp op) {
+  declareVariables(op.getResults(), op.getInits());
+  alias(op.getBeforeArguments(), op.getResults());
+  alias(op.getAfterArguments(), op.getResults());
+  auto braces = os.scope("while (true) {\n", "}\n");
+  print(*op.getBeforeBody());
+  os << "if (!" << use(op.getConditionOp().getCondition(), Binding::Primary)
+     << ") break;\n";
+  print(*op.getAfterBody());
+  printAssignments(op.getResults(), op.getYieldOp().getOperands());
+}
+
+void FunctionPrinter::print(scf::IfOp op) {
+  declareVariables(op.getResults(), {});
+  os << "if (" << use(op.getCondition()) << ") ";
+  printBody(*op.thenBlock(), op.getResults());
+  if (op.elseBlock() &&
+      (op.getNumResults() > 0 || !llvm::hasSingleElement(*op.elseBlock()))) {
+    os << " else ";
+    printBody(*op.elseBlock(), op.getResults());
+  }
+  os << "\n";
+}
+
+void FunctionPrinter::print(kernel::CallOp op) {
+  std::string call = op.getCallee().str() + "(" + expressArguments(op);
+  if (Value result = op.getResult()) {
+    // What the very next operation alone uses keeps its place in the order.
+    if (result.hasOneUse() && *result.user_begin() == op->getNextNode() &&
+        isa<scf::IfOp, kernel::ViewOp>(op->getNextNode()) &&
+        getHint(op).empty())
+      expressions[result] = {call + ")"};
+    else
+      printValue(result, {call + ")"});
+    return;
+  }
+  os << call;
+  for (Region &callback : op.getCallbacks()) {
+    os << ",\n  [&](";
+    llvm::interleaveComma(callback.getArguments(), os, [&](Value parameter) {
+      os << (parameter.use_empty() ? spellType(parameter.getType())
+                                   : declare(parameter));
+    });
+    os << ") ";
+    os.indent();
+    printBody(callback.front());
+    os.unindent();
+  }
+  os << ");\n";
+}
+
+void FunctionPrinter::print(kernel::LaunchOp op) {
+  constexpr size_t commentWidth = 96;
+  std::string nodes = kernel::describeNodes(op.getLoc());
+  std::string comment = spellComment(nodes);
+  for (StringRef rest = comment; !rest.empty();) {
+    size_t end = rest.size() <= commentWidth
+                     ? StringRef::npos
+                     : rest.take_front(commentWidth).rfind("', ");
+    if (end == StringRef::npos && rest.size() > commentWidth)
+      end = rest.find("', ");
+    size_t length = end == StringRef::npos ? rest.size() : end + 2;
+    os << "// " << rest.take_front(length) << "\n";
+    rest = rest.drop_front(length).ltrim();
+  }
+  os << "Mark(env, " << program.launches.size() << ", " << use(op.getFlops())
+     << ");\n";
+  os << expressCall(op.getKernel(), op.getArguments(), "env") << ";\n\n";
+  program.launches.push_back(std::move(nodes));
+}
+
+void FunctionPrinter::print(Operation *op) {
+  TypeSwitch<Operation *>(op)
+      .Case<scf::ForOp, scf::IfOp, scf::WhileOp, kernel::CallOp,
+            kernel::LaunchOp>([&](auto typed) { print(typed); })
+      .Case([&](kernel::ExitOp) { os << "return;\n"; })
+      .Default([&](Operation *) {
+        Expression expression = express(op);
+        if (expression.text.empty()) {
+          op->emitOpError("cannot be printed as C++");
+          complete = false;
+        } else if (op->getNumResults() == 1) {
+          printValue(op->getResult(0), expression);
+        } else {
+          os << expression.text << ";\n";
+        }
+      });
+}
+
+void FunctionPrinter::print(Block &block) {
+  for (Operation &op : block.without_terminator())
+    if (complete)
+      print(&op);
+  // What a failure left undefined is never compiled.
+  for (Value operand : block.back().getOperands())
+    expressions.try_emplace(operand);
+}
+
+LogicalResult FunctionPrinter::print(func::FuncOp function, const Twine &head) {
+  os << head << (usesEnvironment(function) ? "(Env &env" : "(Env &");
+  for (BlockArgument argument : function.getArguments()) {
+    auto hint = function.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
+                                                      nameHint);
+    os << ", " << (argument.use_empty() ? "[[maybe_unused]] " : "")
+       << declare(argument, hint ? hint.getValue() : "",
+                  isa<MemRefType>(argument.getType()) ? "__restrict" : "");
+  }
+  os << ") ";
+  printBody(function.front());
+  os << "\n";
+  return success(complete);
+}

@@ -1,0 +1,64 @@
+//===- Program.cpp - A model as C++ text and weights ----------------------===//
+
+#include "codegen/Program.h"
+
+#include "codegen/FunctionPrinter.h"
+#include "codegen/Spelling.h"
+#include "dialects/Graph/GraphOps.h"
+
+using namespace ingot;
+
+static void collectWeights(ModuleOp module, Program &program) {
+  auto *dialect = module.getContext()->getOrLoadDialect<graph::GraphDialect>();
+  for (kernel::WeightOp op :
+       kernel::getEntry(module)->getOps<kernel::WeightOp>()) {
+    auto offset = static_cast<int64_t>(op.getOffset());
+    program.weights.push_back({offset, dialect->lookupBlob(op.getBlobAttr())});
+    program.weightBytes =
+        std::max(program.weightBytes,
+                 offset + static_cast<int64_t>(
+                              llvm::alignTo(op.getBytes(), kernel::alignment)));
+  }
+  llvm::stable_sort(program.weights, [](const Weight &a, const Weight &b) {
+    return a.offset < b.offset;
+  });
+}
+
+static bool usesMath(func::FuncOp function) {
+  return function
+      .walk([](Operation *op) {
+        bool onSizes = llvm::all_of(op->getOperandTypes(),
+                                    [](Type type) { return type.isIndex(); });
+        bool isLogic = (isa<arith::SelectOp>(op) &&
+                        op->getResult(0).getType().isIndex()) ||
+                       (isa<arith::AndIOp, arith::OrIOp>(op) &&
+                        op->getResult(0).getType().isInteger(1));
+        if (isa<arith::ConstantOp>(op)
+                ? isa<FloatType>(op->getResult(0).getType())
+                : !onSizes && !isLogic && !getFunctionName(op).empty())
+          return WalkResult::interrupt();
+        return WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+FailureOr<Program> ingot::printProgram(ModuleOp module) {
+  if (!kernel::getEntry(module))
+    return module.emitError("there is no function @main");
+  Program program;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    StringRef name = function.getName();
+    llvm::raw_string_ostream os(name == kernel::planName ? program.plan
+                                                         : program.run);
+    std::string head = name == kernel::planName  ? "void Plan"
+                       : name == kernel::runName ? "void Run"
+                                                 : "static void " + name.str();
+    if (failed(FunctionPrinter(os, program).print(function, head)))
+      return failure();
+    program.planUsesMath |= name == kernel::planName && usesMath(function);
+    if (function.isPrivate())
+      os << "\n";
+  }
+  collectWeights(module, program);
+  return program;
+}

@@ -1,0 +1,34 @@
+//===- Spelling.h - How C++ writes types, constants and text ----*- C++ -*-===//
+
+#ifndef INGOT_CODEGEN_SPELLING_H
+#define INGOT_CODEGEN_SPELLING_H
+
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/Operation.h"
+
+#include <string>
+
+namespace ingot {
+using namespace mlir;
+
+/// Empty for a type that generated code has no name for. A pointer's ends in
+/// `*`.
+std::string spellType(Type type);
+
+/// An expression of exactly the constant's type and bits. An index is a plain
+/// literal.
+std::string spellConstant(TypedAttr value);
+
+/// A string literal that holds these bytes, whatever they are.
+std::string spellString(StringRef text);
+
+/// Text that is safe to follow `//`, on one line.
+std::string spellComment(StringRef text);
+
+/// The runtime's function, for scalars and vectors alike, that does what `op`
+/// does to its operands. Empty if there is none.
+std::string getFunctionName(Operation *op);
+
+} // namespace ingot
+
+#endif // INGOT_CODEGEN_SPELLING_H

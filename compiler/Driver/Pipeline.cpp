@@ -1,0 +1,100 @@
+//===- Pipeline.cpp - The compiler's stages -------------------------------===//
+
+#include "compiler/Driver/Pipeline.h"
+
+#include "codegen/Passes.h"
+#include "compiler/Builder/GraphBuilder.h"
+#include "compiler/Optimize/Passes.h"
+#include "compiler/Schedule/Passes.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace ingot;
+
+void ingot::registerDialects(DialectRegistry &registry) {
+  registry
+      .insert<DimDialect, graph::GraphDialect, kernel::KernelDialect,
+              arith::ArithDialect, func::FuncDialect, math::MathDialect,
+              memref::MemRefDialect, scf::SCFDialect, vector::VectorDialect>();
+}
+
+namespace {
+
+/// Closes a stage: checks what the verifier of no single operation can.
+struct VerifySymbolsPass
+    : PassWrapper<VerifySymbolsPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(VerifySymbolsPass)
+
+  StringRef getArgument() const override { return "verify-symbols"; }
+  StringRef getDescription() const override {
+    return "Check that a binder dominates each use of a symbol";
+  }
+
+  void runOnOperation() override {
+    markAllAnalysesPreserved();
+    for (Operation &function : getOperation().getOps())
+      if (failed(verifySymbols(&function)))
+        return signalPassFailure();
+  }
+};
+
+} // namespace
+
+static void addSchedulePasses(OpPassManager &passes, bool tuned) {
+  passes.addPass(createExpandSoftmax({.tuned = tuned}));
+  passes.addPass(createRemoveDeadCode());
+  passes.addPass(createFormKernels({.tuned = tuned}));
+  passes.addPass(createCleanKernels());
+  passes.addPass(createShapeLoops());
+  passes.addPass(createParallelize());
+  passes.addPass(createOutlineKernels());
+  passes.addPass(createPlanMemory());
+  passes.addPass(createExtractPlan());
+}
+
+static void addLowerPasses(OpPassManager &passes) {
+  passes.addPass(createLowerScalars());
+  passes.addPass(createVectorize());
+  passes.addPass(createLowerSizes());
+  passes.addPass(createCSEPass());
+  passes.addPass(createCleanKernels());
+}
+
+static void addStage(OpPassManager &passes, Stage stage, bool optimize) {
+  if (stage == Stage::Optimize && optimize)
+    addOptimizePasses(passes);
+  else if (stage == Stage::Schedule)
+    addSchedulePasses(passes, optimize);
+  else if (stage == Stage::Lower)
+    addLowerPasses(passes);
+  passes.addPass(std::make_unique<VerifySymbolsPass>());
+}
+
+void ingot::registerPasses() {
+  registerOptimizePasses();
+  registerSchedulePasses();
+  registerCodegenPasses();
+  registerCSEPass();
+  PassRegistration<VerifySymbolsPass>();
+
+  auto registerStage = [](StringRef name, Stage stage) {
+    PassPipelineRegistration<>(name, "The whole stage",
+                               [stage](OpPassManager &passes) {
+                                 addStage(passes, stage, /*optimize=*/true);
+                               });
+  };
+  registerStage("optimize", Stage::Optimize);
+  registerStage("schedule", Stage::Schedule);
+  registerStage("lower", Stage::Lower);
+}
+
+LogicalResult ingot::runStage(ModuleOp module, Stage stage, bool optimize) {
+  PassManager passes(module.getContext());
+  passes.enableVerifier(false);
+  addStage(passes, stage, optimize);
+  try {
+    return success(succeeded(passes.run(module)) && succeeded(verify(module)));
+  } catch (const ModelError &error) {
+    return emitError(error.location, error.what());
+  }
+}

@@ -1,0 +1,302 @@
+//===- PlanMemory.cpp - Buffers in the workspace --------------------------===//
+
+#include "compiler/Schedule/Passes.h"
+#include "compiler/Schedule/Placement.h"
+#include "compiler/Schedule/Planned.h"
+#include "compiler/Schedule/Workspace.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace ingot {
+#define GEN_PASS_DEF_PLANMEMORY
+#include "compiler/Schedule/Passes.h.inc"
+} // namespace ingot
+
+using namespace ingot;
+
+/// The last operation in the buffer's own block that uses it, or holds a use.
+static Operation *findLastUse(Operation *buffer) {
+  Operation *last = buffer;
+  SmallVector<Operation *> users(buffer->getUsers());
+  while (!users.empty()) {
+    Operation *user = users.pop_back_val();
+    if (isa<kernel::ViewOp>(user))
+      llvm::append_range(users, user->getUsers());
+    user = buffer->getBlock()->findAncestorOpInBlock(*user);
+    if (last->isBeforeInBlock(user))
+      last = user;
+  }
+  return last;
+}
+
+static void placeWeights(Block &entry) {
+  auto weights = llvm::to_vector(entry.getOps<kernel::WeightOp>());
+  // In order of first use, so that a run reads them as one stream.
+  uint64_t offset = 0;
+  for (kernel::WeightOp weight : llvm::reverse(weights)) {
+    if (weight.use_empty()) {
+      weight.erase();
+      continue;
+    }
+    weight.setOffset(offset);
+    offset = llvm::alignTo(offset + weight.getBytes(), kernel::alignment);
+  }
+}
+
+/// A formula that is never below either. It takes the larger coefficient of
+/// each term, so it has no more terms than the sizes that it comes from.
+static Dim joinTerms(Dim a, Dim b, const Facts &facts) {
+  Dim excess = b - a;
+  Dim joined = a + std::max<int64_t>(excess.getConstantTerm(), 0);
+  for (const Term &term : excess.getTerms()) {
+    Dim part = Dim::get(a.getContext(), term.coefficient);
+    for (Atom factor : term.factors)
+      part = part * Dim::get(factor);
+    joined = joined + facts.simplify(max(part, 0));
+  }
+  return joined;
+}
+
+namespace {
+
+class MemoryPlanner {
+public:
+  explicit MemoryPlanner(Block &entry)
+      : entry(entry), b(entry.getParentOp()->getLoc(), &entry, entry.begin()),
+        planned(entry), facts(getEntryFacts(entry)),
+        symbols(entry.getParentOp()) {}
+
+  Workspace run();
+
+private:
+  void collectBuffers();
+  void allocateAtRunTime(kernel::AllocOp buffer);
+  SmallVector<Lifetime> findLifetimes();
+  /// The top of the workspace, given how to find the highest of some ends.
+  Dim stack(ArrayRef<Dim> bytes, function_ref<Dim(ArrayRef<Dim>)> highest,
+            SmallVectorImpl<Dim> *offsets = nullptr);
+  Dim stackJoined(ArrayRef<Dim> bytes);
+  Dim bindHighest(ArrayRef<Dim> ends);
+  Dim findBound();
+  void replace(kernel::AllocOp buffer, Value bytes, Dim offset);
+  Dim constant(int64_t value) { return Dim::get(b.getContext(), value); }
+
+  Block &entry;
+  ImplicitLocOpBuilder b;
+  Planned planned;
+  Facts facts;
+  SymbolSource symbols;
+
+  SmallVector<kernel::AllocOp> buffers;
+  Shape sizes;
+  Placement placement;
+  DenseMap<Dim, Dim> named;
+  Workspace workspace;
+};
+
+} // namespace
+
+void MemoryPlanner::replace(kernel::AllocOp buffer, Value bytes, Dim offset) {
+  b.setInsertionPoint(buffer);
+  b.setLoc(buffer.getLoc());
+  buffer.replaceAllUsesWith(
+      b.create<kernel::ViewOp>(buffer.getType(), bytes,
+                               kernel::createIndex(b, offset))
+          .getResult());
+  buffer.erase();
+}
+
+void MemoryPlanner::allocateAtRunTime(kernel::AllocOp buffer) {
+  workspace.allocates = true;
+  b.setInsertionPoint(buffer);
+  Value bytes =
+      kernel::Arguments(b)
+          .add(kernel::createIndex(b, buffer.getBytes(), /*checked=*/true))
+          .call("Allocate", kernel::getBufferType(b.getI8Type()))
+          .getResult();
+  kernel::createExitOnFailure(b);
+  b.setInsertionPointAfter(findLastUse(buffer));
+  kernel::Arguments(b).add(bytes).call("Release");
+  replace(buffer, bytes, constant(0));
+}
+
+void MemoryPlanner::collectBuffers() {
+  SmallVector<kernel::AllocOp> unbounded;
+  Facts local;
+  walkWithFacts(entry, local, [&](Operation *op) {
+    auto buffer = dyn_cast<kernel::AllocOp>(op);
+    if (!buffer)
+      return true;
+    if (Dim bytes = planned.getUpperBound(buffer.getBytes(), local)) {
+      // In a branch that is not taken, a size may be anything.
+      if (buffer->getBlock() != &entry || bytes != buffer.getBytes())
+        bytes = max(bytes, 0);
+      buffers.push_back(buffer);
+      sizes.push_back(facts.simplify(ceilDiv(bytes, kernel::alignment) *
+                                     kernel::alignment));
+    } else {
+      unbounded.push_back(buffer);
+    }
+    return true;
+  });
+  for (kernel::AllocOp buffer : unbounded)
+    allocateAtRunTime(buffer);
+}
+
+SmallVector<Lifetime> MemoryPlanner::findLifetimes() {
+  // An operation comes after all that it holds.
+  DenseMap<Operation *, int64_t> positions;
+  entry.walk([&](Operation *op) {
+    auto position = static_cast<int64_t>(positions.size());
+    positions[op] = position;
+  });
+
+  auto getTypical = [&](Symbol symbol) -> std::optional<int64_t> {
+    constexpr int64_t typicalSize = 128;
+    if (symbol == getThreadsSymbol(b.getContext()))
+      return 1;
+    Interval range = facts.getRange(Dim::get(symbol));
+    return std::max(std::min(typicalSize, range.upper.value_or(typicalSize)),
+                    range.lower.value_or(0));
+  };
+  SmallVector<Lifetime> lifetimes;
+  for (auto [buffer, size] : llvm::zip(buffers, sizes)) {
+    constexpr int64_t huge = int64_t{1} << 44;
+    lifetimes.push_back(
+        {positions[buffer], positions[findLastUse(buffer)],
+         std::clamp<int64_t>(size.evaluate(getTypical).value_or(huge), 1,
+                             huge)});
+  }
+  return lifetimes;
+}
+
+Dim MemoryPlanner::stack(ArrayRef<Dim> bytes,
+                         function_ref<Dim(ArrayRef<Dim>)> highest,
+                         SmallVectorImpl<Dim> *offsets) {
+  Shape ends(bytes.size());
+  std::vector<bool> covered(bytes.size());
+  for (size_t i : placement.order) {
+    llvm::SmallSetVector<Dim, 4> floor;
+    for (size_t j : placement.below[i]) {
+      floor.insert(ends[j]);
+      covered[j] = true;
+    }
+    Dim offset = floor.empty() ? constant(0) : highest(floor.getArrayRef());
+    if (offsets)
+      (*offsets)[i] = offset;
+    ends[i] = offset + bytes[i];
+  }
+  llvm::SmallSetVector<Dim, 4> tops;
+  for (size_t i : placement.order)
+    if (!covered[i])
+      tops.insert(ends[i]);
+  return tops.empty() ? constant(0) : highest(tops.getArrayRef());
+}
+
+Dim MemoryPlanner::stackJoined(ArrayRef<Dim> bytes) {
+  return stack(bytes, [&](ArrayRef<Dim> ends) {
+    Dim top = ends.front();
+    for (Dim end : ends.drop_front())
+      top = joinTerms(top, end, facts);
+    return top;
+  });
+}
+
+/// As nested formulas, maxima of sums of maxima would explode. So all but plain
+/// sums get a symbol.
+Dim MemoryPlanner::bindHighest(ArrayRef<Dim> ends) {
+  constexpr size_t mostTerms = 4;
+  Dim top = ends.front();
+  for (Dim end : ends.drop_front()) {
+    if (joinTerms(top, end, facts) == top)
+      continue;
+    top = joinTerms(end, top, facts) == end ? end : max(top, end);
+  }
+  if (llvm::is_contained(ends, top) && top.getTerms().size() <= mostTerms)
+    return top;
+  Dim &name = named[top];
+  if (!name) {
+    name = Dim::get(symbols.next("offset"));
+    learnFrom(b.create<dim::BindOp>(kernel::createIndex(b, top),
+                                    name.getSymbol(), constant(0), Dim()),
+              facts);
+  }
+  return name;
+}
+
+Dim MemoryPlanner::findBound() {
+  // Counting the threads after the first keeps the bound tight for one thread.
+  Symbol threads = getThreadsSymbol(b.getContext());
+  Symbol more = symbols.next("threads");
+  facts.declare(more, constant(0), {});
+  Shape largest;
+  for (Dim size : sizes) {
+    auto getLargest = [&](Dim formula) {
+      return formula ? facts.getRange(formula).upper : std::nullopt;
+    };
+    std::optional<int64_t> first =
+        getLargest(size.substitute(threads, constant(1)));
+    std::optional<int64_t> each = getLargest(size.getStride(threads));
+    if (!first || !each)
+      return {};
+    largest.push_back(*first + *each * Dim::get(more));
+  }
+  Dim bound = stackJoined(largest).substitute(more, Dim::get(threads) - 1);
+  return bound.overflows() ? Dim() : bound;
+}
+
+Workspace MemoryPlanner::run() {
+  // Offsets are needed from the start, and so is all that they follow from.
+  Operation *firstUnplanned = nullptr;
+  for (Operation &op : llvm::make_early_inc_range(entry)) {
+    if (!planned.contains(&op))
+      firstUnplanned = firstUnplanned ? firstUnplanned : &op;
+    else if (firstUnplanned &&
+             (!isa<dim::ValueOp>(op) ||
+              llvm::any_of(op.getUsers(), [&](Operation *user) {
+                return planned.contains(entry.findAncestorOpInBlock(*user));
+              })))
+      op.moveBefore(firstUnplanned);
+  }
+  b.setInsertionPoint(firstUnplanned);
+  kernel::CallOp memory = kernel::Arguments(b).call(
+      "Workspace", kernel::getBufferType(b.getI8Type()));
+
+  collectBuffers();
+  placement = placeBuffers(findLifetimes());
+
+  b.setInsertionPoint(memory);
+  b.setLoc(memory.getLoc());
+  Shape offsets(sizes.size());
+  Dim total = stack(
+      sizes, [&](ArrayRef<Dim> ends) { return bindHighest(ends); }, &offsets);
+  kernel::Arguments(b).add(total).call("SetWorkspaceBytes");
+  for (auto [buffer, offset] : llvm::zip(buffers, offsets))
+    replace(buffer, memory.getResult(), offset);
+
+  auto isPublic = [&](Dim formula) {
+    SymbolSet used;
+    formula.collectSymbols(used);
+    used.remove(getThreadsSymbol(b.getContext()));
+    return !formula.overflows() && llvm::all_of(used, isParameter);
+  };
+  workspace.isExact = isPublic(total);
+  if (Dim formula = workspace.isExact ? total : stackJoined(sizes);
+      isPublic(formula))
+    workspace.formula = formula;
+  workspace.bound = findBound();
+  return workspace;
+}
+
+namespace {
+
+struct PlanMemoryPass : ingot::impl::PlanMemoryBase<PlanMemoryPass> {
+  void runOnOperation() override {
+    Block *entry = kernel::getEntry(getOperation());
+    if (!entry)
+      return;
+    placeWeights(*entry);
+    setWorkspace(getOperation(), MemoryPlanner(*entry).run());
+  }
+};
+
+} // namespace

@@ -1,0 +1,61 @@
+//===- Planned.cpp - What follows from the dimensions alone ---------------===//
+
+#include "compiler/Schedule/Planned.h"
+
+#include "dialects/Dim/Symbols.h"
+#include "dialects/Graph/GraphOps.h"
+#include "dialects/Kernel/KernelOps.h"
+
+using namespace ingot;
+
+static bool needsNoData(Operation *op) {
+  if (auto call = dyn_cast<kernel::CallOp>(op))
+    return call.getCallee() == "Threads";
+  return isa<DimDialect, graph::GraphDialect>(op->getDialect()) ||
+         isa<scf::IfOp, scf::YieldOp, kernel::WeightOp, memref::LoadOp>(op);
+}
+
+Planned::Planned(Block &entry) {
+  for (Operation &op : entry) {
+    auto isKnown = [&](Value operand) {
+      Operation *source = operand.getParentBlock() == &entry
+                              ? operand.getDefiningOp()
+                              : nullptr;
+      return !source || contains(source);
+    };
+    bool needsData =
+        op.walk([&](Operation *nested) {
+            return needsNoData(nested) &&
+                           llvm::all_of(nested->getOperands(), isKnown)
+                       ? WalkResult::advance()
+                       : WalkResult::interrupt();
+          }).wasInterrupted();
+    if (needsData || !llvm::all_of(getFreeSymbols(&op), [&](Symbol symbol) {
+          return symbols.contains(symbol);
+        }))
+      continue;
+    operations.insert(&op);
+    if (op.getNumRegions() == 0)
+      symbols.insert_range(getBoundSymbols(&op));
+  }
+}
+
+bool Planned::covers(Dim formula) const {
+  SymbolSet used;
+  formula.collectSymbols(used);
+  return llvm::all_of(used,
+                      [&](Symbol symbol) { return symbols.contains(symbol); });
+}
+
+Dim Planned::getUpperBound(Dim size, const Facts &facts) const {
+  if (covers(size))
+    return size;
+  Dim bound = facts.getUpperBound(
+      size, [&](Symbol symbol) { return !symbols.contains(symbol); });
+  if (!bound)
+    return {};
+  // A bound that is huge for the smallest inputs comes from a number format.
+  constexpr int64_t modest = int64_t{1} << 30;
+  std::optional<int64_t> least = bound.evaluate([](Symbol) { return 1; });
+  return least && *least <= modest ? bound : Dim();
+}

@@ -1,0 +1,177 @@
+//===- TunedCall.cpp - What a tuned kernel takes on -----------------------===//
+
+#include "compiler/Schedule/TunedCall.h"
+
+#include "compiler/Schedule/Epilogue.h"
+#include "compiler/Schedule/Strides.h"
+
+using namespace ingot;
+using Kind = TunedCall::Kind;
+
+/// Up to this many multiplications, a loop with constant bounds is done before
+/// a tuned kernel has set up.
+constexpr int64_t smallProduct = 2048;
+
+StringRef ingot::getName(Kind kind) {
+  constexpr StringLiteral names[] = {"MatMulPacked", "MatMul", "Attention",
+                                     "Conv", "ConvDepthwise"};
+  return names[static_cast<int>(kind)];
+}
+
+static bool isConstant(Value value) {
+  return value.getDefiningOp<graph::ConstantOp>();
+}
+
+static std::optional<Kind> chooseKernel(graph::MatMulOp op) {
+  Dim work = op.getType().getCount() * graph::getShape(op.getLhs()).back();
+  if (op.getType().getDType() != DType::F32 ||
+      work.getConstant().value_or(smallProduct + 1) <= smallProduct ||
+      op.getType().getShape().back().is(1))
+    return std::nullopt;
+  return isConstant(op.getRhs()) && graph::getShape(op.getRhs()).size() == 2
+             ? Kind::MatMulPacked
+             : Kind::MatMul;
+}
+
+static std::optional<Kind> chooseKernel(graph::ConvOp op) {
+  if (op.getType().getDType() != DType::F32 || op.getStrides().size() > 2 ||
+      !isConstant(op.getWeights()))
+    return std::nullopt;
+  auto groups = static_cast<int64_t>(op.getGroups());
+  if (groups == 1)
+    return Kind::Conv;
+  ArrayRef<Dim> weights = graph::getShape(op.getWeights());
+  if (weights.back().is(groups) && weights[weights.size() - 2].is(1))
+    return Kind::ConvDepthwise;
+  return std::nullopt;
+}
+
+static bool keepsMatrices(GraphBuilder &b, Operation *view) {
+  Expr from = b.wrap(view->getOperand(0)), to = b.wrap(view->getResult(0));
+  return isa<graph::ReshapeOp>(view) && from.getRank() >= 2 &&
+         to.getRank() >= 2 && from.getSize(-1) == to.getSize(-1) &&
+         from.getSize(-2) == to.getSize(-2);
+}
+
+static bool isFloatProduct(Operation *op) {
+  return isa_and_present<graph::MatMulOp>(op) &&
+         graph::getDType(op->getResult(0)) == DType::F32;
+}
+
+/// The products that `value` is computed from, element for element.
+static void findProducts(Value value, unsigned depth,
+                         llvm::SmallSetVector<Operation *, 8> &seen) {
+  Operation *op = value.getDefiningOp();
+  if (op && depth > 0 && seen.insert(op) &&
+      isa<graph::ElementwiseOp, graph::ReshapeOp>(op))
+    for (Value operand : op->getOperands())
+      findProducts(operand, depth - 1, seen);
+}
+
+static std::optional<TunedCall>
+matchAttention(GraphBuilder &b, graph::SoftmaxOp softmax,
+               const DenseSet<Operation *> &taken) {
+  SmallVector<Operation *> after = {softmax};
+  do {
+    if (!after.back()->hasOneUse())
+      return std::nullopt;
+    after.push_back(*after.back()->user_begin());
+  } while (isa<graph::ReshapeOp>(after.back()) &&
+           keepsMatrices(b, after.back()));
+  Operation *second = after.back();
+  if (!isFloatProduct(second) || taken.contains(second) ||
+      second->getBlock() != softmax->getBlock() ||
+      second->getOperand(0) != after[after.size() - 2]->getResult(0))
+    return std::nullopt;
+
+  llvm::SmallSetVector<Operation *, 8> before;
+  findProducts(softmax.getInput(), /*depth=*/16, before);
+  for (Operation *first : llvm::make_filter_range(before, isFloatProduct)) {
+    if (taken.contains(first) || first->getBlock() != second->getBlock())
+      continue;
+    Epilogue scores = growEpilogue(b, first->getResult(0), taken);
+    if (scores.result != softmax.getInput() || !scores.result.hasOneUse() ||
+        !llvm::all_of(scores.views,
+                      [&](Operation *view) { return keepsMatrices(b, view); }))
+      continue;
+    TunedCall call;
+    call.kind = Kind::Attention;
+    call.anchor = second;
+    call.softmax = softmax;
+    call.operations = {first};
+    call.operations.append(scores.operations);
+    call.operations.append(after);
+    call.scores = std::move(scores);
+    return call;
+  }
+  return std::nullopt;
+}
+
+static std::vector<TunedCall> findAttention(GraphBuilder &b, Block &entry,
+                                            DenseSet<Operation *> &taken) {
+  std::vector<TunedCall> calls;
+  entry.walk([&](graph::SoftmaxOp softmax) {
+    if (std::optional<TunedCall> call = matchAttention(b, softmax, taken)) {
+      taken.insert_range(call->operations);
+      calls.push_back(std::move(*call));
+    }
+  });
+  return calls;
+}
+
+DenseSet<Operation *> ingot::findAttentionOperations(GraphBuilder &b,
+                                                     Block &entry) {
+  DenseSet<Operation *> taken;
+  findAttention(b, entry, taken);
+  return taken;
+}
+
+static void findOperands(GraphBuilder &b, TunedCall &call, IsStored isStored) {
+  Value lhs = call.anchor->getOperand(0), rhs = call.anchor->getOperand(1);
+  switch (call.kind) {
+  case Kind::MatMulPacked:
+    call.operands.push_back(findRowStride(b, lhs, isStored));
+    return;
+  case Kind::MatMul:
+    return findBatchedStrides(b, call, {lhs, rhs}, isStored);
+  case Kind::Attention: {
+    Operation *first = call.operations.front();
+    return findBatchedStrides(
+        b, call, {first->getOperand(0), first->getOperand(1), rhs}, isStored);
+  }
+  case Kind::Conv:
+  case Kind::ConvDepthwise:
+    call.operands.push_back({lhs, b.dim(0), {}, {}, {}});
+    return;
+  }
+}
+
+std::vector<TunedCall> ingot::findTunedCalls(GraphBuilder &b, Block &entry) {
+  DenseSet<Operation *> taken;
+  std::vector<TunedCall> calls = findAttention(b, entry, taken);
+  entry.walk([&](Operation *op) {
+    std::optional<Kind> kind;
+    if (auto product = dyn_cast<graph::MatMulOp>(op))
+      kind = chooseKernel(product);
+    else if (auto conv = dyn_cast<graph::ConvOp>(op))
+      kind = chooseKernel(conv);
+    if (!kind || taken.contains(op))
+      return;
+    TunedCall &call = calls.emplace_back();
+    call.kind = *kind;
+    call.anchor = op;
+    call.operations = {op};
+  });
+
+  // Where two products meet, as in a residual block, the later one goes on.
+  DenseSet<Value> results;
+  for (TunedCall &call : llvm::reverse(calls)) {
+    call.epilogue = growEpilogue(b, call.anchor->getResult(0), taken);
+    call.operations.append(call.epilogue.operations);
+    taken.insert_range(call.epilogue.operations);
+    results.insert(call.epilogue.result);
+  }
+  for (TunedCall &call : calls)
+    findOperands(b, call, [&](Value value) { return results.contains(value); });
+  return calls;
+}

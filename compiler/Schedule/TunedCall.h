@@ -1,0 +1,71 @@
+//===- TunedCall.h - What a tuned kernel takes on ---------------*- C++ -*-===//
+//
+// The runtime has hand-tuned kernels for products, convolutions and attention.
+// Each reads strided operands in place, and hands its finished tiles to an
+// epilogue: generated code for the operations that follow.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef INGOT_COMPILER_SCHEDULE_TUNEDCALL_H
+#define INGOT_COMPILER_SCHEDULE_TUNEDCALL_H
+
+#include "compiler/Builder/GraphBuilder.h"
+
+namespace ingot {
+
+/// The operations that turn the result of a product into `result`, element for
+/// element. Nothing else uses the values on the way.
+struct Epilogue {
+  Value source, result;
+  SmallVector<Operation *> operations;
+  /// The reshapes and transposes among them, in order.
+  SmallVector<Operation *> views;
+
+  /// Where the element at `index` in `source` ends up in `result`.
+  Shape getResultIndex(GraphBuilder &b, ArrayRef<Dim> index) const;
+};
+
+/// Matrices in a stored tensor. Offsets and strides count elements.
+struct StridedMatrices {
+  Value base;
+  Dim offset;
+  Shape batchStrides;
+  Dim rowStride, columnStride;
+};
+
+struct TunedCall {
+  enum class Kind : uint8_t {
+    MatMulPacked,
+    MatMul,
+    Attention,
+    Conv,
+    ConvDepthwise
+  };
+  /// How many batch axes the runtime's kernels take.
+  static constexpr size_t batchRank = 3;
+
+  Kind kind = Kind::MatMul;
+  /// The product or convolution; for attention, the second product.
+  Operation *anchor = nullptr;
+  Epilogue epilogue;
+  /// Only for attention: from the first product to the softmax.
+  Epilogue scores;
+  graph::SoftmaxOp softmax;
+
+  Shape batch;
+  /// A convolution has only the base of its dense input.
+  SmallVector<StridedMatrices, 3> operands;
+  /// All the operations that the call stands for, in order.
+  SmallVector<Operation *> operations;
+};
+
+StringRef getName(TunedCall::Kind kind);
+
+/// The operations that `findTunedCalls` will give to attention kernels.
+DenseSet<Operation *> findAttentionOperations(GraphBuilder &b, Block &entry);
+
+std::vector<TunedCall> findTunedCalls(GraphBuilder &b, Block &entry);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_SCHEDULE_TUNEDCALL_H

@@ -1,0 +1,76 @@
+//===- Workspace.cpp - What a scheduled model needs -----------------------===//
+
+#include "compiler/Schedule/Workspace.h"
+
+#include "dialects/Kernel/KernelOps.h"
+
+using namespace ingot;
+
+// The results are kept on the module. Formulas stand in a dictionary of their
+// own, since no binder is in scope there.
+constexpr StringLiteral attributeName = "kernel.workspace";
+
+void ingot::setWorkspace(ModuleOp module, const Workspace &workspace) {
+  NamedAttrList entries;
+  auto unit = UnitAttr::get(module.getContext());
+  if (workspace.formula)
+    entries.set(workspace.isExact ? "bytes" : "at_most", workspace.formula);
+  if (workspace.bound)
+    entries.set("bound", workspace.bound);
+  if (workspace.allocates)
+    entries.set("allocates", unit);
+  module->setAttr(attributeName, entries.getDictionary(module.getContext()));
+}
+
+Workspace ingot::getWorkspace(ModuleOp module) {
+  auto entries = module->getAttrOfType<DictionaryAttr>(attributeName);
+  if (!entries)
+    return {};
+  auto exact = entries.getAs<Dim>("bytes");
+  return {exact ? exact : entries.getAs<Dim>("at_most"), exact != nullptr,
+          entries.getAs<Dim>("bound"), entries.contains("allocates")};
+}
+
+std::optional<int64_t> ingot::evaluateWorkspace(ModuleOp module,
+                                                Valuation values) {
+  DenseMap<Symbol, int64_t> bound;
+  auto evaluate = [&](Value value) -> std::optional<int64_t> {
+    Dim formula = kernel::getFormula(value);
+    if (!formula)
+      return std::nullopt;
+    return formula.evaluate([&](Symbol symbol) {
+      auto found = bound.find(symbol);
+      return found == bound.end() ? values(symbol) : found->second;
+    });
+  };
+  for (Operation &op :
+       module.lookupSymbol<func::FuncOp>(kernel::planName).front()) {
+    if (auto bind = dyn_cast<dim::BindOp>(op)) {
+      if (std::optional<int64_t> value = evaluate(bind.getValue()))
+        bound[bind.getSymbol()] = *value;
+    } else if (auto call = dyn_cast<kernel::CallOp>(op);
+               call && call.getCallee() == "SetWorkspaceBytes") {
+      return evaluate(call.getInputs().front());
+    }
+  }
+  return std::nullopt;
+}
+
+int64_t ingot::getWeightBytes(ModuleOp module) {
+  uint64_t bytes = 0;
+  module.walk([&](kernel::WeightOp weight) {
+    bytes = std::max(bytes, weight.getOffset() + weight.getBytes());
+  });
+  return static_cast<int64_t>(bytes);
+}
+
+Dim ingot::getFlops(ModuleOp module) {
+  Dim total = Dim::get(module.getContext(), 0);
+  for (kernel::LaunchOp launch :
+       kernel::getEntry(module)->getOps<kernel::LaunchOp>())
+    total = total + kernel::getFormula(launch.getFlops());
+  SymbolSet symbols;
+  total.collectSymbols(symbols);
+  return llvm::all_of(symbols, isParameter) && !total.overflows() ? total
+                                                                  : Dim();
+}
