@@ -115,20 +115,37 @@ static void checkDeclaration(const ValueDef &input) {
                     " axes, and the limit is " + Twine(maxRank));
 }
 
+static bool isCalled(const DimField &dim, StringRef name) {
+  return (!dim.name.empty() && dim.name == name) || dim.field == name;
+}
+
 static void applyBounds(const ImportOptions::DimBounds &option,
                         std::vector<DimField> &dims) {
-  auto dim = llvm::find_if(dims, [&](const DimField &dim) {
-    return (!dim.name.empty() && dim.name == option.name) ||
-           dim.field == option.name;
-  });
+  auto dim = llvm::find_if(
+      dims, [&](const DimField &dim) { return isCalled(dim, option.name); });
   if (dim == dims.end())
-    throw FileError(
+    return;
+  dim->lower = option.lower;
+  dim->upper = option.upper;
+}
+
+void ingot::checkDimNames(const ImportOptions &options, ArrayRef<DimField> dims,
+                          ArrayRef<std::string> valueSizes) {
+  for (const ImportOptions::DimBounds &option : options.dims) {
+    if (llvm::is_contained(valueSizes, option.name) ||
+        llvm::any_of(dims,
+                     [&](auto &dim) { return isCalled(dim, option.name); }))
+      continue;
+    std::string message =
         "--dim names '" + option.name + "', but the model's dimensions are " +
         listNames(llvm::map_to_vector(dims, [](const DimField &dim) {
           return dim.name.empty() ? dim.field : dim.name;
-        })));
-  dim->lower = option.lower;
-  dim->upper = option.upper;
+        }));
+    if (!valueSizes.empty())
+      message +=
+          ", and its sizes that depend on values are " + listNames(valueSizes);
+    throw FileError(message);
+  }
 }
 
 namespace {

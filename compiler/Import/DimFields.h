@@ -33,6 +33,11 @@ std::string toIdentifier(StringRef name);
 void declareInputs(const GraphDef &graph, const ImportOptions &options,
                    MLIRContext &context, Signature &signature);
 
+/// Throws `FileError` if `--dim` names neither a dimension nor one of the sizes
+/// that depend on values.
+void checkDimNames(const ImportOptions &options, ArrayRef<DimField> dims,
+                   ArrayRef<std::string> valueSizes);
+
 /// `'a', 'b', 'c'`, cut short if there are very many.
 std::string listNames(ArrayRef<std::string> names);
 

@@ -119,8 +119,10 @@ static void listTensors(const GraphDef &graph, const Scope &scope,
       model.tensors.push_back({name, tensor.getType(), tensor.getShape()});
 }
 
-static OwningOpRef<ModuleOp>
-buildModule(const GraphDef &graph, MLIRContext &context, ImportedModel &model) {
+static OwningOpRef<ModuleOp> buildModule(const GraphDef &graph,
+                                         const ImportOptions &options,
+                                         MLIRContext &context,
+                                         ImportedModel &model) {
   Location unknown = UnknownLoc::get(&context);
   OwningOpRef<ModuleOp> module = ModuleOp::create(unknown);
   auto main = func::FuncOp::create(unknown, "main",
@@ -128,11 +130,14 @@ buildModule(const GraphDef &graph, MLIRContext &context, ImportedModel &model) {
   module->push_back(main);
 
   GraphBuilder b(*main.addEntryBlock());
+  for (const ImportOptions::DimBounds &option : options.dims)
+    b.sizeNames.limits[option.name] = {option.lower, option.upper};
   Scope scope(b);
   auto listing =
       llvm::make_scope_exit([&] { listTensors(graph, scope, model); });
   Data results =
       scope.importGraph(graph, buildInputs(b, graph, model.signature));
+  checkDimNames(options, model.signature.dims, b.sizeNames.getNames());
   SmallVector<bool> isValue = findValueOutputs(graph);
   for (auto [i, output] : llvm::enumerate(graph.outputs))
     model.signature.outputs.push_back(buildOutput(
@@ -162,7 +167,7 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
     }
     if (!model.unsupported.empty())
       refuseOperators(model.unsupported);
-    model.module = buildModule(graph, context, model);
+    model.module = buildModule(graph, options, context, model);
   } catch (const ModelError &error) {
     emitError(error.location, error.what());
   } catch (const std::bad_alloc &) {

@@ -3,8 +3,10 @@
 #include "compiler/Import/Scope.h"
 
 #include "compiler/Import/Analysis.h"
+#include "compiler/Import/DimFields.h"
 #include "compiler/Import/OperatorTable.h"
 #include "compiler/Import/Reader/Reader.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <set>
 
@@ -42,8 +44,8 @@ Data Scope::importGraph(const GraphDef &graph, ArrayRef<Datum> inputs) {
       define(initializer.name, importInitializer(builder, initializer));
   builder.setLoc(outer);
 
-  for (const NodeDef &node : graph.nodes)
-    importNode(node);
+  for (size_t position = 0; position < graph.nodes.size();)
+    position = advance(graph, position);
   builder.setLoc(outer);
 
   Data outputs;
@@ -55,6 +57,10 @@ Data Scope::importGraph(const GraphDef &graph, ArrayRef<Datum> inputs) {
 void Scope::importNode(const NodeDef &def) {
   if (!isExpansion)
     builder.setLoc(NameLoc::get(builder.getStringAttr(def.describe())));
+  auto first = llvm::find_if_not(def.outputs, std::mem_fn(&std::string::empty));
+  llvm::SaveAndRestore owner(
+      builder.sizeNames.owner,
+      {toIdentifier(first == def.outputs.end() ? def.op : *first), {}});
   const Operator *entry = OperatorTable::get().lookup(def.domain, def.op);
   const Schema *schema = lookupSchema(def);
   Node node(def, schema, *this);

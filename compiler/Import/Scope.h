@@ -15,7 +15,12 @@ class Scope {
 public:
   explicit Scope(GraphBuilder &builder, const Scope *parent = nullptr)
       : builder(builder), parent(parent),
-        isExpansion(parent && parent->isExpansion) {}
+        isExpansion(parent && parent->isExpansion) {
+    if (parent) {
+      outerSizes = builder.sizeNames.getCount();
+      splitDepth = parent->splitDepth;
+    }
+  }
 
   GraphBuilder &getBuilder() const { return builder; }
 
@@ -25,10 +30,15 @@ public:
 
   /// Builds a sorted graph at the insertion point, and gives its outputs.
   Data importGraph(const GraphDef &graph, ArrayRef<Datum> inputs);
-  /// Builds one node, and defines its outputs.
-  void importNode(const NodeDef &def);
 
 private:
+  class Splitter;
+
+  /// Builds the node at `position`, and as many more as it takes for every rank
+  /// to be static again. Gives the position of the next node to build.
+  size_t advance(const GraphDef &graph, size_t position);
+  /// Builds one node, and defines its outputs.
+  void importNode(const NodeDef &def);
   /// Builds the function body that `schema` gives for a node.
   Data expand(const NodeDef &def, const Schema &schema);
 
@@ -36,6 +46,11 @@ private:
   const Scope *parent;
   /// Inside a function body, whose nodes take the location of the call.
   bool isExpansion;
+  /// How many sizes were named before this subgraph began. Empty for the
+  /// model's own graph.
+  std::optional<size_t> outerSizes;
+  /// How many splits on a rank are open around it.
+  unsigned splitDepth = 0;
   llvm::StringMap<Datum> values;
 };
 

@@ -1,5 +1,6 @@
 //===- Activation.cpp - Activation functions ------------------------------===//
 
+#include "compiler/Import/Operators/Random.h"
 #include "compiler/Import/Operators/Support.h"
 
 using namespace ingot;
@@ -51,7 +52,7 @@ static void importDropout(Node &n, GraphBuilder &b) {
   if (Expr mode = n.optionalInput(2)) {
     std::optional<Number> isTraining = b.getSplat(mode);
     if (!isTraining || isTraining->getBits() != 0)
-      n.fail("is not supported in training mode");
+      return buildTrainingDropout(n, requireSingle(mode, "a mode"));
   }
   for (StringRef name : {"is_test", "ratio", "seed"})
     n.ignore(name);
@@ -99,7 +100,7 @@ void addActivationOperators(OperatorTable &table) {
     return select(gt(x, n.getFloat("alpha")), x, 0.0);
   });
   table.add("Clip", importClip);
-  table.add("Dropout", importDropout);
+  table.add("Dropout", importDropout).random();
   table.add("PRelu", importPRelu);
   table.add("Shrink", importShrink);
 }

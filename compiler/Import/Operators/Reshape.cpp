@@ -1,5 +1,6 @@
 //===- Reshape.cpp - Operators that keep the order of the elements --------===//
 
+#include "compiler/Import/Control/Fork.h"
 #include "compiler/Import/Operators/AxisSet.h"
 #include "compiler/Import/Operators/Support.h"
 
@@ -120,13 +121,9 @@ static Expr buildSqueeze(Node &n, GraphBuilder &b) {
   if (operand && !operand.getCount().is(0)) {
     axes = bindAxes(n, operand, x.getRank());
   } else {
-    for (int64_t axis : llvm::seq(x.getRank())) {
-      if (shape[axis].is(1))
+    for (int64_t axis : llvm::seq(x.getRank()))
+      if (decide(b, eq(shape[axis], 1)))
         axes.push_back(b.dim(axis));
-      else
-        b.require(ne(shape[axis], 1),
-                  Message() << "drops every axis of size 1 from " << shape);
-    }
   }
   for (Dim axis : axes)
     b.require(eq(pick(shape, axis), 1),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import itertools
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -38,7 +39,13 @@ class Model:
         self._settings.flags = _abi.FLUSH_DENORMALS if flush_denormals else 0
         self._input_names = {port.name for port in library.inputs}
         self._output_indices = {port.name: i for i, port in enumerate(library.outputs)}
+        self.seed(0)
+
+    def seed(self, seed: int) -> None:
+        """Restarts the random operators' draws. No run may be under way."""
         self._idle_calls: list[Call] = []
+        # Runs at the same time have a context each, and must not draw alike.
+        self._random_states = itertools.count(seed, 1 << 48)
 
     def run(
         self,
@@ -54,7 +61,9 @@ class Model:
         try:
             call = self._idle_calls.pop()
         except IndexError:
-            call = Call(self._library, self._settings)
+            settings = _abi.Context.from_buffer_copy(self._settings)
+            settings.random_state = next(self._random_states)
+            call = Call(self._library, settings)
         try:
             results = call.run(input_feed)
         finally:

@@ -1,0 +1,341 @@
+//===- Recurrent.cpp - RNN, GRU and LSTM ----------------------------------===//
+//
+// The inputs of all steps and directions meet their weights in one product,
+// ahead of the loop. A step then multiplies only the hidden state.
+//
+//===----------------------------------------------------------------------===//
+
+#include "compiler/Import/Operators/Support.h"
+
+using namespace ingot;
+using Exprs = GraphBuilder::Exprs;
+
+using Activation = std::function<Expr(Expr)>;
+
+/// Takes the parameters that the function needs off the fronts of the lists.
+static Activation parseActivation(Node &n, StringRef name,
+                                  ArrayRef<double> &alphas,
+                                  ArrayRef<double> &betas) {
+  auto take = [](ArrayRef<double> &list, double fallback) {
+    return list.empty() ? fallback : list.consume_front();
+  };
+  auto is = [&](StringRef other) { return name.equals_insensitive(other); };
+  if (is("Sigmoid"))
+    return [](Expr x) { return apply(Fn::Sigmoid, x); };
+  if (is("Tanh"))
+    return [](Expr x) { return apply(Fn::Tanh, x); };
+  if (is("Relu"))
+    return [](Expr x) { return max(x, 0.0); };
+  if (is("Softsign"))
+    return [](Expr x) { return x / (apply(Fn::Abs, x) + 1.0); };
+  if (is("Softplus"))
+    return [](Expr x) {
+      return max(x, 0.0) + apply(Fn::Log1p, apply(Fn::Exp, -apply(Fn::Abs, x)));
+    };
+  if (is("LeakyRelu"))
+    return [a = take(alphas, 0.01)](Expr x) {
+      return select(lt(x, 0.0), x * a, x);
+    };
+  if (is("ThresholdedRelu"))
+    return [a = take(alphas, 1)](Expr x) { return select(gt(x, a), x, 0.0); };
+  if (is("Elu"))
+    return [a = take(alphas, 1)](Expr x) {
+      return select(lt(x, 0.0), apply(Fn::ExpM1, x) * a, x);
+    };
+  if (is("Affine"))
+    return
+        [a = take(alphas, 1), c = take(betas, 0)](Expr x) { return x * a + c; };
+  if (is("ScaledTanh"))
+    return [a = take(alphas, 1), c = take(betas, 1)](Expr x) {
+      return apply(Fn::Tanh, x * c) * a;
+    };
+  if (is("HardSigmoid"))
+    return [a = take(alphas, 0.2), c = take(betas, 0.5)](Expr x) {
+      return min(max(x * a + c, 0.0), 1.0);
+    };
+  n.fail("has the unknown activation '" + name + "'");
+}
+
+namespace {
+
+/// What a step of one direction works with.
+struct Cell {
+  /// Gates `first` to `first + count` of a matrix with a column for each unit.
+  Expr getGates(Expr all, int64_t first, int64_t count = 1) const {
+    GraphBuilder &b = all.getBuilder();
+    return b.slice(all, all.getRank() - 1, hidden * first, hidden * count);
+  }
+  Expr activate(size_t function, Expr x) const {
+    return activations[function](clip ? min(max(x, -*clip), *clip) : x);
+  }
+
+  Dim hidden;
+  /// Shaped [hidden, gates * hidden].
+  Expr weights;
+  /// The part of the bias that cannot be added ahead of the loop. May be null.
+  Expr lateBias;
+  /// May be null.
+  Expr peepholes;
+  ArrayRef<Activation> activations;
+  std::optional<double> clip;
+};
+
+/// A kind of recurrent layer.
+struct Recurrence {
+  int64_t gates;
+  /// The first is the hidden state.
+  size_t stateCount;
+  SmallVector<StringRef, 3> activations;
+  /// The last gate's recurrent bias goes into `Cell::lateBias`.
+  bool hasLateBias;
+  /// From the input's share of the gates and the states, to the next states.
+  std::function<Exprs(const Cell &, Expr, ArrayRef<Expr>)> step;
+};
+
+class RecurrentLayer {
+public:
+  RecurrentLayer(Node &n, Recurrence kind);
+  void build();
+
+private:
+  void readActivations();
+  void readLengths();
+  void projectInput();
+  Expr getInitialState(size_t state, int64_t direction);
+  /// Gives the final states.
+  Exprs run(int64_t direction);
+
+  Expr getDirection(Expr x, int64_t direction) {
+    return squeeze(b.slice(x, 0, b.dim(direction), b.dim(1)), {0});
+  }
+
+  Node &n;
+  GraphBuilder &b;
+  Recurrence kind;
+  bool isBatchFirst;
+  StringRef direction;
+  int64_t directions;
+  Expr x, recurrent;
+  Dim steps, batch, hidden;
+  SmallVector<Activation> activations;
+  /// Each may be null. `lengths` is a column.
+  Expr lengths, lateBias, peepholes;
+  /// Shaped [steps, batch, directions, ...]. `output` is a cell, or null.
+  Expr projected, output;
+};
+
+} // namespace
+
+RecurrentLayer::RecurrentLayer(Node &n, Recurrence given)
+    : n(n), b(n.getBuilder()), kind(std::move(given)),
+      isBatchFirst(n.getFlag("layout")),
+      direction(
+          n.getChoice("direction", {"forward", "reverse", "bidirectional"})),
+      directions(direction == "bidirectional" ? 2 : 1), x(n.input(0, 3)) {
+  n.ignore("output_sequence");
+  if (isBatchFirst)
+    x = b.moveAxis(x, 0, 1);
+  steps = x.getSize(0);
+  batch = x.getSize(1);
+  hidden = n.has("hidden_size") ? b.dim(n.getInt("hidden_size"))
+                                : n.input(2, 3).getSize(2);
+  recurrent = widen(
+      requireShape(n.input(2), {b.dim(directions), hidden * kind.gates, hidden},
+                   "recurrent weights"));
+  if (Expr given = n.optionalInput(7))
+    peepholes = widen(
+        requireShape(given, {b.dim(directions), hidden * 3}, "peepholes"));
+}
+
+void RecurrentLayer::readActivations() {
+  size_t needed = kind.activations.size() * directions;
+  std::vector<std::string> names;
+  if (n.has("activations"))
+    names = n.getStrings("activations");
+  else
+    for (size_t i = 0; i < needed; ++i)
+      names.emplace_back(kind.activations[i % kind.activations.size()]);
+  if (names.size() < needed)
+    n.fail("has " + Twine(names.size()) + " activations, but needs " +
+           Twine(needed));
+  SmallVector<double> allAlphas = n.getFloats("activation_alpha");
+  SmallVector<double> allBetas = n.getFloats("activation_beta");
+  ArrayRef<double> alphas = allAlphas, betas = allBetas;
+  for (const std::string &name : names)
+    activations.push_back(parseActivation(n, name, alphas, betas));
+}
+
+void RecurrentLayer::readLengths() {
+  Expr given = n.optionalInput(4);
+  if (!given)
+    return;
+  given = requireShape(given, {batch}, "sequence lengths");
+  lengths = unsqueeze(given, 1);
+  auto bindExtreme = [&](Fn fn, StringRef role) {
+    return b.bind(b.reduce(fn, given, {0})[{b.dim(0)}], {}, {}, role);
+  };
+  Dim shortest = bindExtreme(Fn::Min, "shortest");
+  Dim longest = bindExtreme(Fn::Max, "longest");
+  b.require(ge(shortest, 0) & le(longest, steps),
+            Message() << "has sequence lengths from " << shortest << " to "
+                      << longest << " for an input of " << steps << " steps");
+}
+
+void RecurrentLayer::projectInput() {
+  Dim width = hidden * kind.gates, count = b.dim(directions);
+  Expr weights =
+      requireShape(n.input(1), {count, width, x.getSize(2)}, "input weights");
+  projected = b.matmul(x, b.transpose(flatten(weights, 2), {1, 0}));
+  if (Expr given = n.optionalInput(3)) {
+    Expr biases = widen(requireShape(given, {count, width * 2}, "biases"));
+    Expr second = b.slice(biases, 1, width, width);
+    if (kind.hasLateBias) {
+      lateBias = b.slice(second, 1, width - hidden, hidden);
+      second = b.concat({b.slice(second, 1, b.dim(0), width - hidden),
+                         b.splat(second.getType(), 0, {count, hidden})},
+                        1);
+    }
+    Expr bias = b.slice(biases, 1, b.dim(0), width) + second;
+    projected = projected + b.reshape(bias, {count * width});
+  }
+  projected = b.reshape(projected, {steps, batch, count, width});
+}
+
+Expr RecurrentLayer::getInitialState(size_t state, int64_t index) {
+  Expr given = n.optionalInput(5 + state);
+  if (!given)
+    return b.splat(projected.getType(), 0, {batch, hidden});
+  Shape shape = {b.dim(directions), batch, hidden};
+  if (isBatchFirst)
+    std::swap(shape[0], shape[1]);
+  given = widen(requireShape(given, shape, "an initial state"));
+  return getDirection(isBatchFirst ? b.moveAxis(given, 0, 1) : given, index);
+}
+
+Exprs RecurrentLayer::run(int64_t index) {
+  size_t functions = kind.activations.size();
+  Cell cell{hidden,
+            b.transpose(getDirection(recurrent, index), {1, 0}),
+            lateBias ? getDirection(lateBias, index) : Expr(),
+            peepholes ? getDirection(peepholes, index) : Expr(),
+            ArrayRef(activations).slice(index * functions, functions),
+            n.has("clip") ? std::optional(n.getFloat("clip")) : std::nullopt};
+  Exprs cells;
+  for (size_t state : llvm::seq(kind.stateCount)) {
+    cells.push_back(b.cell(projected.getType(), {batch, hidden}));
+    b.assign(cells.back(), getInitialState(state, index));
+  }
+  auto getStates = [&] {
+    return llvm::map_to_vector(cells, [&](Expr c) { return b.snapshot(c); });
+  };
+
+  bool isReversed = index == 1 || direction == "reverse";
+  Dim zero = b.dim(0), one = b.dim(1);
+  b.forEach({steps}, [&](ArrayRef<Dim> turn) {
+    Dim step = isReversed ? steps - 1 - turn[0] : turn[0];
+    Shape starts = {step, zero, b.dim(index), zero};
+    Expr input =
+        b.slice(projected, starts, {one, batch, one, projected.getSize(3)},
+                Shape(4, one));
+    Exprs states = getStates();
+    Exprs next = kind.step(cell, squeeze(input, {0, 2}), states);
+
+    // A row beyond its length keeps its states, and gives zeros.
+    Expr isActive = lengths ? gt(lengths, step) : Expr();
+    for (auto [state, old] : llvm::zip(next, states))
+      state = isActive ? select(isActive, state, old) : state;
+    for (auto [target, state] : llvm::reverse(llvm::zip(cells, next)))
+      b.assign(target, state);
+    if (output) {
+      Expr y = b.snapshot(cells[0]);
+      y = isActive ? select(isActive, y, 0.0) : y;
+      b.assign(output, b.reshape(y, {one, batch, one, hidden}), starts);
+    }
+  });
+
+  Exprs finals = getStates();
+  for (Expr &state : finals)
+    state = unsqueeze(lengths ? select(gt(lengths, 0.0), state, 0.0) : state,
+                      isBatchFirst ? 1 : 0);
+  return finals;
+}
+
+void RecurrentLayer::build() {
+  readActivations();
+  readLengths();
+  projectInput();
+  // Exporters go on to put the directions side by side, which is then a view.
+  if (n.wantsResult(0))
+    output =
+        b.cell(projected.getType(), {steps, batch, b.dim(directions), hidden});
+
+  SmallVector<Exprs> finals(kind.stateCount);
+  for (int64_t index : llvm::seq(directions))
+    for (auto [all, state] : llvm::zip(finals, run(index)))
+      all.push_back(state);
+
+  if (output)
+    n.setResult(0, isBatchFirst ? b.moveAxis(b.snapshot(output), 0, 1)
+                                : b.moveAxis(b.snapshot(output), 1, 2));
+  for (auto [i, states] : llvm::enumerate(finals))
+    n.setResult(i + 1, b.concat(states, isBatchFirst ? 1 : 0));
+}
+
+static void importRnn(Node &n, GraphBuilder &b) {
+  auto step = [&](const Cell &cell, Expr input, ArrayRef<Expr> states) {
+    return Exprs{cell.activate(0, b.matmul(states[0], cell.weights) + input)};
+  };
+  RecurrentLayer(n, {1, 1, {"Tanh"}, false, step}).build();
+}
+
+static void importGru(Node &n, GraphBuilder &b) {
+  bool resetsLate = n.getFlag("linear_before_reset");
+  auto step = [&](const Cell &cell, Expr input, ArrayRef<Expr> states) {
+    Expr h = states[0];
+    Expr product = b.matmul(h, resetsLate ? cell.weights
+                                          : cell.getGates(cell.weights, 0, 2));
+    auto getGate = [&](int64_t i) {
+      return cell.activate(0,
+                           cell.getGates(product, i) + cell.getGates(input, i));
+    };
+    Expr update = getGate(0), reset = getGate(1), memory;
+    if (resetsLate) {
+      memory = cell.getGates(product, 2);
+      memory = reset * (cell.lateBias ? memory + cell.lateBias : memory);
+    } else {
+      memory = b.matmul(reset * h, cell.getGates(cell.weights, 2));
+    }
+    Expr candidate = cell.activate(1, memory + cell.getGates(input, 2));
+    return Exprs{(1.0 - update) * candidate + update * h};
+  };
+  RecurrentLayer(n, {3, 1, {"Sigmoid", "Tanh"}, resetsLate, step}).build();
+}
+
+static void importLstm(Node &n, GraphBuilder &b) {
+  bool isCoupled = n.getFlag("input_forget");
+  auto step = [&](const Cell &cell, Expr input, ArrayRef<Expr> states) {
+    Expr gates = b.matmul(states[0], cell.weights) + input;
+    // The gates are in the order: input, output, forget, candidate.
+    auto getGate = [&](int64_t i, Expr c) {
+      Expr gate = cell.getGates(gates, i);
+      return cell.activate(0, cell.peepholes
+                                  ? gate + cell.getGates(cell.peepholes, i) * c
+                                  : gate);
+    };
+    Expr admit = getGate(0, states[1]);
+    Expr keep = isCoupled ? 1.0 - admit : getGate(2, states[1]);
+    Expr c =
+        keep * states[1] + admit * cell.activate(1, cell.getGates(gates, 3));
+    return Exprs{getGate(1, c) * cell.activations[2](c), c};
+  };
+  RecurrentLayer(n, {4, 2, {"Sigmoid", "Tanh", "Tanh"}, false, step}).build();
+}
+
+namespace ingot {
+void addRecurrentOperators(OperatorTable &table) {
+  StringRef note = "A row whose length is 0 has final states of zeros.";
+  table.add("GRU", importGru).note(note);
+  table.add("LSTM", importLstm).note(note);
+  table.add("RNN", importRnn).note(note);
+}
+} // namespace ingot
