@@ -33,3 +33,7 @@ dependencies:
   - pytest
   - ruff
   - mypy
+  # Examples.
+  - tokenizers
+  - huggingface_hub
+  - distributed

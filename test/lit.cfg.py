@@ -32,7 +32,7 @@ config.environment["PYTHONPATH"] = join_paths(
     source / "tools/python", source / "test/support"
 )
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
-for name in ("HOME", "XDG_CACHE_HOME", "INGOT_CACHE_DIR"):
+for name in ("HOME", "XDG_CACHE_HOME", "INGOT_CACHE_DIR", "RUSTUP_HOME", "CARGO_HOME"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 
@@ -42,6 +42,7 @@ config.substitutions += [
     ("%pytest", f"{config.python} -m pytest -q -p no:cacheprovider"),
     ("%cc", f"{config.c_compiler} -std=c99 {strict}"),
     ("%cxx", f"{config.cxx_compiler} -std=c++11 {strict}"),
+    ("%demo_model", str(source / "examples/demo/classifier.onnxtxt")),
     ("%root", str(source)),
     ("%build", str(build)),
     # `%exits 2 COMMAND` passes only on that very status.
@@ -50,6 +51,7 @@ config.substitutions += [
 
 config.available_features.add(platform.machine())
 for tool in (
+    "aarch64-linux-gnu-g++",
     "arm-none-eabi-g++",
     "cargo",
     "g++",

@@ -12,5 +12,16 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/runtime_support" "${data}/runtime"
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/licenses" "${data}/licenses"
   SYMBOLIC)
 
+include(CMakePackageConfigHelpers)
+configure_file(cmake/IngotConfig.cmake "${data}/cmake/IngotConfig.cmake" COPYONLY)
+write_basic_package_version_file("${data}/cmake/IngotConfigVersion.cmake"
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+
+install(DIRECTORY "${data}/cmake" licenses DESTINATION share/ingot)
+install(DIRECTORY "${HIGHWAY_INCLUDE_DIR}/hwy" DESTINATION share/ingot/include
+  PATTERN contrib EXCLUDE PATTERN tests EXCLUDE)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/runtime_support/"
+  DESTINATION share/ingot/runtime FILES_MATCHING PATTERN *.h PATTERN *.cpp)
+
 add_subdirectory(ingot)
 add_subdirectory(ingot-opt)

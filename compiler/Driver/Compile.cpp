@@ -89,7 +89,8 @@ void Translation::printIfAsked(StringRef stage) {
 
 LogicalResult Translation::runNamedStage(Stage stage, StringRef name) {
   options.progress(name);
-  if (failed(runStage(*model.module, stage)) || diagnostics.sawError())
+  if (failed(runStage(*model.module, stage, !options.unoptimized)) ||
+      diagnostics.sawError())
     return failure();
   printIfAsked(name);
   return success();

@@ -20,6 +20,8 @@ struct CompileOptions {
   ImportOptions import;
   EmitOptions emit;
   bool warningsAreErrors = false;
+  /// Builds the slow reference that tests compare with.
+  bool unoptimized = false;
   std::vector<std::string> printAfter;
   /// Hears of each step as it starts, and of an empty one before IR is printed.
   std::function<void(StringRef)> progress = [](StringRef) {};

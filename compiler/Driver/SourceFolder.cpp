@@ -150,7 +150,8 @@ set(kernel_sources
 add_library(@name@ STATIC
   @common@
   ${kernel_sources})
-target_include_directories(@name@ PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(@name@ PUBLIC
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>")
 set(parts @name@)
 )",
       {{"name", library.name},

@@ -10,11 +10,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import ingot
 import numpy as np
 from distributed import Client, LocalCluster
 from numpy.typing import NDArray
-
-import ingot
 
 MODEL = Path(__file__).parent.parent / "demo/classifier.onnxtxt"
 
@@ -29,7 +28,8 @@ def main() -> None:
 
     cluster: Any = sys.argv[1] if sys.argv[1:] else None
     with Client(
-        cluster or LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)
+        cluster
+        or LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)
     ) as client:
         sent = client.scatter(model, broadcast=True)
         scores = client.gather(client.map(score, batches, model=sent))

@@ -7,12 +7,11 @@ The first run downloads the model (90 MB) and compiles it.
 
 import argparse
 
+import ingot
 import numpy as np
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
-
-import ingot
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 SENTENCES = [

@@ -10,11 +10,10 @@ the logits followed by the new keys and values in the same order.
 import argparse
 from collections.abc import Iterator
 
+import ingot
 import numpy as np
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
-
-import ingot
 
 TOKEN_INPUTS = ("input_ids", "attention_mask", "position_ids")
 
@@ -24,7 +23,9 @@ def generate(model: ingot.Model, prompt: list[int], count: int) -> Iterator[int]
     names = {port.name for port in model.get_inputs()}
     # A cache starts as [1, heads, 0, width].
     cache = {
-        port.name: np.zeros((1, int(port.shape[1] or 0), 0, int(port.shape[3] or 0)), "f")
+        port.name: np.zeros(
+            (1, int(port.shape[1] or 0), 0, int(port.shape[3] or 0)), "f"
+        )
         for port in model.get_inputs()
         if port.name not in TOKEN_INPUTS
     }

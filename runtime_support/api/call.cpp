@@ -110,13 +110,7 @@ void RunCall(Env &env) {
   env.weights = static_cast<int8_t *>(const_cast<void *>(model.weights));
   if (model.find_weights)
     model.find_weights(env);
-  const Variant *variant = ChooseVariant(model, context.max_isa);
-  if (!variant) {
-    Fail(env, INGOT_ERROR_PROCESSOR,
-         "the model was compiled for a newer processor, or for more than the "
-         "context's max_isa; compile it without --cpu");
-    return;
-  }
+  const Variant *variant = RequireVariant(env, context.max_isa);
   if (Failed(env))
     return;
 

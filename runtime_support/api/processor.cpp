@@ -77,8 +77,6 @@ int32_t ProcessorIsa() { return INGOT_ISA_BASELINE; }
 
 #endif
 
-} // namespace
-
 const Variant *ChooseVariant(const Model &model, int32_t max_isa) {
   int32_t limit = ProcessorIsa();
   if (max_isa != INGOT_ISA_BEST && max_isa < limit)
@@ -87,6 +85,17 @@ const Variant *ChooseVariant(const Model &model, int32_t max_isa) {
     if (model.variants[i].isa <= limit)
       return &model.variants[i];
   return nullptr;
+}
+
+} // namespace
+
+const Variant *RequireVariant(Env &env, int32_t max_isa) {
+  const Variant *variant = ChooseVariant(*env.model, max_isa);
+  if (!variant)
+    Fail(env, INGOT_ERROR_PROCESSOR,
+         "the model was compiled for a newer processor, or for more than the "
+         "context's max_isa; compile it without --cpu");
+  return variant;
 }
 
 int32_t ChosenIsa(const Model &model, const ingot_context *context) {

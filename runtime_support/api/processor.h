@@ -7,8 +7,9 @@
 
 namespace ingot_rt {
 
-// The best code that both this processor and `max_isa` allow, or null.
-const Variant *ChooseVariant(const Model &model, int32_t max_isa);
+// The best code that both this processor and `max_isa` allow, or null
+// after a failure.
+const Variant *RequireVariant(Env &env, int32_t max_isa);
 
 // The instruction set of that code, or 0.
 int32_t ChosenIsa(const Model &model, const ingot_context *context);

@@ -8,3 +8,7 @@ ingot_use_mlir(ingot)
 target_compile_definitions(ingot PRIVATE CLI11_COMPILE)
 target_link_libraries(ingot
   PRIVATE IngotCompiler CLI11::CLI11 ZLIB::ZLIB ${CMAKE_DL_LIBS})
+
+set_target_properties(ingot PROPERTIES
+  INSTALL_RPATH "$ORIGIN/../lib;${toolchain_prefix}/lib")
+install(TARGETS ingot)

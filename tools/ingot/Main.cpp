@@ -88,6 +88,7 @@ static int run(int argc, char **argv) {
                        ", ONNX " INGOT_ONNX_VERSION
                        ", Highway " INGOT_HIGHWAY_VERSION ")");
   app.require_subcommand(1);
+  app.option_defaults()->take_last();
   Action action;
   addCompileCommand(app, action);
   addRunCommand(app, action);

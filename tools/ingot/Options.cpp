@@ -91,6 +91,8 @@ void ingot::addCompileOptions(CLI::App &command, CompileOptions &options) {
       ->option_text("NAME");
   command.add_flag("--werror", options.warningsAreErrors,
                    "Treat warnings about the model as errors");
+  // For tests, and so left out of the help.
+  command.add_flag("--unoptimized", options.unoptimized)->group("");
 
   ToolchainOptions &toolchain = options.emit.toolchain;
   command.add_option("--cxx", toolchain.compiler, "Use this clang++ or g++")

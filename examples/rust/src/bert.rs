@@ -7,7 +7,9 @@ pub struct Context {
     pub workspace: *mut u8,
     pub workspace_bytes: usize,
     options: [u32; 4],
-    pointers: [usize; 26],
+    pointers: [usize; 10],
+    random_state: u64,
+    reserved: [usize; 16],
     message: [c_char; 512],
 }
 
