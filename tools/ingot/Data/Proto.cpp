@@ -3,7 +3,7 @@
 #include "tools/ingot/Data/Proto.h"
 
 #include "compiler/Import/Reader/Source.h"
-#include "onnx/onnx-data_pb.h"
+#include "onnx/onnx-data.pb.h"
 
 using namespace ingot;
 
