@@ -137,50 +137,6 @@ static Expr importScatterND(Node &n, GraphBuilder &b) {
       .front();
 }
 
-static Expr importTensorScatter(Node &n, GraphBuilder &b) {
-  Expr cache = n.inputOfMinRank(0, 2), update = n.input(1, cache.getRank());
-  int64_t axis = n.getAxis(cache.getRank());
-  if (axis == 0)
-    n.fail("cannot write along the batch axis");
-  Dim capacity = cache.getSize(axis), length = update.getSize(axis);
-  update = requireShape(update, withEntry(cache.getShape(), axis, length),
-                        "an update");
-  b.require(le(length, capacity), Message()
-                                      << "writes " << length
-                                      << " steps into a cache of " << capacity);
-  Expr starts = n.optionalInput(2);
-  starts = starts ? requireShape(starts, cache.getSize(0), "write indices")
-                  : b.splat(DType::I64, 0, cache.getSize(0));
-  bool wraps = n.getChoice("mode", {"linear", "circular"}) == "circular";
-  Shape shape = update.getShape();
-  return b
-      .update(cache,
-              [&](ArrayRef<Expr> cells) {
-                b.forEach(shape.front(), [&](ArrayRef<Dim> batch) {
-                  Dim start = b.bind(starts[batch]);
-                  b.require(wraps ? ge(start, 0)
-                                  : ge(start, 0) & le(start, capacity - length),
-                            Message()
-                                << "writes " << length << " steps at " << start
-                                << " into a cache of " << capacity);
-                  if (wraps)
-                    start = mod(start, capacity);
-                  b.forEach(
-                      ArrayRef(shape).drop_front(),
-                      [&](ArrayRef<Dim> rest) {
-                        Shape index = join(batch, rest);
-                        Dim step = start + index[axis];
-                        b.write(cells[0],
-                                withEntry(index, axis,
-                                          wraps ? mod(step, capacity) : step),
-                                update[index]);
-                      },
-                      dim::LoopKind::Parallel);
-                });
-              })
-      .front();
-}
-
 namespace ingot {
 void addIndexingOperators(OperatorTable &table) {
   table.add("Gather", importGather);
@@ -189,6 +145,5 @@ void addIndexingOperators(OperatorTable &table) {
   table.add("Scatter", importScatterElements).scalar();
   table.add("ScatterElements", importScatterElements).scalar();
   table.add("ScatterND", importScatterND);
-  table.add("TensorScatter", importTensorScatter);
 }
 } // namespace ingot
