@@ -4,6 +4,8 @@
 
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <numeric>
+
 using namespace ingot;
 using namespace ingot::detail;
 using Kind = Cond::Kind;
@@ -36,6 +38,46 @@ Cond Reasoner::simplify(Cond cond) {
   return result;
 }
 
+/// Decides a comparison that depends only on the remainder of its one symbol,
+/// by trying each. Gives a plain congruence if one says the same, else null.
+static Cond decidePeriodic(Cond cond) {
+  constexpr int64_t maxPeriod = 128;
+  Dim dim = cond.getDim();
+  if (getSymbols(dim).size() != 1 || dim.getTerms().size() < 2)
+    return {};
+  int64_t period = 1;
+  for (Atom atom : getAtoms(dim)) {
+    if (atom.getSymbol())
+      continue;
+    int64_t divisor = atom.getOperands()[1].getConstant().value_or(0);
+    if (atom.getKind() != Atom::Kind::FloorDiv || divisor < 1 ||
+        divisor > maxPeriod || period > maxPeriod)
+      return {};
+    period = std::lcm(period, divisor);
+  }
+  Symbol symbol = getSymbols(dim).front();
+  Dim x = Dim::get(symbol);
+  if (period > maxPeriod || dim.substitute(symbol, x + period) != dim)
+    return {};
+
+  SmallVector<int64_t> residues;
+  for (int64_t residue = 0; residue < period; ++residue) {
+    std::optional<bool> holds = cond.evaluate([&](Symbol) { return residue; });
+    if (!holds)
+      return {};
+    if (*holds)
+      residues.push_back(residue);
+  }
+  if (residues.empty())
+    return Cond::get(cond.getContext(), false);
+  int64_t spacing = period;
+  for (int64_t residue : residues)
+    spacing = std::gcd(spacing, residue - residues.front());
+  if (spacing * std::ssize(residues) != period)
+    return {};
+  return eq(mod(x, spacing), residues.front());
+}
+
 Cond Reasoner::simplifyComparison(Cond cond) {
   MLIRContext *context = cond.getContext();
   if (cond.getDim().overflows())
@@ -54,6 +96,9 @@ Cond Reasoner::simplifyComparison(Cond cond) {
     return Cond::get(context, true);
   if (isEquation ? isNonZero(dim) : isPositive(-dim))
     return Cond::get(context, false);
+  if (Cond periodic = decidePeriodic(cond);
+      periodic && getSize(periodic) < getSize(cond))
+    return simplify(periodic);
   return splitCases(cond);
 }
 

@@ -7,13 +7,35 @@
 using namespace ingot;
 using namespace ingot::detail;
 
+/// Writes `x - x floordiv 2` as `(x + 1) floordiv 2`, and the other way round.
+static Dim joinHalves(Dim dim) {
+  Factors atoms = getAtoms(dim);
+  for (Atom half : atoms) {
+    if (atoms.size() < 2 || half.getKind() != Atom::Kind::FloorDiv)
+      continue;
+    int64_t divisor = half.getOperands()[1].getConstant().value_or(1);
+    if (divisor % 2 != 0)
+      continue;
+    Dim x = floorDiv(half.getOperands()[0], divisor / 2);
+    if (!llvm::all_of(getAtoms(x), [&](Atom atom) {
+          return llvm::is_contained(atoms, atom);
+        }))
+      continue;
+    auto [scale, rest] = divide(dim, half);
+    Dim joined = rest + scale * (x - floorDiv(x + 1, 2));
+    if (!joined.overflows() && joined.getTerms().size() < dim.getTerms().size())
+      dim = joined;
+  }
+  return dim;
+}
+
 Dim Reasoner::simplify(Dim dim) {
   if (dim.getTerms().empty())
     return dim;
   if (Attribute done = cache.simplified.lookup(dim))
     return cast<Dim>(done);
   Dim result = cancelExactQuotients(
-      mapAtoms(dim, [&](Atom atom) { return simplify(atom); }));
+      joinHalves(mapAtoms(dim, [&](Atom atom) { return simplify(atom); })));
   if (Dim wide = expand(result); wide != result) {
     wide = cancelExactQuotients(wide);
     if (!wide.overflows() && getSize(wide) < getSize(result))

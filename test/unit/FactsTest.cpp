@@ -121,6 +121,13 @@ TEST_F(FactsTest, LearnsDivisibility) {
   EXPECT_EQ(formula("100*((44*N*S) floordiv 100)"), "44*N*S");
 }
 
+TEST_F(FactsTest, SeesThroughRounding) {
+  EXPECT_EQ(formula("(H + 3) floordiv 4 - (H + 3) floordiv 8"), "(H + 7)//8");
+  EXPECT_TRUE(
+      proves("H floordiv 3 + (H + 1) floordiv 3 + (H + 2) floordiv 3 == H"));
+  EXPECT_EQ(statement("H floordiv 4 == (H + 3) floordiv 4"), "H % 4 == 0");
+}
+
 TEST_F(FactsTest, SolvesEqualities) {
   assume("T le 128");
   assume("P + S == T");
