@@ -3,10 +3,12 @@
 #include "compiler/Driver/Compile.h"
 
 #include "codegen/Library/CText.h"
+#include "compiler/Conditions/Diagnose.h"
 #include "compiler/Driver/Diagnostics.h"
 #include "compiler/Driver/Files.h"
 #include "compiler/Driver/Installation.h"
 #include "compiler/Driver/Limits.h"
+#include "compiler/Driver/Load.h"
 #include "compiler/Driver/Pipeline.h"
 #include "runtime_support/api/abi.h"
 #include "llvm/Support/Path.h"
@@ -69,6 +71,7 @@ public:
 private:
   LogicalResult runNamedStage(Stage stage, StringRef name);
   void printIfAsked(StringRef stage);
+  void reportConditions();
 
   const CompileOptions &options;
   MLIRContext &context;
@@ -96,9 +99,20 @@ LogicalResult Translation::runNamedStage(Stage stage, StringRef name) {
   return success();
 }
 
+/// Words the conditions for the header, and warns of the suspicious ones.
+void Translation::reportConditions() {
+  Validity validity(*model.module);
+  for (const Condition &condition : validity.conditions)
+    library.conditions.push_back({condition.cond.str(), condition.getNode()});
+  for (const ShapeWarning &warning : findShapeWarnings(model, validity)) {
+    options.progress("");
+    emitShapeWarning(&context, warning);
+  }
+}
+
 Error Translation::run() {
   options.progress("import");
-  model = importModel(options.model, options.import, context);
+  model = loadModel(options.model, options.import, context);
   if (!model.module || diagnostics.sawError())
     return makeReportedError();
   printIfAsked("import");
@@ -106,6 +120,9 @@ Error Translation::run() {
     return error;
   ModuleOp module = *model.module;
   library.signature = model.signature;
+  reportConditions();
+  if (diagnostics.sawError())
+    return makeReportedError();
   boundOutputs(module, library);
 
   if (failed(runNamedStage(Stage::Optimize, "optimize")) ||

@@ -6,8 +6,7 @@
 
 using namespace ingot;
 
-/// A model's names could otherwise hold commands for the terminal.
-static void printHarmless(raw_ostream &os, StringRef text) {
+void ingot::printHarmless(raw_ostream &os, StringRef text) {
   for (char c : text) {
     if ((c >= 0 && c < ' ' && c != '\n' && c != '\t') || c == 0x7f)
       os << "\\x" << llvm::toHex(StringRef(&c, 1));

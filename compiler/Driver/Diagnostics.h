@@ -8,6 +8,10 @@
 
 namespace ingot {
 
+/// Escapes control characters: a model's names could otherwise hold commands
+/// for the terminal.
+void printHarmless(raw_ostream &os, StringRef text);
+
 /// Prints `FILE: error: MESSAGE` to standard error, in colour on a terminal.
 void printMessage(DiagnosticSeverity severity, StringRef file,
                   const Twine &message);

@@ -142,6 +142,12 @@ static OwningOpRef<ModuleOp> buildModule(const GraphDef &graph,
   for (auto [i, output] : llvm::enumerate(graph.outputs))
     model.signature.outputs.push_back(buildOutput(
         b, static_cast<int64_t>(i), output, results[i], isValue[i]));
+  for (const ValueDef &output : graph.outputs) {
+    std::vector<std::string> &names = model.declaredOutputAxes.emplace_back();
+    if (output.type.shape)
+      for (const DeclaredSize &size : *output.type.shape)
+        names.push_back(size.name);
+  }
   b.create<func::ReturnOp>(unknown);
   return module;
 }

@@ -25,6 +25,8 @@ struct ImportOptions {
   std::vector<InputShape> shapes;
   /// `--outputs`; empty keeps the model's own.
   std::vector<std::string> outputs;
+  /// `--loop-over`, which `loadModel` applies; empty for none.
+  std::string loopOver;
 };
 
 struct UnsupportedOperator {
@@ -46,6 +48,8 @@ struct ImportedModel {
   Signature signature;
   std::vector<UnsupportedOperator> unsupported;
   std::vector<NamedTensor> tensors;
+  /// The names that each output's declaration gives its axes; only hints.
+  std::vector<std::vector<std::string>> declaredOutputAxes;
   /// The model's file and its external data.
   std::vector<std::string> files;
 };

@@ -15,6 +15,7 @@ using Action = std::function<Error()>;
 
 /// Each adds a subcommand, which sets `action` if it is chosen.
 void addCompileCommand(CLI::App &app, Action &action);
+void addInspectCommand(CLI::App &app, Action &action);
 void addRunCommand(CLI::App &app, Action &action);
 void addVerifyCommand(CLI::App &app, Action &action);
 void addBenchCommand(CLI::App &app, Action &action);

@@ -91,6 +91,7 @@ static int run(int argc, char **argv) {
   app.option_defaults()->take_last();
   Action action;
   addCompileCommand(app, action);
+  addInspectCommand(app, action);
   addRunCommand(app, action);
   addVerifyCommand(app, action);
   addBenchCommand(app, action);

@@ -73,6 +73,10 @@ void ingot::addImportOptions(CLI::App &command, ImportOptions &options) {
       "Compute only these tensors of the graph", [&](StringRef text) {
         llvm::append_range(options.outputs, parseList("--outputs", text));
       });
+  command
+      .add_option("--loop-over", options.loopOver,
+                  "Run once per slice of a dimension that the model fixes")
+      ->option_text("NAME");
 }
 
 static void appendWords(std::vector<std::string> &words, StringRef text) {

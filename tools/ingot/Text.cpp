@@ -19,6 +19,12 @@ std::string ingot::formatBytes(uint64_t bytes) {
   return formatScaled(double(bytes) / 1000, {"kB", "MB", "GB", "TB"});
 }
 
+std::string ingot::formatCount(uint64_t count) {
+  if (count < 10000)
+    return std::to_string(count);
+  return formatScaled(double(count) / 1000, {"k", "M", "G", "T"});
+}
+
 std::string ingot::formatSeconds(double seconds) {
   return formatScaled(seconds * 1e9, {"ns", "us", "ms", "s"});
 }

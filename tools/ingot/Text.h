@@ -12,6 +12,8 @@ using namespace mlir;
 
 /// `512 bytes`, `86.2 MB`.
 std::string formatBytes(uint64_t bytes);
+/// `512`, `11.2 G`.
+std::string formatCount(uint64_t count);
 /// `180 ns`, `1.25 ms`.
 std::string formatSeconds(double seconds);
 /// `[2, 12]`.

@@ -1,0 +1,126 @@
+//===- Validity.cpp - For which inputs a model is valid -------------------===//
+
+#include "compiler/Conditions/Validity.h"
+
+#include "compiler/Builder/GraphBuilder.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace ingot;
+
+std::string Condition::getNode() const {
+  auto name = origin->getLoc()->findInstanceOf<NameLoc>();
+  return name ? name.getName().str() : "the model";
+}
+
+std::string Condition::getAction() const {
+  dim::RequireOp op = origin;
+  return Message{op.getMessage().str(), op.getValues()}.str();
+}
+
+Block &ingot::getEntryBlock(ModuleOp module) {
+  return module.lookupSymbol<func::FuncOp>("main").front();
+}
+
+bool ingot::isPlanned(dim::RequireOp op) {
+  SymbolSet symbols;
+  op.getCondition().collectSymbols(symbols);
+  return isa<func::FuncOp>(op->getParentOp()) &&
+         llvm::all_of(symbols, isParameter);
+}
+
+static void appendParts(SmallVectorImpl<Condition> &list, Cond cond,
+                        dim::RequireOp origin) {
+  for (Cond part :
+       cond.getKind() == Cond::Kind::And ? cond.getOperands() : ArrayRef(cond))
+    if (!part.isTrue())
+      list.push_back({part, origin});
+}
+
+/// Adds what is new in `op` to `list` and to `facts`. Returns false on a
+/// contradiction.
+static bool addStep(dim::RequireOp op, Facts &facts,
+                    SmallVectorImpl<Condition> &list) {
+  if (facts.proves(op.getCondition()))
+    return true;
+  Cond cond = facts.simplify(op.getCondition());
+  appendParts(list, cond.isFalse() ? op.getCondition() : cond, op);
+  return facts.assume(cond);
+}
+
+/// Shortens or drops each condition, given the others as they then stand.
+static SmallVector<Condition> removeRepeats(ArrayRef<Condition> steps,
+                                            Facts &premises) {
+  // The work is quadratic, and nobody reads a list as long as this.
+  constexpr size_t mostWorthShortening = 64;
+  SmallVector<Condition> shortened(steps), kept;
+  if (steps.size() > mostWorthShortening)
+    return shortened;
+  for (Condition &condition : shortened) {
+    Facts::Scope scope(premises);
+    for (const Condition &other : shortened)
+      if (&other != &condition)
+        premises.assume(other.cond);
+    Cond plain = premises.proves(condition.cond)
+                     ? Cond::get(condition.cond.getContext(), true)
+                     : premises.simplify(condition.cond);
+    if (!plain.isFalse() && plain.str().size() < condition.cond.str().size())
+      condition.cond = plain;
+  }
+  for (const Condition &condition : shortened)
+    appendParts(kept, condition.cond, condition.origin);
+  return kept;
+}
+
+/// Whether the conditions can all hold, as far as the facts can tell.
+static bool admits(Facts &facts, ArrayRef<dim::RequireOp> ops) {
+  Facts::Scope scope(facts);
+  return llvm::all_of(
+      ops, [&](dim::RequireOp op) { return facts.assume(op.getCondition()); });
+}
+
+Validity::Validity(ModuleOp module) {
+  Block &entry = getEntryBlock(module);
+  for (auto parameter : entry.getOps<dim::ParameterOp>()) {
+    dimensions.push_back(parameter.getSymbol());
+    learnFrom(parameter, premises);
+  }
+  SmallVector<dim::RequireOp> planned, formats;
+  DenseSet<Location> deferredNodes;
+  entry.walk([&](dim::RequireOp op) {
+    if (isPlanned(op))
+      (op.getLimit() ? formats : planned).push_back(op);
+    else if (!op.getLimit() && deferredNodes.insert(op.getLoc()).second)
+      deferred.push_back({op.getCondition(), op});
+  });
+
+  if (admits(premises, planned)) {
+    for (Symbol dimension : dimensions) {
+      Cond isFilled = ge(Dim::get(dimension), 1);
+      Facts trial = premises;
+      if (trial.assume(isFilled) && admits(trial, planned))
+        premises = trial;
+      else if (!premises.proves(~isFilled))
+        empty.push_back(dimension);
+    }
+  }
+
+  facts = premises;
+  for (dim::RequireOp op : planned) {
+    if (addStep(op, facts, steps))
+      continue;
+    contradiction = Condition{op.getCondition(), op};
+    llvm::erase_if(steps, [&](Condition step) { return step.origin == op; });
+    conditions = steps;
+    return;
+  }
+  conditions = removeRepeats(steps, premises);
+
+  Facts withLimits = facts;
+  for (dim::RequireOp op : formats)
+    addStep(op, withLimits, limits);
+  limits = removeRepeats(limits, facts);
+}
+
+std::optional<int64_t> Validity::getOnlySize(Symbol dimension) const {
+  return facts.simplify(Dim::get(dimension)).getConstant();
+}

@@ -1,0 +1,77 @@
+//===- Report.cpp - What `ingot inspect` finds out ------------------------===//
+
+#include "tools/ingot/Inspect/Report.h"
+
+#include "compiler/Driver/Load.h"
+#include "compiler/Driver/Pipeline.h"
+#include "compiler/Schedule/Workspace.h"
+
+using namespace ingot;
+
+static std::vector<ReportedCondition> describe(ArrayRef<Condition> conditions) {
+  std::vector<ReportedCondition> described;
+  for (const Condition &condition : conditions)
+    described.push_back(
+        {condition.cond, condition.getNode(), condition.getAction()});
+  return described;
+}
+
+/// Memory and work are those of the compiled model, so they take a schedule.
+static void addCosts(ModuleOp module, const Facts &facts, Report &report) {
+  MLIRContext *context = module.getContext();
+  Symbol threads = getThreadsSymbol(context);
+  auto fixedSize = [&](Symbol symbol) -> std::optional<int64_t> {
+    if (symbol == threads)
+      return 1;
+    return facts.simplify(Dim::get(symbol)).getConstant();
+  };
+  bool isBounded = llvm::all_of(report.signature.dims, [](const DimField &dim) {
+    return dim.upper.has_value();
+  });
+
+  report.weightBytes = getWeightBytes(module);
+  Workspace workspace = getWorkspace(module);
+  report.allocates = workspace.allocates;
+  report.workspace.isExact = workspace.isExact;
+  report.workspace.value = evaluateWorkspace(module, fixedSize);
+  if (workspace.formula)
+    report.workspace.formula =
+        facts.simplify(workspace.formula)
+            .substitute(threads, Dim::get(Symbol::get(context, "threads")));
+  if (workspace.bound && isBounded)
+    report.workspace.most = workspace.bound.evaluate(fixedSize);
+
+  if (Dim flops = getFlops(module); flops && !flops.overflows()) {
+    report.flops.formula = facts.simplify(flops);
+    report.flops.value = flops.evaluate(fixedSize);
+    if (isBounded)
+      report.flops.most = facts.getRange(flops).upper;
+  }
+}
+
+Report ingot::makeReport(StringRef path, const ImportOptions &options,
+                         MLIRContext &context) {
+  ImportedModel model = loadModel(path, options, context);
+  Report report;
+  report.signature = model.signature;
+  report.unsupported = model.unsupported;
+  report.tensors = model.tensors;
+  if (!model.module)
+    return report;
+
+  Validity validity(*model.module);
+  report.conditions = describe(validity.conditions);
+  report.limits = describe(validity.limits);
+  report.deferred = describe(validity.deferred);
+  report.warnings = findShapeWarnings(model, validity);
+  report.example = findExample(validity).sizes;
+
+  // Formulas must hold for empty inputs too, so they may not use `validity`.
+  Facts facts = getEntryFacts(getEntryBlock(*model.module));
+  if (failed(runStage(*model.module, Stage::Optimize)) ||
+      failed(runStage(*model.module, Stage::Schedule)))
+    return report;
+  addCosts(*model.module, facts, report);
+  report.isComplete = true;
+  return report;
+}
