@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import re
 import sys
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -65,15 +64,6 @@ def select(rows: list[Row], patterns: list[str]) -> list[Row]:
     return [row for row in rows if any(matches(row, p) for p in patterns)]
 
 
-def update_page(page: Path, name: str, table: str) -> None:
-    """Replaces the section between the comments of that name, or appends one."""
-    begin, end = f"<!-- benchmark: {name} -->", "<!-- end -->"
-    section = f"{begin}\n{table}\n{end}"
-    text = page.read_text() if page.exists() else ""
-    old = re.search(f"{begin}.*?{end}", text, re.DOTALL)
-    page.write_text(text.replace(old[0], section) if old else f"{text}\n{section}\n")
-
-
 def compare_starts(cache: Cache, rows: list[Row], settings: Settings) -> str:
     tables = [
         f"{row.model} at {row.shape}:\n\n"
@@ -130,7 +120,7 @@ def main() -> int:
         rows = select(rows, options.rows)
         table, complete = compare_runs(cache, rows, settings, options.chart)
     if options.update:
-        update_page(options.update, name, table)
+        report.update_page(options.update, name, table)
     return 0 if complete else 1
 
 

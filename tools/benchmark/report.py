@@ -82,6 +82,15 @@ def start_table(figures: dict[str, tuple[float, int]]) -> str:
     return "\n".join(lines)
 
 
+def update_page(page: Path, name: str, table: str) -> None:
+    """Replaces the section between the comments of that name, or appends one."""
+    begin, end = f"<!-- benchmark: {name} -->", "<!-- end -->"
+    section = f"{begin}\n{table}\n{end}"
+    text = page.read_text() if page.exists() else ""
+    old = re.search(f"{begin}.*?{end}", text, re.DOTALL)
+    page.write_text(text.replace(old[0], section) if old else f"{text}\n{section}\n")
+
+
 def chart(results: list[Result], threads: int) -> str:
     """An SVG of each row's speed-up. Bars are cut off at a speed-up of 2.5."""
     left, unit, top, step, longest = 210, 170, 56, 24, 2.5
