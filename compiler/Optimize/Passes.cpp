@@ -7,4 +7,5 @@
 void ingot::addOptimizePasses(OpPassManager &passes) {
   passes.addPass(createRemoveDeadCode());
   passes.addPass(createCSEPass());
+  passes.addPass(createFoldConstants());
 }

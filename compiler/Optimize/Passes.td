@@ -17,3 +17,7 @@ def SimplifySizes : Optimize_Pass<"simplify-sizes"> {
 def PrintValidity : Optimize_Pass<"print-validity"> {
   let summary = "Print for which non-empty inputs the model is valid";
 }
+
+def FoldConstants : Optimize_Pass<"fold-constants"> {
+  let summary = "Turn work on constants into recipes for new constants";
+}

@@ -1,0 +1,238 @@
+//===- ArrayMovement.cpp - Recipes that move elements ---------------------===//
+
+#include "compiler/Optimize/Array.h"
+
+#include <cstring>
+#include <numeric>
+
+using namespace ingot;
+
+static int64_t multiply(ArrayRef<int64_t> sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), int64_t{1},
+                         std::multiplies());
+}
+
+Array Array::ofDense(DType type, ArrayRef<int64_t> shape, BlobRef blob) {
+  Array array{type, std::move(blob), Sizes(shape), Sizes(shape.size())};
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    array.strides[axis] = multiply(shape.drop_front(axis + 1));
+  return array;
+}
+
+Array Array::ofRecipe(DType type, ArrayRef<int64_t> shape,
+                      std::function<void(MutableArrayRef<char>)> fill) {
+  int64_t size = multiply(shape) * getByteWidth(type);
+  auto produce = [size, fill = std::move(fill)] {
+    return size == 0 ? Bytes() : Bytes::create(size, fill);
+  };
+  return ofDense(type, shape, std::make_shared<Blob>(size, produce));
+}
+
+int64_t Array::getCount() const { return multiply(shape); }
+
+bool Array::isContiguous() const {
+  Array merged = *this;
+  mergeAxes(merged);
+  return merged.strides == Sizes{1};
+}
+
+Array Array::broadcast(ArrayRef<int64_t> to) const {
+  Array result = *this;
+  for (auto [size, stride, whole] : llvm::zip(result.shape, result.strides, to))
+    if (std::exchange(size, whole) != whole)
+      stride = 0;
+  return result;
+}
+
+Array Array::reshape(ArrayRef<int64_t> to) const {
+  return ofDense(type, to, getDense());
+}
+
+Array Array::transpose(ArrayRef<int64_t> permutation) const {
+  Array result = *this;
+  for (auto [axis, from] : llvm::enumerate(permutation)) {
+    result.shape[axis] = shape[from];
+    result.strides[axis] = strides[from];
+  }
+  return result;
+}
+
+Array Array::slice(ArrayRef<int64_t> starts, ArrayRef<int64_t> sizes,
+                   ArrayRef<int64_t> steps) const {
+  Array result = *this;
+  result.shape.assign(sizes.begin(), sizes.end());
+  for (auto [stride, start, step] : llvm::zip(result.strides, starts, steps)) {
+    result.offset += start * stride;
+    stride *= step;
+  }
+  return result;
+}
+
+void ingot::mergeAxes(MutableArrayRef<Array> arrays) {
+  for (Array &array : arrays) {
+    array.shape.push_back(1);
+    array.strides.push_back(1);
+  }
+  const Sizes &shape = arrays.front().shape;
+  for (size_t axis = shape.size() - 1; axis-- > 0;) {
+    size_t next = axis + 1;
+    auto follows = [&](const Array &array) {
+      return array.strides[axis] == array.strides[next] * array.shape[next];
+    };
+    bool replacesNext = shape[axis] != 1 && shape[next] == 1;
+    if (shape[axis] != 1 && !replacesNext && !llvm::all_of(arrays, follows))
+      continue;
+    for (Array &array : arrays) {
+      array.shape[next] *= array.shape[axis];
+      array.shape.erase(array.shape.begin() + axis);
+      array.strides.erase(array.strides.begin() + (replacesNext ? next : axis));
+    }
+  }
+}
+
+void ingot::forEachOffset(ArrayRef<Array> arrays, size_t rank,
+                          function_ref<void(ArrayRef<int64_t>)> visit) {
+  ArrayRef<int64_t> shape = ArrayRef(arrays.front().shape).take_front(rank);
+  Sizes index(rank, 0), offsets;
+  for (const Array &array : arrays)
+    offsets.push_back(array.offset);
+  for (int64_t left = multiply(shape); left > 0; --left) {
+    visit(offsets);
+    for (size_t axis = rank; axis-- > 0;) {
+      bool wraps = index[axis] + 1 == shape[axis];
+      int64_t moves = wraps ? -index[axis] : 1;
+      index[axis] += moves;
+      for (size_t i = 0; i < arrays.size(); ++i)
+        offsets[i] += moves * arrays[i].strides[axis];
+      if (!wraps)
+        break;
+    }
+  }
+}
+
+/// Copies the last two axes in tiles, so that a transpose uses whole cache
+/// lines on both sides.
+template <int64_t Width>
+static void copyPlane(const Array &from, const char *source, const Array &to,
+                      char *target) {
+  constexpr int64_t tile = 16;
+  size_t row = from.shape.size() - 2, column = row + 1;
+  int64_t rows = from.shape[row], columns = from.shape[column];
+  int64_t sourceRow = from.strides[row] * Width;
+  int64_t targetRow = to.strides[row] * Width;
+  int64_t sourceStep = from.strides[column] * Width;
+  int64_t targetStep = to.strides[column] * Width;
+  for (int64_t top = 0; top < rows; top += tile)
+    for (int64_t left = 0; left < columns; left += tile)
+      for (int64_t i = top; i < std::min(top + tile, rows); ++i)
+        for (int64_t j = left, end = std::min(left + tile, columns); j < end;
+             ++j)
+          std::memcpy(target + i * targetRow + j * targetStep,
+                      source + i * sourceRow + j * sourceStep, Width);
+}
+
+/// Copies `input` to the place that `place` describes within `target`.
+static void copy(const Array &input, const Array &place,
+                 MutableArrayRef<char> target) {
+  Bytes source = input.blob->read();
+  int64_t width = getByteWidth(input.type);
+  Array sides[] = {input, place};
+  const auto &[from, to] = sides;
+  mergeAxes(sides);
+  if (from.strides.back() == 1 && to.strides.back() == 1)
+    return forEachOffset(sides, from.shape.size() - 1,
+                         [&](ArrayRef<int64_t> at) {
+                           std::memcpy(target.data() + at[1] * width,
+                                       source.data.data() + at[0] * width,
+                                       from.shape.back() * width);
+                         });
+
+  // The rows of a plane run along the axis that is densest in the source.
+  for (Array &side : sides) {
+    side.shape.insert(side.shape.begin(), 1);
+    side.strides.insert(side.strides.begin(), INT32_MAX);
+  }
+  auto order = llvm::to_vector(llvm::seq<int64_t>(std::ssize(from.shape)));
+  std::stable_sort(order.begin(), order.end() - 1, [&](int64_t x, int64_t y) {
+    return std::abs(sides[0].strides[x]) > std::abs(sides[0].strides[y]);
+  });
+  for (Array &side : sides)
+    side = side.transpose(order);
+  constexpr std::array copiers = {copyPlane<1>, copyPlane<2>, copyPlane<4>,
+                                  copyPlane<8>};
+  forEachOffset(sides, order.size() - 2, [&](ArrayRef<int64_t> at) {
+    copiers[llvm::Log2_64(width)](sides[0], source.data.data() + at[0] * width,
+                                  sides[1], target.data() + at[1] * width);
+  });
+}
+
+BlobRef Array::getDense() const {
+  int64_t width = getByteWidth(type);
+  int64_t start = offset * width, size = getCount() * width;
+  if (size == 0 || !isContiguous())
+    return ofRecipe(type, shape,
+                    [from = *this](MutableArrayRef<char> data) {
+                      copy(from, ofDense(from.type, from.shape, nullptr), data);
+                    })
+        .blob;
+  if (size == blob->getSize())
+    return blob;
+  return std::make_shared<Blob>(size, [whole = blob, start, size] {
+    Bytes bytes = whole->read();
+    return Bytes{bytes.data.slice(start, size), bytes.owner};
+  });
+}
+
+/// Copies `part` into a dense tensor of shape `whole`, from index `starts` on.
+static void insert(const Array &part, ArrayRef<int64_t> starts,
+                   ArrayRef<int64_t> whole, MutableArrayRef<char> data) {
+  if (part.getCount() > 0)
+    copy(part,
+         Array::ofDense(part.type, whole, nullptr)
+             .slice(starts, part.shape, Sizes(whole.size(), 1)),
+         data);
+}
+
+Array ingot::concatArrays(ArrayRef<Array> parts, size_t axis) {
+  Sizes shape = parts.front().shape;
+  for (const Array &part : parts.drop_front())
+    shape[axis] += part.shape[axis];
+  return Array::ofRecipe(parts.front().type, shape,
+                         [=, parts = parts.vec()](MutableArrayRef<char> data) {
+                           Sizes starts(shape.size(), 0);
+                           for (const Array &part : parts) {
+                             insert(part, starts, shape, data);
+                             starts[axis] += part.shape[axis];
+                           }
+                         });
+}
+
+Array ingot::padArray(const Array &input, const Array &fill,
+                      ArrayRef<int64_t> before, ArrayRef<int64_t> shape) {
+  Array background = fill.reshape(Sizes(shape.size(), 1)).broadcast(shape);
+  return Array::ofRecipe(
+      input.type, shape,
+      [=, before = Sizes(before)](MutableArrayRef<char> data) {
+        const Sizes &whole = background.shape;
+        insert(background, Sizes(whole.size(), 0), whole, data);
+        insert(input, before, whole, data);
+      });
+}
+
+Array ingot::gatherArray(const Array &input, std::vector<int64_t> positions,
+                         size_t axis, ArrayRef<int64_t> shape) {
+  int64_t outer = multiply(ArrayRef(input.shape).take_front(axis));
+  int64_t rowBytes = multiply(ArrayRef(input.shape).drop_front(axis + 1)) *
+                     getByteWidth(input.type);
+  auto fill = [=,
+               positions = std::move(positions)](MutableArrayRef<char> data) {
+    Bytes source = input.readDense();
+    char *target = data.data();
+    for (int64_t i = 0; i < outer; ++i)
+      for (int64_t position : positions)
+        target = std::copy_n(source.data.data() +
+                                 (i * input.shape[axis] + position) * rowBytes,
+                             rowBytes, target);
+  };
+  return Array::ofRecipe(input.type, shape, std::move(fill));
+}
