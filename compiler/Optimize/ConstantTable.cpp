@@ -42,7 +42,7 @@ static std::optional<Sizes> getConstants(ArrayRef<Dim> dims) {
   return values;
 }
 
-static SmallVector<Number> readNumbers(const Array &array) {
+static SmallVector<Number> readNumbers(const LazyArray &array) {
   Bytes bytes = array.readDense();
   return llvm::map_to_vector(llvm::seq(array.getCount()), [&](int64_t i) {
     return Number::ofBits(array.type, loadBits(bytes.data, array.type, i));
@@ -50,9 +50,9 @@ static SmallVector<Number> readNumbers(const Array &array) {
 }
 
 /// Follows the recipe now, and keeps the result.
-static Array evaluateNow(const Array &array) {
+static LazyArray evaluateNow(const LazyArray &array) {
   Bytes bytes = array.readDense();
-  return Array::ofDense(
+  return LazyArray::ofDense(
       array.type, array.shape,
       std::make_shared<Blob>(bytes.data.size(), [=] { return bytes; }));
 }
@@ -62,25 +62,27 @@ namespace {
 /// Writes the recipe for an operation. Code that never runs may reach out of
 /// range, so each position is checked.
 struct RecipeWriter {
-  ArrayRef<Array> inputs;
+  ArrayRef<LazyArray> inputs;
   Sizes shape;
 
-  std::optional<Array> write(BroadcastOp) { return inputs[0].broadcast(shape); }
-  std::optional<Array> write(ReshapeOp) { return inputs[0].reshape(shape); }
-  std::optional<Array> write(TransposeOp op) {
+  std::optional<LazyArray> write(BroadcastOp) {
+    return inputs[0].broadcast(shape);
+  }
+  std::optional<LazyArray> write(ReshapeOp) { return inputs[0].reshape(shape); }
+  std::optional<LazyArray> write(TransposeOp op) {
     return inputs[0].transpose(op.getPermutation());
   }
-  std::optional<Array> write(ConcatOp op) {
+  std::optional<LazyArray> write(ConcatOp op) {
     return concatArrays(inputs, op.getAxis());
   }
-  std::optional<Array> write(ElementwiseOp op) {
+  std::optional<LazyArray> write(ElementwiseOp op) {
     return applyToArrays(op.getFn(), getDType(op), inputs);
   }
-  std::optional<Array> write(ReduceOp op) {
+  std::optional<LazyArray> write(ReduceOp op) {
     return reduceArray(op.getFn(), inputs[0], op.getAxes());
   }
 
-  std::optional<Array> write(SliceOp op) {
+  std::optional<LazyArray> write(SliceOp op) {
     std::optional<Sizes> starts = getConstants(op.getStarts());
     std::optional<Sizes> steps = getConstants(op.getSteps());
     if (!starts || !steps)
@@ -95,7 +97,7 @@ struct RecipeWriter {
     return inputs[0].slice(*starts, shape, *steps);
   }
 
-  std::optional<Array> write(PadOp op) {
+  std::optional<LazyArray> write(PadOp op) {
     std::optional<Sizes> before = getConstants(op.getBefore());
     if (!before)
       return std::nullopt;
@@ -105,8 +107,8 @@ struct RecipeWriter {
     return padArray(inputs[0], inputs[1], *before, shape);
   }
 
-  std::optional<Array> write(GatherOp op) {
-    const Array &indices = inputs[1];
+  std::optional<LazyArray> write(GatherOp op) {
+    const LazyArray &indices = inputs[1];
     if (indices.getCount() > mostKeptCount)
       return std::nullopt;
     int64_t extent = inputs[0].shape[op.getAxis()];
@@ -120,7 +122,7 @@ struct RecipeWriter {
     return gatherArray(inputs[0], std::move(positions), op.getAxis(), shape);
   }
 
-  std::optional<Array> write(MatMulOp op) {
+  std::optional<LazyArray> write(MatMulOp op) {
     if (getDType(op) != DType::F32 || inputs[1].shape.size() != 2 ||
         inputs[0].getCount() > mostMultiplications / shape.back())
       return std::nullopt;
@@ -135,7 +137,8 @@ const KnownTensor *ConstantTable::lookup(Value tensor) const {
   return found == known.end() ? nullptr : &found->second;
 }
 
-std::optional<Array> ConstantTable::interpret(GraphBuilder &b, Operation *op) {
+std::optional<LazyArray> ConstantTable::interpret(GraphBuilder &b,
+                                                  Operation *op) {
   graph::TensorType type = getTensorType(op->getResult(0));
   int64_t count = type.getCount().getConstantTerm();
   // An attempt is charged for all the steps that it is allowed.
@@ -147,7 +150,7 @@ std::optional<Array> ConstantTable::interpret(GraphBuilder &b, Operation *op) {
 
   KnownTensors tensors;
   for (Value tensor : getTensorsRead(op)) {
-    const Array &array = known[tensor].array;
+    const LazyArray &array = known[tensor].array;
     if (array.getCount() > mostInterpretedCount)
       return std::nullopt;
     tensors[tensor] = readNumbers(array);
@@ -162,7 +165,7 @@ std::optional<Array> ConstantTable::interpret(GraphBuilder &b, Operation *op) {
     for (int64_t i : llvm::seq(count))
       storeBits(data, type.getDType(), i, (*numbers)[i].getBits());
   };
-  return evaluateNow(Array::ofRecipe(
+  return evaluateNow(LazyArray::ofRecipe(
       type.getDType(), getConstants(type.getShape()).value_or(Sizes()), fill));
 }
 
@@ -179,7 +182,7 @@ void ConstantTable::add(GraphBuilder &b, Operation *op) {
     auto name = dyn_cast<StringAttr>(constant.getValue());
     if (constant.hasData())
       known[result] = {
-          Array::ofDense(getDType(result), *shape, constant.getBlob()),
+          LazyArray::ofDense(getDType(result), *shape, constant.getBlob()),
           name ? name.getValue() : "table", count};
     return;
   }
@@ -196,7 +199,7 @@ void ConstantTable::add(GraphBuilder &b, Operation *op) {
     tensor.sourceCount += source->sourceCount;
     tensor.repeats = isView(op) && source->repeats;
   }
-  SmallVector<Array> inputs;
+  SmallVector<LazyArray> inputs;
   for (Value operand : op->getOperands()) {
     if (const KnownTensor *source = lookup(operand)) {
       inputs.push_back(source->array);
@@ -212,8 +215,8 @@ void ConstantTable::add(GraphBuilder &b, Operation *op) {
     tensor.sourceCount = std::min(tensor.sourceCount, count);
 
   RecipeWriter writer{inputs, *shape};
-  std::optional<Array> array =
-      TypeSwitch<Operation *, std::optional<Array>>(op)
+  std::optional<LazyArray> array =
+      TypeSwitch<Operation *, std::optional<LazyArray>>(op)
           .Case<BroadcastOp, ConcatOp, ElementwiseOp, GatherOp, MatMulOp, PadOp,
                 ReduceOp, ReshapeOp, SliceOp, TransposeOp>(
               [&](auto typed) { return writer.write(typed); })

@@ -4,13 +4,13 @@
 #define INGOT_COMPILER_OPTIMIZE_CONSTANTTABLE_H
 
 #include "compiler/Builder/GraphBuilder.h"
-#include "compiler/Optimize/Array.h"
+#include "compiler/Optimize/LazyArray.h"
 
 namespace ingot {
 
 /// A tensor that follows from constants alone.
 struct KnownTensor {
-  Array array;
+  LazyArray array;
   /// That of the largest constant that it comes from.
   StringRef name;
   /// How many elements the constants that it comes from hold.
@@ -29,7 +29,7 @@ public:
   const KnownTensor *lookup(Value tensor) const;
 
 private:
-  std::optional<Array> interpret(GraphBuilder &b, Operation *op);
+  std::optional<LazyArray> interpret(GraphBuilder &b, Operation *op);
 
   DenseMap<Value, KnownTensor> known;
   /// What is left for interpreting scalar code, in the whole model.

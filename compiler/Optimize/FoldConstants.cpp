@@ -38,7 +38,7 @@ static Value fold(Rewriter &b, Operation *op, const ConstantTable &table) {
   if (!known || known->repeats || isa<ConstantOp>(op))
     return nullptr;
   // Weights are packed into a copy of their own in any case.
-  const Array &array = known->array;
+  const LazyArray &array = known->array;
   if (array.getCount() >= largeCount && !isUsedAsWeights(result) &&
       copiesTable(op, table))
     return nullptr;

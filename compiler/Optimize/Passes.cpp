@@ -4,8 +4,34 @@
 
 #include "mlir/Transforms/Passes.h"
 
-void ingot::addOptimizePasses(OpPassManager &passes) {
-  passes.addPass(createRemoveDeadCode());
+using namespace ingot;
+
+/// Leaves the forms that the other passes match. Equal work is merged first, so
+/// that weights which layers share stay shared when they are folded.
+static void addTidying(OpPassManager &passes) {
+  passes.addPass(createSimplifyViews());
   passes.addPass(createCSEPass());
   passes.addPass(createFoldConstants());
+}
+
+void ingot::addOptimizePasses(OpPassManager &passes) {
+  passes.addPass(createRemoveDeadCode());
+  addTidying(passes);
+
+  passes.addPass(createRaiseGelu());
+  passes.addPass(createRaiseSoftmax());
+  passes.addPass(createSinkTransposes());
+  passes.addPass(createSimplifyConvs());
+  addTidying(passes);
+
+  passes.addPass(createGatherScales());
+  passes.addPass(createFoldScales());
+  // Before products are merged, since Q may be needed for fewer rows than K.
+  passes.addPass(createHoistSlices());
+  addTidying(passes);
+
+  passes.addPass(createMergeProducts());
+  passes.addPass(createInvertDivisors());
+  addTidying(passes);
+  passes.addPass(createRemoveDeadCode());
 }

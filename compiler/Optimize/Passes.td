@@ -21,3 +21,43 @@ def PrintValidity : Optimize_Pass<"print-validity"> {
 def FoldConstants : Optimize_Pass<"fold-constants"> {
   let summary = "Turn work on constants into recipes for new constants";
 }
+
+def SimplifyViews : Optimize_Pass<"simplify-views"> {
+  let summary = "Merge views, drop those that do nothing, and broadcast last";
+}
+
+def RaiseGelu : Optimize_Pass<"raise-gelu"> {
+  let summary = "Replace arithmetic that amounts to GELU by the function";
+}
+
+def RaiseSoftmax : Optimize_Pass<"raise-softmax"> {
+  let summary = "Replace reductions that amount to softmax by the operation";
+}
+
+def SinkTransposes : Optimize_Pass<"sink-transposes"> {
+  let summary = "Keep channels last from one convolution to the next";
+}
+
+def SimplifyConvs : Optimize_Pass<"simplify-convs"> {
+  let summary = "Absorb padding into convolutions, and make pointwise ones products";
+}
+
+def GatherScales : Optimize_Pass<"gather-scales"> {
+  let summary = "Gather the scalar factors around a product of two activations";
+}
+
+def FoldScales : Optimize_Pass<"fold-scales"> {
+  let summary = "Fold scales and shifts per channel into weights and one bias";
+}
+
+def HoistSlices : Optimize_Pass<"hoist-slices"> {
+  let summary = "Move slices up, so that unread rows are never computed";
+}
+
+def MergeProducts : Optimize_Pass<"merge-products"> {
+  let summary = "Merge products of one tensor with several constant matrices";
+}
+
+def InvertDivisors : Optimize_Pass<"invert-divisors"> {
+  let summary = "Multiply by the reciprocal of a divisor that is repeated";
+}

@@ -23,6 +23,10 @@ public:
   /// Credits the nodes of `op` too in what is built from now on.
   void absorb(Operation *op) { setLoc(getFusedLoc({getLoc(), op->getLoc()})); }
 
+  Exprs getOperands(Operation *op) {
+    return llvm::map_to_vector(op->getOperands(),
+                               [&](Value v) { return wrap(v); });
+  }
   /// Does what `op` does to other operands, whose sizes may differ along the
   /// axes that it passes through. For elementwise operations, transposes,
   /// concatenations, reductions, products and softmax.

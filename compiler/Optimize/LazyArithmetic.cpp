@@ -1,4 +1,4 @@
-//===- ArrayArithmetic.cpp - Recipes that compute elements ----------------===//
+//===- LazyArithmetic.cpp - Recipes that compute elements -----------------===//
 //
 // `foldConstants` defines every function. Those that whole weights go through,
 // to be scaled, widened or dequantised, also have a plain loop here.
@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "compiler/Builder/Number.h"
-#include "compiler/Optimize/Array.h"
+#include "compiler/Optimize/LazyArray.h"
 
 #include <cstring>
 
@@ -115,12 +115,13 @@ static RowFunction findFastFunction(Fn fn, DType from, DType to,
   return nullptr;
 }
 
-static RowFunction getFunction(Fn fn, DType type, ArrayRef<Array> operands) {
+static RowFunction getFunction(Fn fn, DType type,
+                               ArrayRef<LazyArray> operands) {
   if (RowFunction fast = findFastFunction(fn, operands.back().type, type,
                                           operands.back().getCount()))
     return fast;
   auto types =
-      llvm::map_to_vector(operands, [](const Array &a) { return a.type; });
+      llvm::map_to_vector(operands, [](const LazyArray &a) { return a.type; });
   return [=](ArrayRef<Row> rows, MutableArrayRef<char> data) {
     SmallVector<Number, 3> numbers(rows.size());
     for (int64_t i : llvm::seq(std::ssize(data) / getByteWidth(type))) {
@@ -132,10 +133,10 @@ static RowFunction getFunction(Fn fn, DType type, ArrayRef<Array> operands) {
   };
 }
 
-Array ingot::applyToArrays(Fn fn, DType type, ArrayRef<Array> given) {
-  SmallVector<Array, 3> operands(given);
+LazyArray ingot::applyToArrays(Fn fn, DType type, ArrayRef<LazyArray> given) {
+  SmallVector<LazyArray, 3> operands(given);
   // Reading across the rows of a transposed operand would miss the cache.
-  for (Array &operand : operands)
+  for (LazyArray &operand : operands)
     if (!operand.strides.empty() && !llvm::is_contained(operand.strides, 0))
       operand = operand.reshape(operand.shape);
   mergeAxes(operands);
@@ -143,8 +144,9 @@ Array ingot::applyToArrays(Fn fn, DType type, ArrayRef<Array> given) {
   auto produce = [=] {
     // Reading first lets each operand's own temporaries go before the result
     // takes its room.
-    auto sources = llvm::map_to_vector(
-        operands, [](const Array &operand) { return operand.blob->read(); });
+    auto sources = llvm::map_to_vector(operands, [](const LazyArray &operand) {
+      return operand.blob->read();
+    });
     const Sizes &shape = operands.front().shape;
     size_t rowBytes = shape.back() * getByteWidth(type);
     RowFunction function = getFunction(fn, type, operands);
@@ -164,7 +166,7 @@ Array ingot::applyToArrays(Fn fn, DType type, ArrayRef<Array> given) {
     return Bytes::create(operands.front().getCount() * getByteWidth(type),
                          fill);
   };
-  return Array::ofDense(
+  return LazyArray::ofDense(
       type, given.front().shape,
       std::make_shared<Blob>(given.front().getCount() * getByteWidth(type),
                              produce));
@@ -183,7 +185,8 @@ static Number combine(Fn fn, DType type, Row row, int64_t count) {
   return result;
 }
 
-Array ingot::reduceArray(Fn fn, const Array &input, ArrayRef<int64_t> axes) {
+LazyArray ingot::reduceArray(Fn fn, const LazyArray &input,
+                             ArrayRef<int64_t> axes) {
   Sizes shape = input.shape, order;
   int64_t length = 1;
   for (int64_t axis : llvm::seq(std::ssize(shape))) {
@@ -193,33 +196,36 @@ Array ingot::reduceArray(Fn fn, const Array &input, ArrayRef<int64_t> axes) {
       order.push_back(axis);
   }
   llvm::append_range(order, axes);
-  Array rows = input.transpose(order);
-  return Array::ofRecipe(input.type, shape, [=](MutableArrayRef<char> data) {
-    Bytes source = rows.readDense();
-    int64_t width = getByteWidth(rows.type);
-    for (int64_t i : llvm::seq(std::ssize(data) / width)) {
-      Row row{source.data.data() + i * length * width, width};
-      graph::storeBits(data, rows.type, i,
-                       combine(fn, rows.type, row, length).getBits());
-    }
-  });
+  LazyArray rows = input.transpose(order);
+  return LazyArray::ofRecipe(
+      input.type, shape, [=](MutableArrayRef<char> data) {
+        Bytes source = rows.readDense();
+        int64_t width = getByteWidth(rows.type);
+        for (int64_t i : llvm::seq(std::ssize(data) / width)) {
+          Row row{source.data.data() + i * length * width, width};
+          graph::storeBits(data, rows.type, i,
+                           combine(fn, rows.type, row, length).getBits());
+        }
+      });
 }
 
-Array ingot::multiplyArrays(const Array &lhs, const Array &rhs) {
+LazyArray ingot::multiplyArrays(const LazyArray &lhs, const LazyArray &rhs) {
   int64_t depth = rhs.shape[0], columns = rhs.shape[1];
   Sizes shape = lhs.shape;
   shape.back() = columns;
-  return Array::ofRecipe(DType::F32, shape, [=](MutableArrayRef<char> data) {
-    Bytes left = lhs.readDense(), right = rhs.readDense();
-    Row x{left.data.data(), sizeof(float)}, y{right.data.data(), sizeof(float)};
-    MutableArrayRef<float> result = viewAs<float>(data);
-    for (int64_t i : llvm::seq(std::ssize(result) / columns)) {
-      float *sums = &result[i * columns];
-      for (int64_t k = 0; k < depth; ++k) {
-        auto factor = x.get<float>(i * depth + k);
-        for (int64_t j = 0; j < columns; ++j)
-          sums[j] += factor * y.get<float>(k * columns + j);
-      }
-    }
-  });
+  return LazyArray::ofRecipe(
+      DType::F32, shape, [=](MutableArrayRef<char> data) {
+        Bytes left = lhs.readDense(), right = rhs.readDense();
+        Row x{left.data.data(), sizeof(float)},
+            y{right.data.data(), sizeof(float)};
+        MutableArrayRef<float> result = viewAs<float>(data);
+        for (int64_t i : llvm::seq(std::ssize(result) / columns)) {
+          float *sums = &result[i * columns];
+          for (int64_t k = 0; k < depth; ++k) {
+            auto factor = x.get<float>(i * depth + k);
+            for (int64_t j = 0; j < columns; ++j)
+              sums[j] += factor * y.get<float>(k * columns + j);
+          }
+        }
+      });
 }

@@ -1,6 +1,6 @@
-//===- ArrayMovement.cpp - Recipes that move elements ---------------------===//
+//===- LazyMovement.cpp - Recipes that move elements ----------------------===//
 
-#include "compiler/Optimize/Array.h"
+#include "compiler/Optimize/LazyArray.h"
 
 #include <cstring>
 #include <numeric>
@@ -12,15 +12,16 @@ static int64_t multiply(ArrayRef<int64_t> sizes) {
                          std::multiplies());
 }
 
-Array Array::ofDense(DType type, ArrayRef<int64_t> shape, BlobRef blob) {
-  Array array{type, std::move(blob), Sizes(shape), Sizes(shape.size())};
+LazyArray LazyArray::ofDense(DType type, ArrayRef<int64_t> shape,
+                             BlobRef blob) {
+  LazyArray array{type, std::move(blob), Sizes(shape), Sizes(shape.size())};
   for (size_t axis = 0; axis < shape.size(); ++axis)
     array.strides[axis] = multiply(shape.drop_front(axis + 1));
   return array;
 }
 
-Array Array::ofRecipe(DType type, ArrayRef<int64_t> shape,
-                      std::function<void(MutableArrayRef<char>)> fill) {
+LazyArray LazyArray::ofRecipe(DType type, ArrayRef<int64_t> shape,
+                              std::function<void(MutableArrayRef<char>)> fill) {
   int64_t size = multiply(shape) * getByteWidth(type);
   auto produce = [size, fill = std::move(fill)] {
     return size == 0 ? Bytes() : Bytes::create(size, fill);
@@ -28,28 +29,28 @@ Array Array::ofRecipe(DType type, ArrayRef<int64_t> shape,
   return ofDense(type, shape, std::make_shared<Blob>(size, produce));
 }
 
-int64_t Array::getCount() const { return multiply(shape); }
+int64_t LazyArray::getCount() const { return multiply(shape); }
 
-bool Array::isContiguous() const {
-  Array merged = *this;
+bool LazyArray::isContiguous() const {
+  LazyArray merged = *this;
   mergeAxes(merged);
   return merged.strides == Sizes{1};
 }
 
-Array Array::broadcast(ArrayRef<int64_t> to) const {
-  Array result = *this;
+LazyArray LazyArray::broadcast(ArrayRef<int64_t> to) const {
+  LazyArray result = *this;
   for (auto [size, stride, whole] : llvm::zip(result.shape, result.strides, to))
     if (std::exchange(size, whole) != whole)
       stride = 0;
   return result;
 }
 
-Array Array::reshape(ArrayRef<int64_t> to) const {
+LazyArray LazyArray::reshape(ArrayRef<int64_t> to) const {
   return ofDense(type, to, getDense());
 }
 
-Array Array::transpose(ArrayRef<int64_t> permutation) const {
-  Array result = *this;
+LazyArray LazyArray::transpose(ArrayRef<int64_t> permutation) const {
+  LazyArray result = *this;
   for (auto [axis, from] : llvm::enumerate(permutation)) {
     result.shape[axis] = shape[from];
     result.strides[axis] = strides[from];
@@ -57,9 +58,9 @@ Array Array::transpose(ArrayRef<int64_t> permutation) const {
   return result;
 }
 
-Array Array::slice(ArrayRef<int64_t> starts, ArrayRef<int64_t> sizes,
-                   ArrayRef<int64_t> steps) const {
-  Array result = *this;
+LazyArray LazyArray::slice(ArrayRef<int64_t> starts, ArrayRef<int64_t> sizes,
+                           ArrayRef<int64_t> steps) const {
+  LazyArray result = *this;
   result.shape.assign(sizes.begin(), sizes.end());
   for (auto [stride, start, step] : llvm::zip(result.strides, starts, steps)) {
     result.offset += start * stride;
@@ -68,21 +69,21 @@ Array Array::slice(ArrayRef<int64_t> starts, ArrayRef<int64_t> sizes,
   return result;
 }
 
-void ingot::mergeAxes(MutableArrayRef<Array> arrays) {
-  for (Array &array : arrays) {
+void ingot::mergeAxes(MutableArrayRef<LazyArray> arrays) {
+  for (LazyArray &array : arrays) {
     array.shape.push_back(1);
     array.strides.push_back(1);
   }
   const Sizes &shape = arrays.front().shape;
   for (size_t axis = shape.size() - 1; axis-- > 0;) {
     size_t next = axis + 1;
-    auto follows = [&](const Array &array) {
+    auto follows = [&](const LazyArray &array) {
       return array.strides[axis] == array.strides[next] * array.shape[next];
     };
     bool replacesNext = shape[axis] != 1 && shape[next] == 1;
     if (shape[axis] != 1 && !replacesNext && !llvm::all_of(arrays, follows))
       continue;
-    for (Array &array : arrays) {
+    for (LazyArray &array : arrays) {
       array.shape[next] *= array.shape[axis];
       array.shape.erase(array.shape.begin() + axis);
       array.strides.erase(array.strides.begin() + (replacesNext ? next : axis));
@@ -90,11 +91,11 @@ void ingot::mergeAxes(MutableArrayRef<Array> arrays) {
   }
 }
 
-void ingot::forEachOffset(ArrayRef<Array> arrays, size_t rank,
+void ingot::forEachOffset(ArrayRef<LazyArray> arrays, size_t rank,
                           function_ref<void(ArrayRef<int64_t>)> visit) {
   ArrayRef<int64_t> shape = ArrayRef(arrays.front().shape).take_front(rank);
   Sizes index(rank, 0), offsets;
-  for (const Array &array : arrays)
+  for (const LazyArray &array : arrays)
     offsets.push_back(array.offset);
   for (int64_t left = multiply(shape); left > 0; --left) {
     visit(offsets);
@@ -113,8 +114,8 @@ void ingot::forEachOffset(ArrayRef<Array> arrays, size_t rank,
 /// Copies the last two axes in tiles, so that a transpose uses whole cache
 /// lines on both sides.
 template <int64_t Width>
-static void copyPlane(const Array &from, const char *source, const Array &to,
-                      char *target) {
+static void copyPlane(const LazyArray &from, const char *source,
+                      const LazyArray &to, char *target) {
   constexpr int64_t tile = 16;
   size_t row = from.shape.size() - 2, column = row + 1;
   int64_t rows = from.shape[row], columns = from.shape[column];
@@ -132,11 +133,11 @@ static void copyPlane(const Array &from, const char *source, const Array &to,
 }
 
 /// Copies `input` to the place that `place` describes within `target`.
-static void copy(const Array &input, const Array &place,
+static void copy(const LazyArray &input, const LazyArray &place,
                  MutableArrayRef<char> target) {
   Bytes source = input.blob->read();
   int64_t width = getByteWidth(input.type);
-  Array sides[] = {input, place};
+  LazyArray sides[] = {input, place};
   const auto &[from, to] = sides;
   mergeAxes(sides);
   if (from.strides.back() == 1 && to.strides.back() == 1)
@@ -148,7 +149,7 @@ static void copy(const Array &input, const Array &place,
                          });
 
   // The rows of a plane run along the axis that is densest in the source.
-  for (Array &side : sides) {
+  for (LazyArray &side : sides) {
     side.shape.insert(side.shape.begin(), 1);
     side.strides.insert(side.strides.begin(), INT32_MAX);
   }
@@ -156,7 +157,7 @@ static void copy(const Array &input, const Array &place,
   std::stable_sort(order.begin(), order.end() - 1, [&](int64_t x, int64_t y) {
     return std::abs(sides[0].strides[x]) > std::abs(sides[0].strides[y]);
   });
-  for (Array &side : sides)
+  for (LazyArray &side : sides)
     side = side.transpose(order);
   constexpr std::array copiers = {copyPlane<1>, copyPlane<2>, copyPlane<4>,
                                   copyPlane<8>};
@@ -166,7 +167,7 @@ static void copy(const Array &input, const Array &place,
   });
 }
 
-BlobRef Array::getDense() const {
+BlobRef LazyArray::getDense() const {
   int64_t width = getByteWidth(type);
   int64_t start = offset * width, size = getCount() * width;
   if (size == 0 || !isContiguous())
@@ -184,33 +185,34 @@ BlobRef Array::getDense() const {
 }
 
 /// Copies `part` into a dense tensor of shape `whole`, from index `starts` on.
-static void insert(const Array &part, ArrayRef<int64_t> starts,
+static void insert(const LazyArray &part, ArrayRef<int64_t> starts,
                    ArrayRef<int64_t> whole, MutableArrayRef<char> data) {
   if (part.getCount() > 0)
     copy(part,
-         Array::ofDense(part.type, whole, nullptr)
+         LazyArray::ofDense(part.type, whole, nullptr)
              .slice(starts, part.shape, Sizes(whole.size(), 1)),
          data);
 }
 
-Array ingot::concatArrays(ArrayRef<Array> parts, size_t axis) {
+LazyArray ingot::concatArrays(ArrayRef<LazyArray> parts, size_t axis) {
   Sizes shape = parts.front().shape;
-  for (const Array &part : parts.drop_front())
+  for (const LazyArray &part : parts.drop_front())
     shape[axis] += part.shape[axis];
-  return Array::ofRecipe(parts.front().type, shape,
-                         [=, parts = parts.vec()](MutableArrayRef<char> data) {
-                           Sizes starts(shape.size(), 0);
-                           for (const Array &part : parts) {
-                             insert(part, starts, shape, data);
-                             starts[axis] += part.shape[axis];
-                           }
-                         });
+  return LazyArray::ofRecipe(
+      parts.front().type, shape,
+      [=, parts = parts.vec()](MutableArrayRef<char> data) {
+        Sizes starts(shape.size(), 0);
+        for (const LazyArray &part : parts) {
+          insert(part, starts, shape, data);
+          starts[axis] += part.shape[axis];
+        }
+      });
 }
 
-Array ingot::padArray(const Array &input, const Array &fill,
-                      ArrayRef<int64_t> before, ArrayRef<int64_t> shape) {
-  Array background = fill.reshape(Sizes(shape.size(), 1)).broadcast(shape);
-  return Array::ofRecipe(
+LazyArray ingot::padArray(const LazyArray &input, const LazyArray &fill,
+                          ArrayRef<int64_t> before, ArrayRef<int64_t> shape) {
+  LazyArray background = fill.reshape(Sizes(shape.size(), 1)).broadcast(shape);
+  return LazyArray::ofRecipe(
       input.type, shape,
       [=, before = Sizes(before)](MutableArrayRef<char> data) {
         const Sizes &whole = background.shape;
@@ -219,8 +221,9 @@ Array ingot::padArray(const Array &input, const Array &fill,
       });
 }
 
-Array ingot::gatherArray(const Array &input, std::vector<int64_t> positions,
-                         size_t axis, ArrayRef<int64_t> shape) {
+LazyArray ingot::gatherArray(const LazyArray &input,
+                             std::vector<int64_t> positions, size_t axis,
+                             ArrayRef<int64_t> shape) {
   int64_t outer = multiply(ArrayRef(input.shape).take_front(axis));
   int64_t rowBytes = multiply(ArrayRef(input.shape).drop_front(axis + 1)) *
                      getByteWidth(input.type);
@@ -234,5 +237,5 @@ Array ingot::gatherArray(const Array &input, std::vector<int64_t> positions,
                                  (i * input.shape[axis] + position) * rowBytes,
                              rowBytes, target);
   };
-  return Array::ofRecipe(input.type, shape, std::move(fill));
+  return LazyArray::ofRecipe(input.type, shape, std::move(fill));
 }

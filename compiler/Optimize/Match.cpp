@@ -1,0 +1,138 @@
+//===- Match.cpp - Questions that several passes ask of the graph ---------===//
+
+#include "compiler/Optimize/Match.h"
+
+#include "compiler/Builder/Element.h"
+#include "mlir/IR/Iterators.h"
+
+using namespace ingot;
+using namespace ingot::graph;
+
+ElementwiseOp ingot::matchFunction(Value value, Fn fn) {
+  auto op = value.getDefiningOp<ElementwiseOp>();
+  return op && op.getFn() == fn ? op : nullptr;
+}
+
+Operation *ingot::getSoleUser(Value value) {
+  if (value.use_empty() || !llvm::all_equal(value.getUsers()))
+    return nullptr;
+  Operation *user = *value.user_begin();
+  return user->getBlock() == value.getParentBlock() ? user : nullptr;
+}
+
+Value ingot::skipBroadcast(Value value) {
+  auto op = value.getDefiningOp<BroadcastOp>();
+  return op ? op.getInput() : value;
+}
+
+std::optional<double> ingot::getRealSplat(GraphBuilder &b, Value tensor) {
+  std::optional<Number> number = b.getSplat(tensor);
+  if (!number || !isFloat(number->getType()))
+    return std::nullopt;
+  return number->getReal();
+}
+
+ConstantOp ingot::matchColumnConstant(Value tensor) {
+  auto constant = skipBroadcast(tensor).getDefiningOp<ConstantOp>();
+  if (!constant || getShape(constant).empty() ||
+      constant.getType().getCount() != getShape(constant).back())
+    return nullptr;
+  return constant;
+}
+
+ConstantOp ingot::getConstantWeights(Operation *op) {
+  if (!isa_and_present<ConvOp, MatMulOp>(op))
+    return nullptr;
+  Value weights = op->getOperand(1);
+  if (isa<MatMulOp>(op) && getShape(weights).size() != 2)
+    return nullptr;
+  return weights.getDefiningOp<ConstantOp>();
+}
+
+static SmallVector<int64_t> getLongAxes(ArrayRef<Dim> shape) {
+  return llvm::filter_to_vector(
+      llvm::seq(std::ssize(shape)),
+      [&](int64_t axis) { return !shape[axis].is(1); });
+}
+
+SmallVector<AxisGroup> ingot::groupAxes(GraphBuilder &b, ReshapeOp reshape) {
+  Shape from = b.wrap(reshape.getInput()).getShape();
+  Shape to = b.wrap(reshape).getShape();
+  SmallVector<int64_t> fromAxes = getLongAxes(from), toAxes = getLongAxes(to);
+  ArrayRef<int64_t> left = fromAxes, right = toAxes;
+
+  auto findNextGroup = [&] {
+    Dim leftCount = b.dim(1);
+    for (size_t i = 0; i + 1 < left.size(); ++i) {
+      leftCount = leftCount * from[left[i]];
+      Dim rightCount = b.dim(1);
+      for (size_t j = 0; j + 1 < right.size(); ++j) {
+        rightCount = rightCount * to[right[j]];
+        if (b.facts.simplify(leftCount - rightCount).is(0))
+          return std::pair(i + 1, j + 1);
+      }
+    }
+    return std::pair(left.size(), right.size());
+  };
+  SmallVector<AxisGroup> groups;
+  while (!left.empty() || !right.empty()) {
+    auto [i, j] = findNextGroup();
+    groups.push_back({llvm::to_vector<2>(left.take_front(i)),
+                      llvm::to_vector<2>(right.take_front(j))});
+    left = left.drop_front(i);
+    right = right.drop_front(j);
+  }
+  return groups;
+}
+
+static bool isZero(Value tensor) {
+  auto constant = skipBroadcast(tensor).getDefiningOp<ConstantOp>();
+  auto elements = dyn_cast_if_present<DenseFPElementsAttr>(
+      constant ? constant.getValue() : nullptr);
+  return elements &&
+         llvm::all_of(elements, [](const APFloat &x) { return x.isZero(); });
+}
+
+/// Whether a result of `op` can jump when a float operand changes a little.
+static bool isDiscontinuous(Operation *op) {
+  if (auto function = dyn_cast<ElementwiseOp>(op)) {
+    // Neither a sign nor being NaN hangs on the last bit.
+    if (isComparison(function.getFn()))
+      return !llvm::any_of(function.getInputs(), isZero) &&
+             !llvm::all_equal(function.getInputs());
+    if (llvm::is_contained({Fn::Bitcast, Fn::Ceil, Fn::Floor, Fn::Mod, Fn::Rem,
+                            Fn::Round, Fn::Trunc},
+                           function.getFn()))
+      return true;
+  }
+  return isa<AssignOp, CallOp>(op) ||
+         llvm::any_of(op->getResults(), [](Value result) {
+           return !isFloat(getDType(result)) ||
+                  getBitWidth(getDType(result)) < 16;
+         });
+}
+
+static bool addsInAnyOrder(Operation *op) {
+  auto reduction = dyn_cast<ReduceOp>(op);
+  return isa<ConvOp, MatMulOp, SoftmaxOp>(op) ||
+         (reduction && reduction.getFn() == Fn::Add);
+}
+
+DenseSet<Value> ingot::findExactTensors(Operation *root) {
+  DenseSet<Value> exact;
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    // Scalar code counts as the operation that holds it.
+    if (addsInAnyOrder(op) || isa<dim::ForOp, scf::IfOp>(op) ||
+        op->getParentOfType<GenerateOp>() || op->getParentOfType<UpdateOp>() ||
+        op->hasTrait<OpTrait::IsIsolatedFromAbove>())
+      return;
+    auto floats = llvm::filter_to_vector(
+        getTensorsRead(op), [](Value read) { return isFloat(getDType(read)); });
+    if (!floats.empty() && (isa<ReadOp>(op) || isDiscontinuous(op) ||
+                            llvm::any_of(op->getResults(), [&](Value result) {
+                              return exact.contains(result);
+                            })))
+      exact.insert_range(floats);
+  });
+  return exact;
+}

@@ -1,0 +1,44 @@
+//===- Match.h - Questions that several passes ask of the graph -*- C++ -*-===//
+
+#ifndef INGOT_COMPILER_OPTIMIZE_MATCH_H
+#define INGOT_COMPILER_OPTIMIZE_MATCH_H
+
+#include "compiler/Builder/GraphBuilder.h"
+
+namespace ingot {
+
+/// The operation that gives `value` by applying `fn`, or null.
+graph::ElementwiseOp matchFunction(Value value, Fn fn);
+
+/// The one operation that uses `value`, if it stands in the same block.
+Operation *getSoleUser(Value value);
+
+/// What `value` repeats, or else itself.
+Value skipBroadcast(Value value);
+
+/// The float that every element of `tensor` equals, if known.
+std::optional<double> getRealSplat(GraphBuilder &b, Value tensor);
+
+/// The constant that `tensor` repeats along all axes but its last, or null.
+graph::ConstantOp matchColumnConstant(Value tensor);
+
+/// The weights of a convolution or the matrix of a product, if that is a
+/// constant; null for any other operation.
+graph::ConstantOp getConstantWeights(Operation *op);
+
+/// Axes on the two sides of a reshape that hold the same elements.
+struct AxisGroup {
+  SmallVector<int64_t, 2> from, to;
+};
+
+/// The finest such groups that can be proved, in order. Axes of size 1 are in
+/// none.
+SmallVector<AxisGroup> groupAxes(GraphBuilder &b, graph::ReshapeOp reshape);
+
+/// The float tensors whose last bit can decide a result, because a rounding or
+/// a comparison sees it before any sum of unspecified order has blurred it.
+DenseSet<Value> findExactTensors(Operation *root);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_OPTIMIZE_MATCH_H
