@@ -63,12 +63,12 @@ class Cache:
             complete.touch()
         return prefix
 
-    def model(self, name: str) -> Path:
+    def model(self, name: str, script: Path = HERE / "export.py") -> Path:
         path = self.folder / f"{name}.onnx"
         if not path.exists():
             python = self.export_python or self.environment("export") / "bin/python"
             note(f"exporting {path}")
-            run(python, HERE / "export.py", self.folder, name)
+            run(python, script, self.folder, name)
         return path
 
     def library(self, name: str, model: Path) -> Path:

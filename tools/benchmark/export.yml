@@ -8,3 +8,6 @@ dependencies:
   - torchvision=0.24.1=cpu*
   - transformers=4.57
   - onnx
+  - onnxscript
+  - onnxruntime
+  - timm

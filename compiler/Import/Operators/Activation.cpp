@@ -1,6 +1,8 @@
 //===- Activation.cpp - Activation functions ------------------------------===//
 
+#include "compiler/Import/Operators/Activation.h"
 #include "compiler/Import/Operators/Random.h"
+
 #include "compiler/Import/Operators/Support.h"
 
 using namespace ingot;
@@ -16,6 +18,57 @@ static Expr hardSigmoid(Expr x, double alpha, double beta) {
 
 static Expr elu(Expr x, double alpha) {
   return select(lt(x, 0.0), apply(Fn::ExpM1, x) * alpha, x);
+}
+
+Activation ingot::parseActivation(Node &n, StringRef name,
+                                  ArrayRef<double> &alphas,
+                                  ArrayRef<double> &betas) {
+  auto take = [](ArrayRef<double> &list, double fallback) {
+    return list.empty() ? fallback : list.consume_front();
+  };
+  auto is = [&](StringRef other) { return name.equals_insensitive(other); };
+  if (is("Sigmoid"))
+    return [](Expr x) { return apply(Fn::Sigmoid, x); };
+  if (is("Tanh"))
+    return [](Expr x) { return apply(Fn::Tanh, x); };
+  if (is("Relu"))
+    return [](Expr x) { return max(x, 0.0); };
+  if (is("Softsign"))
+    return [](Expr x) { return x / (apply(Fn::Abs, x) + 1.0); };
+  if (is("Softplus"))
+    return softplus;
+  if (is("LeakyRelu"))
+    return [a = take(alphas, 0.01)](Expr x) {
+      return select(lt(x, 0.0), x * a, x);
+    };
+  if (is("ThresholdedRelu"))
+    return [a = take(alphas, 1)](Expr x) { return select(gt(x, a), x, 0.0); };
+  if (is("Elu"))
+    return [a = take(alphas, 1)](Expr x) { return elu(x, a); };
+  if (is("Affine"))
+    return
+        [a = take(alphas, 1), c = take(betas, 0)](Expr x) { return x * a + c; };
+  if (is("ScaledTanh"))
+    return [a = take(alphas, 1), c = take(betas, 1)](Expr x) {
+      return apply(Fn::Tanh, x * c) * a;
+    };
+  if (is("HardSigmoid"))
+    return [a = take(alphas, 0.2), c = take(betas, 0.5)](Expr x) {
+      return hardSigmoid(x, a, c);
+    };
+  if (is("ParametricSoftplus"))
+    return [a = take(alphas, 1), c = take(betas, 1)](Expr x) {
+      return softplus(x * c) * a;
+    };
+  if (is("Selu"))
+    return [a = take(alphas, 1.6732632), c = take(betas, 1.050701)](Expr x) {
+      return elu(x, a) * c;
+    };
+  if (is("Clip") && !alphas.empty() && !betas.empty())
+    return [low = take(alphas, 0), high = take(betas, 0)](Expr x) {
+      return min(max(x, low), high);
+    };
+  n.fail("has the unknown activation '" + name + "'");
 }
 
 static Expr importClip(Node &n, GraphBuilder &b) {

@@ -6,8 +6,7 @@
 
 using namespace ingot;
 
-/// The largest finite value of a type to which a cast may saturate.
-static std::optional<double> getSaturation(DType type) {
+std::optional<double> ingot::getSaturation(DType type) {
   switch (type) {
   case DType::F8E4M3FN:
     return 448;

@@ -1,5 +1,6 @@
 //===- MicrosoftFused.cpp - What onnxruntime's optimisers fuse ------------===//
 
+#include "compiler/Import/Operators/Activation.h"
 #include "compiler/Import/Operators/Quantization.h"
 
 using namespace ingot;
@@ -15,46 +16,9 @@ static Expr addBias(Node &n, Expr x, size_t index) {
 /// The activation that the node names, with the parameters in their order.
 static Expr activate(Node &n, Expr x, ArrayRef<double> parameters) {
   StringRef name = n.getString("activation", "");
-  auto get = [&](size_t index) {
-    if (index >= parameters.size())
-      n.fail("lacks a parameter of its activation " + name);
-    return parameters[index];
-  };
-  auto softplus = [](Expr y) {
-    return max(y, 0.0) + apply(Fn::Log1p, apply(Fn::Exp, -apply(Fn::Abs, y)));
-  };
-  auto elu = [&] {
-    return select(lt(x, 0.0), apply(Fn::ExpM1, x) * get(0), x);
-  };
-  if (name.empty())
-    return x;
-  if (name == "Relu")
-    return max(x, 0.0);
-  if (name == "Tanh")
-    return apply(Fn::Tanh, x);
-  if (name == "Sigmoid")
-    return apply(Fn::Sigmoid, x);
-  if (name == "LeakyRelu")
-    return select(lt(x, 0.0), x * get(0), x);
-  if (name == "Clip")
-    return min(max(x, get(0)), get(1));
-  if (name == "HardSigmoid")
-    return min(max(x * get(0) + get(1), 0.0), 1.0);
-  if (name == "Elu")
-    return elu();
-  if (name == "Selu")
-    return elu() * get(1);
-  if (name == "Softplus")
-    return softplus(x);
-  if (name == "ParametricSoftplus")
-    return softplus(x * get(1)) * get(0);
-  if (name == "ScaledTanh")
-    return apply(Fn::Tanh, x * get(1)) * get(0);
-  if (name == "Softsign")
-    return x / (apply(Fn::Abs, x) + 1.0);
-  if (name == "ThresholdedRelu")
-    return select(gt(x, get(0)), x, 0.0);
-  n.fail("has the activation '" + name + "', which is not supported");
+  ArrayRef<double> alpha = parameters.take_front(1);
+  ArrayRef<double> beta = parameters.drop_front(alpha.size());
+  return name.empty() ? x : parseActivation(n, name, alpha, beta)(x);
 }
 
 static Expr importFusedConv(Node &n, GraphBuilder &) {
@@ -93,10 +57,6 @@ static Expr importFusedMatMul(Node &n, GraphBuilder &b) {
 //===----------------------------------------------------------------------===//
 // Normalisation
 //===----------------------------------------------------------------------===//
-
-static Expr getInverseRoot(Expr square, double epsilon) {
-  return 1.0 / apply(Fn::Sqrt, square + epsilon);
-}
 
 static Expr scaleAndShift(Expr x, Expr gamma, Expr beta) {
   x = x * requireShape(gamma, x.getSize(-1), "a scale");

@@ -35,7 +35,7 @@ Moments ingot::getMoments(Expr x, ArrayRef<int64_t> axes) {
   return {centered, origin + offset, mean(centered * centered, axes)};
 }
 
-static Expr getInverseRoot(Expr variance, double epsilon) {
+Expr ingot::getInverseRoot(Expr variance, double epsilon) {
   return 1.0 / apply(Fn::Sqrt, variance + epsilon);
 }
 

@@ -193,6 +193,10 @@ void addPoolingOperators(OperatorTable &table) {
     return b.reduce(Fn::Max, n.input(0), getSpatialAxes(n));
   });
   table.add("LpPool", importLpPool);
+  table.add("com.microsoft.NhwcMaxPool", [](Node &n, GraphBuilder &) {
+    Expr x = n.inputOfMinRank(0, 3);
+    return Pool(n, toChannelsFirst(x)).combine(Fn::Max, x);
+  });
   table.add("MaxPool", importMaxPool)
       .note("The optional indices are found by a scalar loop.");
   table.add("MaxUnpool", importMaxUnpool)

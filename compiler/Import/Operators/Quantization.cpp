@@ -119,22 +119,6 @@ static DType getTypeOr(Node &n, StringRef name, DType fallback) {
   return n.getInt(name, 0) == 0 ? fallback : n.getDType(name);
 }
 
-static double getLargest(Node &n, DType type) {
-  switch (type) {
-  case DType::F8E4M3FN:
-    return 448;
-  case DType::F8E4M3FNUZ:
-    return 240;
-  case DType::F8E5M2:
-  case DType::F8E5M2FNUZ:
-    return 57344;
-  case DType::F4E2M1:
-    return 6;
-  default:
-    n.fail("cannot quantise to " + getName(type));
-  }
-}
-
 static Expr importQuantizeLinear(Node &n, GraphBuilder &b) {
   Expr x = n.input(0);
   auto [scale, zero] = getParameters(n, x);
@@ -152,13 +136,14 @@ static Expr importQuantizeLinear(Node &n, GraphBuilder &b) {
   Expr dividend = b.cast(x, precision);
   Expr scaled = widen(b.cast(dividend / b.cast(scale, precision), precision));
 
-  bool saturates = n.getFlag("saturate", true) || type == DType::F4E2M1;
+  bool saturates = n.getFlag("saturate", true);
   if (!isFloat(type))
     return roundToInteger(scaled, zero, type);
   if (zero)
     scaled = scaled + b.cast(zero, scaled.getType());
-  double largest = getLargest(n, type);
-  return b.cast(saturates ? min(max(scaled, -largest), largest) : scaled, type);
+  if (std::optional<double> largest = getSaturation(type); largest && saturates)
+    scaled = min(max(scaled, -*largest), *largest);
+  return b.cast(scaled, type);
 }
 
 static void importDequantizeLinear(Node &n, GraphBuilder &) {

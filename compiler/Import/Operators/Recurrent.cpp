@@ -5,56 +5,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "compiler/Import/Operators/Support.h"
+#include "compiler/Import/Operators/Activation.h"
+#include "compiler/Import/Operators/Quantization.h"
 
 using namespace ingot;
 using Exprs = GraphBuilder::Exprs;
-
-using Activation = std::function<Expr(Expr)>;
-
-/// Takes the parameters that the function needs off the fronts of the lists.
-static Activation parseActivation(Node &n, StringRef name,
-                                  ArrayRef<double> &alphas,
-                                  ArrayRef<double> &betas) {
-  auto take = [](ArrayRef<double> &list, double fallback) {
-    return list.empty() ? fallback : list.consume_front();
-  };
-  auto is = [&](StringRef other) { return name.equals_insensitive(other); };
-  if (is("Sigmoid"))
-    return [](Expr x) { return apply(Fn::Sigmoid, x); };
-  if (is("Tanh"))
-    return [](Expr x) { return apply(Fn::Tanh, x); };
-  if (is("Relu"))
-    return [](Expr x) { return max(x, 0.0); };
-  if (is("Softsign"))
-    return [](Expr x) { return x / (apply(Fn::Abs, x) + 1.0); };
-  if (is("Softplus"))
-    return [](Expr x) {
-      return max(x, 0.0) + apply(Fn::Log1p, apply(Fn::Exp, -apply(Fn::Abs, x)));
-    };
-  if (is("LeakyRelu"))
-    return [a = take(alphas, 0.01)](Expr x) {
-      return select(lt(x, 0.0), x * a, x);
-    };
-  if (is("ThresholdedRelu"))
-    return [a = take(alphas, 1)](Expr x) { return select(gt(x, a), x, 0.0); };
-  if (is("Elu"))
-    return [a = take(alphas, 1)](Expr x) {
-      return select(lt(x, 0.0), apply(Fn::ExpM1, x) * a, x);
-    };
-  if (is("Affine"))
-    return
-        [a = take(alphas, 1), c = take(betas, 0)](Expr x) { return x * a + c; };
-  if (is("ScaledTanh"))
-    return [a = take(alphas, 1), c = take(betas, 1)](Expr x) {
-      return apply(Fn::Tanh, x * c) * a;
-    };
-  if (is("HardSigmoid"))
-    return [a = take(alphas, 0.2), c = take(betas, 0.5)](Expr x) {
-      return min(max(x * a + c, 0.0), 1.0);
-    };
-  n.fail("has the unknown activation '" + name + "'");
-}
 
 namespace {
 
@@ -64,6 +19,12 @@ struct Cell {
   Expr getGates(Expr all, int64_t first, int64_t count = 1) const {
     GraphBuilder &b = all.getBuilder();
     return b.slice(all, all.getRank() - 1, hidden * first, hidden * count);
+  }
+  /// The hidden state's share of all gates.
+  Expr multiply(Expr h) const {
+    if (!scale)
+      return h.getBuilder().matmul(h, weights);
+    return multiplyQuantized(quantizeDynamically(h), {weights, scale, zero});
   }
   Expr activate(size_t function, Expr x) const {
     return activations[function](clip ? min(max(x, -*clip), *clip) : x);
@@ -78,6 +39,8 @@ struct Cell {
   Expr peepholes;
   ArrayRef<Activation> activations;
   std::optional<double> clip;
+  /// Of `weights`, if they are quantised.
+  Expr scale, zero;
 };
 
 /// A kind of recurrent layer.
@@ -109,9 +72,16 @@ private:
     return squeeze(b.slice(x, 0, b.dim(direction), b.dim(1)), {0});
   }
 
+  /// Input 1 or 2, as [directions, gates * hidden, depth].
+  Expr getWeights(size_t input, Dim depth, StringRef what);
+  /// The scale or the zero point of quantised weights, for each column.
+  Expr getParameter(size_t input);
+
   Node &n;
   GraphBuilder &b;
   Recurrence kind;
+  /// onnxruntime's DynamicQuantizeLSTM, whose weights are transposed.
+  bool isQuantized = n.getDef().op == "DynamicQuantizeLSTM";
   bool isBatchFirst;
   StringRef direction;
   int64_t directions;
@@ -138,13 +108,24 @@ RecurrentLayer::RecurrentLayer(Node &n, Recurrence given)
   steps = x.getSize(0);
   batch = x.getSize(1);
   hidden = n.has("hidden_size") ? b.dim(n.getInt("hidden_size"))
-                                : n.input(2, 3).getSize(2);
-  recurrent = widen(
-      requireShape(n.input(2), {b.dim(directions), hidden * kind.gates, hidden},
-                   "recurrent weights"));
+                                : n.input(2, 3).getSize(isQuantized ? 1 : 2);
+  recurrent = getWeights(2, hidden, "recurrent weights");
   if (Expr given = n.optionalInput(7))
     peepholes = widen(
         requireShape(given, {b.dim(directions), hidden * 3}, "peepholes"));
+}
+
+Expr RecurrentLayer::getWeights(size_t input, Dim depth, StringRef what) {
+  Expr weights = widen(n.input(input, 3));
+  return requireShape(isQuantized ? b.moveAxis(weights, 1, 2) : weights,
+                      {b.dim(directions), hidden * kind.gates, depth}, what);
+}
+
+Expr RecurrentLayer::getParameter(size_t input) {
+  Expr given = n.input(input);
+  return broadcastTo(given.getRank() == 1 ? unsqueeze(given, 1) : given,
+                     {b.dim(directions), hidden * kind.gates},
+                     "a scale or zero point");
 }
 
 void RecurrentLayer::readActivations() {
@@ -183,9 +164,16 @@ void RecurrentLayer::readLengths() {
 
 void RecurrentLayer::projectInput() {
   Dim width = hidden * kind.gates, count = b.dim(directions);
-  Expr weights =
-      requireShape(n.input(1), {count, width, x.getSize(2)}, "input weights");
-  projected = b.matmul(x, b.transpose(flatten(weights, 2), {1, 0}));
+  Expr weights = getWeights(1, x.getSize(2), "input weights");
+  weights = b.transpose(flatten(weights, 2), {1, 0});
+  if (isQuantized) {
+    Quantized input = quantizeDynamically(x);
+    Expr scale = b.reshape(getParameter(8), count * width);
+    Expr zero = b.reshape(getParameter(9), count * width);
+    projected = multiplyQuantized(input, {weights, scale, zero});
+  } else {
+    projected = b.matmul(x, weights);
+  }
   if (Expr given = n.optionalInput(3)) {
     Expr biases = widen(requireShape(given, {count, width * 2}, "biases"));
     Expr second = b.slice(biases, 1, width, width);
@@ -219,7 +207,9 @@ Exprs RecurrentLayer::run(int64_t index) {
             lateBias ? getDirection(lateBias, index) : Expr(),
             peepholes ? getDirection(peepholes, index) : Expr(),
             ArrayRef(activations).slice(index * functions, functions),
-            n.has("clip") ? std::optional(n.getFloat("clip")) : std::nullopt};
+            n.has("clip") ? std::optional(n.getFloat("clip")) : std::nullopt,
+            isQuantized ? getDirection(getParameter(10), index) : Expr(),
+            isQuantized ? getDirection(getParameter(11), index) : Expr()};
   Exprs cells;
   for (size_t state : llvm::seq(kind.stateCount)) {
     cells.push_back(b.cell(projected.getType(), {batch, hidden}));
@@ -311,10 +301,10 @@ static void importGru(Node &n, GraphBuilder &b) {
   RecurrentLayer(n, {3, 1, {"Sigmoid", "Tanh"}, resetsLate, step}).build();
 }
 
-static void importLstm(Node &n, GraphBuilder &b) {
+static void importLstm(Node &n, GraphBuilder &) {
   bool isCoupled = n.getFlag("input_forget");
   auto step = [&](const Cell &cell, Expr input, ArrayRef<Expr> states) {
-    Expr gates = b.matmul(states[0], cell.weights) + input;
+    Expr gates = cell.multiply(states[0]) + input;
     // The gates are in the order: input, output, forget, candidate.
     auto getGate = [&](int64_t i, Expr c) {
       Expr gate = cell.getGates(gates, i);
@@ -336,6 +326,7 @@ void addRecurrentOperators(OperatorTable &table) {
   StringRef note = "A row whose length is 0 has final states of zeros.";
   table.add("GRU", importGru).note(note);
   table.add("LSTM", importLstm).note(note);
+  table.add("com.microsoft.DynamicQuantizeLSTM", importLstm).note(note);
   table.add("RNN", importRnn).note(note);
 }
 } // namespace ingot

@@ -9,6 +9,8 @@ namespace ingot {
 
 /// Float32 for a narrow float; anything else as it is.
 Expr widen(Expr x);
+/// The largest finite value of a type to which a cast may saturate.
+std::optional<double> getSaturation(DType type);
 /// The axes from `begin` up to, but not including, `end`.
 SmallVector<int64_t> axisRange(int64_t begin, int64_t end);
 
@@ -54,6 +56,8 @@ struct Moments {
 };
 /// Stays accurate when the mean is far larger than the spread.
 Moments getMoments(Expr x, ArrayRef<int64_t> axes);
+/// `1 / sqrt(variance + epsilon)`.
+Expr getInverseRoot(Expr variance, double epsilon);
 /// `x / sqrt(mean(x * x) + epsilon)`.
 Expr normalizeRms(Expr x, ArrayRef<int64_t> axes, double epsilon);
 Expr logSoftmax(Expr x, int64_t axis);

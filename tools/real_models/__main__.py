@@ -1,0 +1,119 @@
+"""Checks real models against onnxruntime: ./dev exec python tools/real_models"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import ingot
+import numpy as np
+import onnxruntime
+from cases import CASES, Case, cached_text
+
+HERE = Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent / "benchmark"))
+
+from cache import BenchmarkError, Cache, run  # noqa: E402
+
+GREEDY_TOKENS = 20
+
+
+def open_peer(path: Path) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = 1
+    # Without this, its 8-bit products saturate on processors that lack VNNI.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(path, options)
+
+
+def measure_difference(results: list[Any], expected: list[Any]) -> float:
+    """The largest over all outputs, each as a share of its largest value."""
+    shares = []
+    for got, want in zip(results, expected):
+        if (got.dtype, got.shape) != (want.dtype, want.shape):
+            raise BenchmarkError(
+                f"got {got.dtype}{got.shape} instead of {want.dtype}{want.shape}"
+            )
+        shares.append(np.abs(got - want).max() / np.abs(want).max())
+    return float(np.max(shares))
+
+
+def decode_greedily(model: Any) -> list[int]:
+    """Feeds distilgpt2 its own cache."""
+    feed = cached_text(np.random.default_rng(0), 1, 4, 0)
+    # "The meaning of life"
+    feed["input_ids"] = np.array([[464, 3616, 286, 1204]])
+    past = [name for name in feed if name.startswith("past.")]
+    tokens = []
+    for _ in range(GREEDY_TOKENS):
+        logits, *present = model.run(None, feed)
+        tokens.append(int(logits[0, -1].argmax()))
+        length = present[0].shape[2]
+        feed = dict(zip(past, present)) | {
+            "input_ids": np.array([tokens[-1:]]),
+            "attention_mask": np.ones((1, length + 1), np.int64),
+            "position_ids": np.array([[length]]),
+        }
+    return tokens
+
+
+def check(case: Case, cache: Cache) -> tuple[list[str], bool]:
+    """Returns the row's last three cells, and whether the model agrees."""
+    path = cache.model(case.name, HERE / "exporters.py")
+    library = cache.subfolder("real_models") / f"lib{case.name}.so"
+    start = time.monotonic()
+    run("ingot", "compile", path, "-o", library)
+    seconds = time.monotonic() - start
+
+    model, peer = ingot.load(library), open_peer(path)
+    random = np.random.default_rng(0)
+    feeds = [case.make_feed(random, *shape) for shape in case.shapes]
+    difference = np.max(
+        [measure_difference(model.run(None, f), peer.run(None, f)) for f in feeds]
+    )
+    agrees = bool(difference <= case.tolerance)
+    verdict = "agrees" if agrees else "DIFFERS"
+    if case.make_feed is cached_text:
+        equal = sum(np.equal(decode_greedily(model), decode_greedily(peer)))
+        verdict += f"; {equal} of {GREEDY_TOKENS} greedy tokens equal"
+        agrees &= equal == GREEDY_TOKENS
+    cells = [f"{seconds:.0f} s", f"{difference:.0e} of {case.tolerance:.0e}", verdict]
+    return cells, agrees
+
+
+def main() -> int:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    names = [case.name for case in CASES]
+    parser = argparse.ArgumentParser(prog="tools/real_models", description=__doc__)
+    add = parser.add_argument
+    add("models", nargs="*", help=f"default: all of {', '.join(names)}")
+    add("--cache", type=Path, default=home / "ingot/benchmark", metavar="DIR")
+    add("--export-python", type=Path, help="one that has the packages of export.yml")
+    options = parser.parse_args()
+    if unknown := set(options.models) - set(names):
+        parser.error(f"no model is named {', '.join(sorted(unknown))}")
+
+    cache, failures = Cache(options.cache, options.export_python), 0
+    print("| model | shapes | compiles in | difference, of the limit | result |")
+    print("|---|---|---|---|---|", flush=True)
+    for case in CASES:
+        if options.models and case.name not in options.models:
+            continue
+        try:
+            cells, agrees = check(case, cache)
+        except (BenchmarkError, ingot.Error) as error:
+            print(f"error: {case.name}: {error}", file=sys.stderr)
+            cells, agrees = ["", "", "FAILS"], False
+        shapes = "; ".join("x".join(map(str, shape)) for shape in case.shapes)
+        print("|", " | ".join([case.title, shapes, *cells]), "|", flush=True)
+        failures += not agrees
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
