@@ -153,9 +153,7 @@ def test_blocks():
     op, ids = CONTRIB + "GatherBlockQuantized", c.integers("N", "S", high=6)
     table = c.values(7, 24, dtype=np.uint8)
     c.node(op, table, ids, c.scales(7, 3), block_size=16)
-    c.node(
-        op, table, ids, c.scales(7, 3), c.values(7, 2, dtype=np.uint8), block_size=16
-    )
+    c.node(op, table, ids, c.scales(7, 2), table[:, :1], block_size=32)
     c.node(op, table, ids, c.scales(7, 2), block_size=16, bits=8)
     nibbles = c.random.integers(-8, 8, (7, 20)).astype(ml_dtypes.int4)
     c.node(op, nibbles, ids, c.scales(7, 2), nibbles[:, :2], block_size=16)

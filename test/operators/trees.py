@@ -61,9 +61,10 @@ def test_regressors_and_classifiers():
             x,
             n_targets=3,
             aggregate_function=how,
-            base_values=[0.5, 1.0, 2.0],
             **grow(c, "target", one_of_three),
         )
+    boosted = grow(c, "target", lambda: [(0, random.normal())])
+    c.node(ML + "TreeEnsembleRegressor", x, n_targets=1, base_values=[2.0], **boosted)
 
     def classify(labels, votes, modes=MODES, **attributes):
         c.node(
@@ -75,10 +76,9 @@ def test_regressors_and_classifiers():
             **attributes,
         )
 
-    # As converters write forests and boosted trees, of three classes and of two.
+    # As converters write forests and boosted trees.
     classify([5, 3, 9], lambda: enumerate(random.random(3)), ["BRANCH_LEQ"])
     classify([5, 3, 9], one_of_three, post_transform="SOFTMAX", base_values=[0.1] * 3)
-    classify([4, 8], lambda: [(0, random.random() / 5)])
     for transform in ("NONE", "LOGISTIC"):
         classify(
             [4, 8],
@@ -87,6 +87,15 @@ def test_regressors_and_classifiers():
             base_values=[0.3],
         )
     c.check({"N": 60}, {"N": 1})
+
+
+def test_forest_of_two_classes():
+    """Its one score is a probability, which onnxruntime 1.26 takes for a margin."""
+    c = Comparison()
+    trees = grow(c, "class", lambda: [(0, c.random.random() / 5)], ["BRANCH_LEQ"])
+    op = ML + "TreeEnsembleClassifier"
+    c.node(op, c.input("N", 4), results=(0, 1), classlabels_int64s=[0, 1], **trees)
+    c.check({"N": 60}, reference=True)
 
 
 def ensemble(**changes):

@@ -173,12 +173,17 @@ static Expr importMultiHeadAttention(Node &n, GraphBuilder &b) {
   if (Expr bias = n.optionalInput(5))
     attention.add(bias);
   addPadding(n, attention, n.optionalInput(4), query.getSize(0));
-  // A lone query sees every key.
-  if (n.getFlag("unidirectional"))
-    attention.keepCausal(
-        b.provesEqual(added, query.getSize(2))
-            ? before
-            : select(eq(query.getSize(2), 1), key.getSize(2), before));
+  if (n.getFlag("unidirectional")) {
+    Dim length = query.getSize(2);
+    if (b.provesEqual(added, length)) {
+      attention.keepCausal(before);
+    } else {
+      // The last query sees every key, however many there are.
+      Expr queries = attention.getQueryIndex(), last = queries + before;
+      Expr isVisible = le(attention.getKeyIndex(), last);
+      attention.keep(isVisible | eq(queries, length - 1));
+    }
+  }
   n.setResult(3, attention.getScores());
   attention.normalize();
   return mergeHeads(attention.getResult());

@@ -2,6 +2,8 @@
 
 #include "compiler/Import/Operators/Quantization.h"
 
+#include <cmath>
+
 using namespace ingot;
 
 Expr Quantized::getCentered() const {
@@ -27,7 +29,9 @@ Expr ingot::roundToInteger(Expr scaled, Expr zero, DType type) {
   Expr rounded = apply(Fn::Round, scaled);
   if (zero)
     rounded = rounded + b.cast(zero, rounded.getType());
-  return b.cast(rounded, type);
+  double count = std::ldexp(1, static_cast<int>(getBitWidth(type)));
+  double lowest = isSigned(type) ? -count / 2 : 0;
+  return b.cast(min(max(rounded, lowest), lowest + count - 1), type);
 }
 
 Quantized ingot::quantizeDynamically(Expr x) {
