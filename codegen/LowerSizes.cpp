@@ -27,12 +27,12 @@ static void suggestName(Value value, Symbol symbol) {
                                   : symbol.getValue().split('.').first);
   auto argument = dyn_cast<BlockArgument>(value);
   if (!argument)
-    return value.getDefiningOp()->setAttr(nameHint, name);
+    return value.getDefiningOp()->setAttr(kernel::nameHint, name);
   Operation *owner = argument.getOwner()->getParentOp();
   if (auto function = dyn_cast<func::FuncOp>(owner))
-    function.setArgAttr(argument.getArgNumber(), nameHint, name);
+    function.setArgAttr(argument.getArgNumber(), kernel::nameHint, name);
   else
-    owner->setAttr(nameHint, name);
+    owner->setAttr(kernel::nameHint, name);
 }
 
 namespace {
@@ -64,11 +64,8 @@ private:
   template <class Op>
   Value combine(StringRef checkedName, Value x, Value y) {
     if (checked)
-      return kernel::Arguments(b)
-          .add(x)
-          .add(y)
-          .call(checkedName, b.getIndexType())
-          .getResult();
+      return b.create<kernel::ApplyOp>(b.getIndexType(), checkedName,
+                                       ValueRange{x, y}, true);
     return b.create<Op>(x, y);
   }
   void define(Symbol symbol, Value value) {
@@ -79,7 +76,7 @@ private:
   ImplicitLocOpBuilder b;
   bool isKernel;
   bool checked = false;
-  /// The symbols in scope, and the checked formulas, which CSE cannot merge.
+
   llvm::ScopedHashTable<Attribute, Value> known;
 };
 
@@ -144,18 +141,14 @@ Value SizeLowering::buildSum(Dim formula) {
 }
 
 Value SizeLowering::build(Dim formula) {
-  if (Value value = known.lookup(formula))
-    return value;
+
   if (formula.overflows()) {
     Value zero =
         kernel::Arguments(b).call("FailOverflow", b.getIndexType()).getResult();
     b.create<kernel::ExitOp>();
     return zero;
   }
-  Value value = buildSum(formula);
-  if (checked)
-    known.insert(formula, value);
-  return value;
+  return buildSum(formula);
 }
 
 Value SizeLowering::build(Cond cond) {
@@ -240,7 +233,6 @@ void SizeLowering::lower(dim::RequireOp op) {
 
   checked = !isKernel;
   auto branch = b.create<scf::IfOp>(build(~condition));
-  llvm::ScopedHashTableScope scope(known);
   b.setInsertionPointToStart(branch.thenBlock());
   auto operands =
       llvm::map_to_vector(values, [&](Dim value) { return build(value); });

@@ -12,10 +12,6 @@ namespace ingot {
 #define GEN_PASS_REGISTRATION
 #include "codegen/Passes.h.inc"
 
-/// A string on an operation or a function's argument that suggests a name for
-/// the value, or for the index of a loop.
-constexpr StringLiteral nameHint = "kernel.name";
-
 } // namespace ingot
 
 #endif // INGOT_CODEGEN_PASSES_H

@@ -173,6 +173,8 @@ FunctionPrinter::Expression FunctionPrinter::express(Operation *op) {
   }
   if (auto call = dyn_cast<func::CallOp>(op))
     return {expressCall(call.getCallee(), call.getOperands(), "env")};
+  if (auto apply = dyn_cast<kernel::ApplyOp>(op); apply && apply.getChecked())
+    return {expressCall(apply.getCallee(), apply.getInputs(), "env")};
   if (Expression infix = expressOperator(op); !infix.text.empty())
     return infix;
   if (std::string name = getFunctionName(op); !name.empty())

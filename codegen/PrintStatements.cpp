@@ -12,16 +12,34 @@ using namespace ingot;
 constexpr size_t mostInlineCharacters = 56;
 
 static StringRef getHint(Operation *op) {
-  auto hint = op ? op->getAttrOfType<StringAttr>(nameHint) : nullptr;
+  auto hint = op ? op->getAttrOfType<StringAttr>(kernel::nameHint) : nullptr;
   return hint ? hint.getValue() : "";
+}
+
+static StringRef getHint(func::FuncOp function, unsigned argument) {
+  auto hint = function.getArgAttrOfType<StringAttr>(argument, kernel::nameHint);
+  return hint ? hint.getValue() : "";
+}
+
+/// A callback's parameter is named as the function that it is passed to names
+/// it.
+static StringRef getParameterHint(Value parameter) {
+  OpOperand &use = *parameter.use_begin();
+  auto call = dyn_cast<func::CallOp>(use.getOwner());
+  if (!call)
+    return "";
+  return getHint(SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+                     call, call.getCalleeAttr()),
+                 use.getOperandNumber());
 }
 
 /// Whether code under `op` needs the environment.
 static bool usesEnvironment(Operation *op) {
   return op
       ->walk([](Operation *nested) {
-        return isa<func::CallOp, kernel::CallOp, kernel::LaunchOp,
-                   kernel::WeightOp>(nested)
+        return nested->hasAttr("checked") ||
+                       isa<func::CallOp, kernel::CallOp, kernel::LaunchOp,
+                           kernel::WeightOp>(nested)
                    ? WalkResult::interrupt()
                    : WalkResult::advance();
       })
@@ -64,21 +82,17 @@ void FunctionPrinter::printValue(Value value, const Expression &expression) {
   bool isLiteral = isa<arith::ConstantOp, kernel::WeightOp>(op) ||
                    (isa<vector::BroadcastOp>(op) &&
                     op->getOperand(0).getDefiningOp<arith::ConstantOp>()) ||
-                   isa<vector::VectorScaleOp>(op);
-  bool isTensor =
-      isa<kernel::ViewOp>(op) && op->getParentOfType<func::FuncOp>().isPublic();
-  if (isLiteral ||
-      (isPure(op) && value.hasOneUse() && !isTensor && getHint(op).empty() &&
-       value.user_begin()->getBlock() == op->getBlock() &&
-       expression.text.size() <= mostInlineCharacters)) {
+                   isa<vector::CreateMaskOp, vector::VectorScaleOp>(op);
+  if (isLiteral || (isPure(op) && value.hasOneUse() && getHint(op).empty() &&
+                    value.user_begin()->getBlock() == op->getBlock() &&
+                    expression.text.size() <= mostInlineCharacters)) {
     expressions[value] = expression;
     return;
   }
-  std::string hint = isTensor ? kernel::nameAfterNodes(op->getLoc(), 1) + "_out"
-                              : getHint(op).str();
-  if (value.use_empty() || isa<vector::CreateMaskOp>(op))
+  if (value.use_empty())
     os << "[[maybe_unused]] ";
-  os << declare(value, hint, "const") << " = " << expression.text << ";\n";
+  os << declare(value, getHint(op), "const") << " = " << expression.text
+     << ";\n";
 }
 
 void FunctionPrinter::declareVariables(ValueRange variables, ValueRange inits) {
@@ -169,8 +183,9 @@ void FunctionPrinter::print(kernel::CallOp op) {
   for (Region &callback : op.getCallbacks()) {
     os << ",\n  [&](";
     llvm::interleaveComma(callback.getArguments(), os, [&](Value parameter) {
-      os << (parameter.use_empty() ? spellType(parameter.getType())
-                                   : declare(parameter));
+      os << (parameter.use_empty()
+                 ? spellType(parameter.getType())
+                 : declare(parameter, getParameterHint(parameter)));
     });
     os << ") ";
     os.indent();
@@ -184,6 +199,7 @@ void FunctionPrinter::print(kernel::LaunchOp op) {
   constexpr size_t commentWidth = 96;
   std::string nodes = kernel::describeNodes(op.getLoc());
   std::string comment = spellComment(nodes);
+  os << "\n";
   for (StringRef rest = comment; !rest.empty();) {
     size_t end = rest.size() <= commentWidth
                      ? StringRef::npos
@@ -196,7 +212,7 @@ void FunctionPrinter::print(kernel::LaunchOp op) {
   }
   os << "Mark(env, " << program.launches.size() << ", " << use(op.getFlops())
      << ");\n";
-  os << expressCall(op.getKernel(), op.getArguments(), "env") << ";\n\n";
+  os << expressCall(op.getKernel(), op.getArguments(), "env") << ";\n";
   program.launches.push_back(std::move(nodes));
 }
 
@@ -230,10 +246,10 @@ void FunctionPrinter::print(Block &block) {
 LogicalResult FunctionPrinter::print(func::FuncOp function, const Twine &head) {
   os << head << (usesEnvironment(function) ? "(Env &env" : "(Env &");
   for (BlockArgument argument : function.getArguments()) {
-    auto hint = function.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
-                                                      nameHint);
-    os << ", " << (argument.use_empty() ? "[[maybe_unused]] " : "")
-       << declare(argument, hint ? hint.getValue() : "",
+
+    os << (argument.getArgNumber() % 4 == 3 ? ",\n    " : ", ")
+       << (argument.use_empty() ? "[[maybe_unused]] " : "")
+       << declare(argument, getHint(function, argument.getArgNumber()),
                   isa<MemRefType>(argument.getType()) ? "__restrict" : "");
   }
   os << ") ";

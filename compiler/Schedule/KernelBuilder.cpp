@@ -38,6 +38,9 @@ Value KernelBuilder::allocate(Value tensor) {
     buffer = b.create<kernel::AllocOp>(
         getBufferType(tensor),
         b.wrap(tensor).getCount() * getByteWidth(graph::getDType(tensor)));
+  buffer.getDefiningOp()->setAttr(
+      kernel::nameHint,
+      b.getStringAttr(kernel::nameAfterResult(tensor.getLoc())));
   setBuffer(tensor, buffer);
   return buffer;
 }
@@ -61,8 +64,11 @@ Value KernelBuilder::getPort(StringRef accessor, uint64_t index, Value tensor) {
                     .add(static_cast<int64_t>(index))
                     .call(accessor, kernel::getBufferType(b.getI8Type()))
                     .getResult();
-  return b.create<kernel::ViewOp>(getBufferType(tensor), bytes,
-                                  kernel::createIndex(b, b.dim(0)));
+  auto view = b.create<kernel::ViewOp>(getBufferType(tensor), bytes,
+                                       kernel::createIndex(b, b.dim(0)));
+  view->setAttr(kernel::nameHint,
+                b.getStringAttr(kernel::nameAfterResult(tensor.getLoc())));
+  return view;
 }
 
 Value KernelBuilder::getWeight(graph::ConstantOp constant, StringRef form,

@@ -45,6 +45,19 @@ static std::string getFingerprint(func::FuncOp function) {
   return text;
 }
 
+/// Says what a buffer is to the function that takes it, which is the same for
+/// each of its launches.
+static StringRef getRole(Value buffer, const DenseSet<Value> &written) {
+  Operation *source = buffer.getDefiningOp();
+  if (!source)
+    return "tile";
+  if (isa<kernel::WeightOp>(source))
+    return "weight";
+  if (isa<kernel::AllocOp>(source) && !source->hasAttr(kernel::nameHint))
+    return "scratch";
+  return written.contains(buffer) ? "out" : "in";
+}
+
 namespace {
 
 class Outliner {
@@ -61,6 +74,8 @@ private:
 
   Operation *main;
   llvm::StringMap<func::FuncOp> known;
+  /// The buffers that the current kernel stores to.
+  DenseSet<Value> written;
 };
 
 } // namespace
@@ -100,6 +115,10 @@ func::FuncOp Outliner::outline(Block &block, ImplicitLocOpBuilder &b,
                                function.getBody());
   }
   function.setFunctionType(b.getFunctionType(body.getArgumentTypes(), {}));
+  for (auto [number, value] : llvm::enumerate(arguments))
+    if (isa<MemRefType>(value.getType()))
+      function.setArgAttr(number, kernel::nameHint,
+                          b.getStringAttr(getRole(value, written)));
   renumberSymbols(function);
 
   auto [entry, isNew] = known.try_emplace(getFingerprint(function), function);
@@ -113,8 +132,10 @@ func::FuncOp Outliner::outline(Block &block, ImplicitLocOpBuilder &b,
 }
 
 void Outliner::outlineKernel(kernel::InlineOp op) {
+  written.clear();
+  op.walk([&](memref::StoreOp store) { written.insert(store.getMemref()); });
   bool canFail = kernel::canFail(op);
-  std::string name = kernel::nameAfterNodes(op.getLoc(), 3);
+  std::string name = kernel::nameAfterNodes(op.getLoc(), 2);
   for (kernel::CallOp call : op.getBody()->getOps<kernel::CallOp>()) {
     for (Region &callback : call.getCallbacks()) {
       ImplicitLocOpBuilder b(op.getLoc(), &callback);

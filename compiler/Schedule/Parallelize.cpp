@@ -73,10 +73,10 @@ void Spreader::placeRows(Operation *root, Dim slot) {
     Value scratch = b.create<kernel::AllocOp>(
         row.getType(), count * copies * getByteWidth(type));
     b.setInsertionPoint(row);
-    row.replaceAllUsesWith(
-        b.create<kernel::ViewOp>(row.getType(), scratch,
-                                 kernel::createIndex(b, slot * count))
-            .getResult());
+    auto view = b.create<kernel::ViewOp>(row.getType(), scratch,
+                                         kernel::createIndex(b, slot * count));
+    view->setAttr(kernel::nameHint, b.getStringAttr("row"));
+    row.replaceAllUsesWith(view.getResult());
     row.erase();
   });
 }

@@ -98,10 +98,10 @@ private:
 void MemoryPlanner::replace(kernel::AllocOp buffer, Value bytes, Dim offset) {
   b.setInsertionPoint(buffer);
   b.setLoc(buffer.getLoc());
-  buffer.replaceAllUsesWith(
-      b.create<kernel::ViewOp>(buffer.getType(), bytes,
-                               kernel::createIndex(b, offset))
-          .getResult());
+  auto view = b.create<kernel::ViewOp>(buffer.getType(), bytes,
+                                       kernel::createIndex(b, offset));
+  view->setDiscardableAttrs(buffer->getDiscardableAttrDictionary());
+  buffer.replaceAllUsesWith(view.getResult());
   buffer.erase();
 }
 
@@ -260,6 +260,8 @@ Workspace MemoryPlanner::run() {
   b.setInsertionPoint(firstUnplanned);
   kernel::CallOp memory = kernel::Arguments(b).call(
       "Workspace", kernel::getBufferType(b.getI8Type()));
+
+  memory->setAttr(kernel::nameHint, b.getStringAttr("workspace"));
 
   collectBuffers();
   placement = placeBuffers(findLifetimes());

@@ -114,4 +114,21 @@ std::string nameAfterNodes(Location location, unsigned count) {
   return types.empty() ? "part" : StringRef(llvm::join(types, "_")).lower();
 }
 
+std::string nameAfterResult(Location location) {
+  constexpr unsigned mostWords = 3;
+  llvm::SetVector<StringRef> nodes = getNodes(location);
+  std::string name = "data";
+  StringRef rest = nodes.empty() ? "" : nodes.front().split(' ').second;
+  for (unsigned words = 0; words < mostWords && !rest.empty();) {
+    StringRef word = rest.take_back(
+        llvm::find_if_not(llvm::reverse(rest), llvm::isAlpha) - rest.rbegin());
+    rest = rest.drop_back(std::max<size_t>(word.size(), 1));
+    if (!word.empty()) {
+      name.insert(0, word.take_front(16).lower() + "_");
+      ++words;
+    }
+  }
+  return name;
+}
+
 } // namespace ingot::kernel

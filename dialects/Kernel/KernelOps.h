@@ -24,6 +24,10 @@ namespace ingot::kernel {
 constexpr StringLiteral runName = "main";
 constexpr StringLiteral planName = "plan";
 
+/// A string on an operation or a function's argument that suggests a name for
+/// the value, or for the index of a loop.
+constexpr StringLiteral nameHint = "kernel.name";
+
 /// Buffers and weights start on a cache line, which also suits any vector.
 constexpr int64_t alignment = 64;
 
@@ -69,6 +73,10 @@ std::string describeNodes(Location location);
 /// An identifier made from the types of the first ONNX nodes in a location,
 /// such as `matmul_add`.
 std::string nameAfterNodes(Location location, unsigned count);
+
+/// An identifier made from the end of the first node's name, such as
+/// `query_add_data`.
+std::string nameAfterResult(Location location);
 
 } // namespace ingot::kernel
 

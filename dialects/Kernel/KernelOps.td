@@ -102,7 +102,12 @@ def Kernel_CallOp : Kernel_Op<"call"> {
 
 def Kernel_ApplyOp : Kernel_Op<"apply", [Pure]> {
   let summary = "A pure function of the runtime that upstream has no name for";
-  let arguments = (ins StrAttr:$callee, Variadic<AnyType>:$inputs);
+  let description = [{
+    A `checked` function also takes the environment, where it records an overflow.
+    That matters only if the result does.
+  }];
+  let arguments = (ins StrAttr:$callee, Variadic<AnyType>:$inputs,
+                       UnitAttr:$checked);
   let results = (outs AnyType:$result);
   let assemblyFormat =
       "$callee `(` $inputs `)` attr-dict `:` functional-type(operands, results)";
