@@ -23,8 +23,10 @@ static llvm::StringMap<bool> getX86Features(StringRef cpu) {
   SmallVector<StringRef> names;
   llvm::X86::getFeaturesForCPU(cpu, names);
   llvm::StringMap<bool> features;
-  for (StringRef name : names)
+  for (StringRef name : names) {
     features[name] = true;
+    llvm::X86::updateImpliedFeatures(name, /*Enabled=*/true, features);
+  }
   return features;
 }
 
