@@ -128,3 +128,21 @@ __asm__(".pushsection " INGOT_WEIGHTS_SECTION ",\"@flags@\"\n"
                        {"incbin", toCString(".incbin " +
                                             toAssemblyString(path) + "\n")}});
 }
+
+std::string ingot::printHugePageRequest(const Library &library) {
+  StringRef source = R"(#include <sys/mman.h>
+
+// Only a hint, whose failure does no harm.
+__attribute__((constructor)) static void RequestHugePages() {
+  const uintptr_t page = @page@;
+  const auto begin = reinterpret_cast<uintptr_t>(ingot_weights_@name@);
+  const uintptr_t first = (begin + page - 1) / page * page;
+  const uintptr_t end = (begin + @bytes@ULL) / page * page;
+  madvise(reinterpret_cast<void *>(first), end - first, MADV_HUGEPAGE);
+}
+)";
+  return fillTemplate(source,
+                      {{"name", library.name},
+                       {"page", std::to_string(hugePageBytes)},
+                       {"bytes", std::to_string(library.program.weightBytes)}});
+}

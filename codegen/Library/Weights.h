@@ -20,6 +20,12 @@ void printWeightsAsArray(const Library &library, raw_ostream &os);
 /// `path`, which is a hundred times faster to compile.
 std::string printWeightsAsInclusion(const Library &library, StringRef path);
 
+constexpr int64_t hugePageBytes = 2 << 20;
+
+/// Source that, when a shared library is loaded, asks Linux to read its weights
+/// in huge pages. It must follow their declaration.
+std::string printHugePageRequest(const Library &library);
+
 } // namespace ingot
 
 #endif // INGOT_CODEGEN_LIBRARY_WEIGHTS_H

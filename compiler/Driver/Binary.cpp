@@ -24,6 +24,7 @@ public:
   Error link(StagedFiles &outputs);
 
 private:
+  bool wantsHugePages() const;
   std::string getSourcePath(StringRef suffix) const;
   Error compile(const InstructionSet *set, ArrayRef<std::string> arguments,
                 StringRef output) const;
@@ -117,6 +118,44 @@ void BinaryBuilder::addObject(std::function<Expected<std::string>()> build) {
   objects.emplace_back();
 }
 
+/// Linux can keep a file in huge pages, and then maps it with a fraction of the
+/// page faults, which are most of the time to a first result. It does so for a
+/// file that was written in large pieces, or read on request.
+bool BinaryBuilder::wantsHugePages() const {
+  const llvm::Triple &triple = library.target.triple;
+  return options.api.sharedLibrary && library.embedsWeights() &&
+         triple.isOSLinux() && !triple.isAndroid() &&
+         library.program.weightBytes >= 4 * hugePageBytes;
+}
+
+static Error copyInHugePages(StringRef from, StringRef to) {
+  namespace fs = llvm::sys::fs;
+  Expected<fs::file_t> file = fs::openNativeFileForRead(from);
+  if (!file)
+    return file.takeError();
+  std::vector<char> page(hugePageBytes);
+  std::error_code code;
+  Error error = writeFile(to, [&](llvm::raw_fd_ostream &os) {
+    os.SetUnbuffered();
+    while (true) {
+      Expected<size_t> count = fs::readNativeFile(*file, page);
+      code = llvm::errorToErrorCode(count.takeError());
+      if (code || *count == 0)
+        return;
+      os.write(page.data(), *count);
+    }
+  });
+  (void)fs::closeFile(*file);
+  if (error)
+    return error;
+  if (code)
+    return makeFileError("read", from, code);
+  // As a linker leaves it. Some file systems have no permissions.
+  (void)fs::setPermissions(
+      to, static_cast<fs::perms>(fs::all_all & ~fs::getUmask()));
+  return Error::success();
+}
+
 Error BinaryBuilder::compileAll(StringRef header) {
   std::string api = printApi(library, options.api);
   std::string kernels = printKernels(library);
@@ -124,6 +163,8 @@ Error BinaryBuilder::compileAll(StringRef header) {
   if (library.embedsWeights())
     api +=
         "\n" + printWeightsAsInclusion(library, getSourcePath("_weights.bin"));
+  if (wantsHugePages())
+    api += "\n" + printHugePageRequest(library);
   if (options.singleFile)
     kernels += "\n" + std::exchange(api, "");
   for (auto [suffix, text] :
@@ -173,9 +214,13 @@ Error BinaryBuilder::link(StagedFiles &outputs) {
     if (Error error = writeFile(script, "{ global: ingot_get_model; " +
                                             library.name + "_*; local: *; };"))
       return error;
-    Command command = toolchain.getLinkCommand(objects, *output, name);
+    std::string linked = wantsHugePages() ? scratch.getPath("linked") : *output;
+    Command command = toolchain.getLinkCommand(objects, linked, name);
     llvm::append_values(command, "-Xlinker", "--version-script=" + script);
-    return runCommand(command).takeError();
+    if (Error error = runCommand(command).takeError())
+      return error;
+    return wantsHugePages() ? copyInHugePages(linked, *output)
+                            : Error::success();
   }
 
   // An import library records the name under which the DLL was linked.
