@@ -41,6 +41,8 @@ struct VerifySymbolsPass
 } // namespace
 
 static void addSchedulePasses(OpPassManager &passes, bool tuned) {
+  if (tuned)
+    passes.addPass(createExpandConv());
   passes.addPass(createExpandSoftmax({.tuned = tuned}));
   passes.addPass(createRemoveDeadCode());
   passes.addPass(createFormKernels({.tuned = tuned}));

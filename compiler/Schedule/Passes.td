@@ -14,6 +14,10 @@ def ExpandSoftmax : Schedule_Pass<"expand-softmax"> {
   let options = [tunedOption];
 }
 
+def ExpandConv : Schedule_Pass<"expand-conv"> {
+  let summary = "Make products of convolutions that have no tuned kernel";
+}
+
 def PrintFusion : Schedule_Pass<"print-fusion"> {
   let summary = "Print which tensors are stored, and by which kernels";
 }

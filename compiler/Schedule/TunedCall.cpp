@@ -46,6 +46,10 @@ static std::optional<Kind> chooseKernel(graph::ConvOp op) {
   return std::nullopt;
 }
 
+bool ingot::hasTunedKernel(graph::ConvOp op) {
+  return chooseKernel(op).has_value();
+}
+
 static bool keepsMatrices(GraphBuilder &b, Operation *view) {
   Expr from = b.wrap(view->getOperand(0)), to = b.wrap(view->getResult(0));
   return isa<graph::ReshapeOp>(view) && from.getRank() >= 2 &&

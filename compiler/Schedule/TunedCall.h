@@ -61,6 +61,8 @@ struct TunedCall {
 
 StringRef getName(TunedCall::Kind kind);
 
+bool hasTunedKernel(graph::ConvOp op);
+
 /// The operations that `findTunedCalls` will give to attention kernels.
 DenseSet<Operation *> findAttentionOperations(GraphBuilder &b, Block &entry);
 
