@@ -88,7 +88,12 @@ void ingot::learnFrom(Operation *op, Facts &facts) {
   } else if (auto bind = dyn_cast<dim::BindOp>(op)) {
     facts.declare(bind.getSymbol(), bind.getLowerAttr(), bind.getUpperAttr());
   } else if (auto require = dyn_cast<dim::RequireOp>(op)) {
-    facts.assume(require.getCondition());
+    // The range of a number format would pass for a bound to plan memory at.
+    SymbolSet symbols;
+    if (require.getLimit())
+      require.getCondition().collectSymbols(symbols);
+    if (llvm::all_of(symbols, isParameter))
+      facts.assume(require.getCondition());
   }
 }
 

@@ -51,9 +51,11 @@ static Shape inferAtRunTime(GraphBuilder &b, Dim count, ArrayRef<Dim> entries,
                 (eq(unknowns, 1) & ne(known, 0) & eq(mod(count, known), 0)),
             message);
 
-  // Fresh symbols keep these formulas out of every later size. No size exceeds
-  // the count, unless that is 0.
-  Dim bound = b.facts.proves(gt(count, 0)) ? count : Dim();
+  // Fresh symbols keep these formulas out of every later size. The count bounds
+  // each of them, but memory for several at that bound would be far too much.
+  bool isBounded = b.facts.proves(gt(count, 0)) &&
+                   llvm::count_if(entries, dependsOnValues) == 1;
+  Dim bound = isBounded ? count : Dim();
   Shape shape;
   for (Dim entry : entries) {
     if (b.facts.proves(ge(entry, 0))) {
