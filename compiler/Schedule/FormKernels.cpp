@@ -1,5 +1,6 @@
 //===- FormKernels.cpp - From tensors to buffers and kernels --------------===//
 
+#include "compiler/Builder/Indexing.h"
 #include "compiler/Builder/ScalarCloner.h"
 #include "compiler/Schedule/KernelBuilder.h"
 #include "compiler/Schedule/Passes.h"
@@ -38,8 +39,7 @@ private:
   void form(graph::AssignOp op);
   void form(graph::SnapshotOp op);
 
-  /// Builds loops that copy `source` to the block of `target` at `starts`.
-  void copy(Value source, Value target, Index starts = {});
+  void copy(Value source, Value target);
 
   Block &entry;
   GraphBuilder b;
@@ -49,12 +49,9 @@ private:
 
 } // namespace
 
-void KernelFormer::copy(Value source, Value target, Index starts) {
+void KernelFormer::copy(Value source, Value target) {
   auto copyElement = [&](Index index) {
-    Shape moved(index);
-    for (auto [position, start] : llvm::zip(moved, starts))
-      position = position + start;
-    kernels.write(target, moved, kernels.read(source, index));
+    kernels.write(target, index, kernels.read(source, index));
   };
   b.forEach(b.wrap(source).getShape(), copyElement, dim::LoopKind::Parallel);
 }
@@ -161,8 +158,25 @@ void KernelFormer::form(graph::CallOp op) {
 }
 
 void KernelFormer::form(graph::AssignOp op) {
+  AssignGroup group = plan.getAssignGroup(op);
+  if (op != group.back())
+    return;
+  Shape shape = b.wrap(getAssignedSource(op)).getShape();
+  auto assignElements = [&](Index index) {
+    auto values = llvm::map_to_vector(group, [&](graph::AssignOp assign) {
+      return kernels.read(getAssignedSource(assign), index);
+    });
+    for (auto [assign, value] : llvm::zip(group, values)) {
+      Shape target =
+          reshapeIndex(index, shape, b.wrap(assign.getValue()).getShape(),
+                       b.getContext(), b.facts);
+      for (auto [position, start] : llvm::zip(target, assign.getStarts()))
+        position = position + start;
+      kernels.write(assign.getCell(), target, value);
+    }
+  };
   kernels.buildKernel(
-      {}, [&] { copy(op.getValue(), op.getCell(), op.getStarts()); });
+      {}, [&] { b.forEach(shape, assignElements, dim::LoopKind::Parallel); });
 }
 
 void KernelFormer::form(graph::SnapshotOp op) {

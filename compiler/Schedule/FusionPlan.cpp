@@ -26,6 +26,10 @@ static bool hasLoops(Operation *op) {
 
 FusionPlan::FusionPlan(GraphBuilder &b, Block &entry, bool tuned) : b(b) {
   collect(entry);
+  assignGroups = groupAssignments(operations);
+  for (const AssignGroup &group : assignGroups)
+    for (AssignOp assign : group)
+      assignGroupOf[assign] = &group;
   if (tuned)
     calls = findTunedCalls(b, entry);
   for (const TunedCall &call : calls) {
@@ -176,14 +180,15 @@ bool FusionPlan::shouldStore(Operation *op, ArrayRef<Access> readers) const {
 bool FusionPlan::isOverwrittenWhileRead(SnapshotOp snapshot) const {
   Block *block = snapshot->getBlock();
   for (Operation *user : snapshot.getCell().getUsers()) {
-    Operation *writer = isa<SnapshotOp, ReadOp>(user)
-                            ? nullptr
-                            : block->findAncestorOpInBlock(*user);
+    if (isa<SnapshotOp, ReadOp>(user))
+      continue;
+    auto assign = dyn_cast<AssignOp>(user);
+    Operation *kernel = assign ? AssignOp(getAssignGroup(assign).back()) : user;
+    Operation *writer = block->findAncestorOpInBlock(*kernel);
     if (!writer || writer->isBeforeInBlock(snapshot))
       continue;
     for (const Access &access : accesses.lookup(snapshot.getResult())) {
-      auto assign = dyn_cast<AssignOp>(user);
-      bool inPlace = access.root == writer && writer == user && assign &&
+      bool inPlace = access.root == writer && writer == kernel && assign &&
                      access.path == 0 && !access.needsMemory &&
                      getShape(assign.getValue()) == getShape(assign.getCell());
       if (!inPlace &&
@@ -220,7 +225,9 @@ void FusionPlan::decide(Operation *op) {
     else if (needsCopy(output))
       readWhole(output.getValue(), 0);
   } else if (auto assign = dyn_cast<AssignOp>(op)) {
-    readWhole(assign.getValue(), 0);
+    Value source = getAssignedSource(assign);
+    addAccess(source, {.root = AssignOp(getAssignGroup(assign).back()),
+                       .rows = getRank(source)});
   } else if (auto snapshot = dyn_cast<SnapshotOp>(op)) {
     if (isOverwrittenWhileRead(snapshot))
       stored.insert(snapshot);

@@ -11,6 +11,7 @@
 #ifndef INGOT_COMPILER_SCHEDULE_FUSIONPLAN_H
 #define INGOT_COMPILER_SCHEDULE_FUSIONPLAN_H
 
+#include "compiler/Schedule/AssignGroup.h"
 #include "compiler/Schedule/TunedCall.h"
 
 namespace ingot {
@@ -34,6 +35,9 @@ public:
     return callAt.lookup(op);
   }
   const RowGroup *getRowGroup(Operation *op) const;
+  const AssignGroup &getAssignGroup(graph::AssignOp op) const {
+    return *assignGroupOf.at(op);
+  }
 
   /// For a snapshot: whether it needs a copy of its cell.
   bool isStored(Value tensor) const { return stored.contains(tensor); }
@@ -83,6 +87,8 @@ private:
   DenseMap<Operation *, const TunedCall *> callAt;
   DenseSet<Operation *> inCalls;
   DenseMap<Operation *, RowGroup> groups;
+  std::vector<AssignGroup> assignGroups;
+  DenseMap<Operation *, const AssignGroup *> assignGroupOf;
   DenseMap<Value, SmallVector<Access, 1>> accesses;
   DenseMap<Value, graph::OutputOp> homes;
   DenseSet<Operation *> copied;

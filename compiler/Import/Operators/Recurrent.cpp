@@ -230,17 +230,20 @@ Exprs RecurrentLayer::run(int64_t index) {
     Exprs states = getStates();
     Exprs next = kind.step(cell, squeeze(input, {0, 2}), states);
 
-    // A row beyond its length keeps its states, and gives zeros.
-    Expr isActive = lengths ? gt(lengths, step) : Expr();
-    for (auto [state, old] : llvm::zip(next, states))
-      state = isActive ? select(isActive, state, old) : state;
-    for (auto [target, state] : llvm::reverse(llvm::zip(cells, next)))
-      b.assign(target, state);
-    if (output) {
-      Expr y = b.snapshot(cells[0]);
-      y = isActive ? select(isActive, y, 0.0) : y;
-      b.assign(output, b.reshape(y, {one, batch, one, hidden}), starts);
+    Expr y = next[0];
+    if (lengths) {
+      // A row beyond its length keeps its states, and gives zeros.
+      Expr isActive = b.generate({batch, hidden}, [&](ArrayRef<Dim> at) {
+        return gt(lengths[{at[0], zero}], step);
+      });
+      y = select(isActive, y, 0.0);
+      for (auto [state, old] : llvm::zip(next, states))
+        state = select(isActive, state, old);
     }
+    for (auto [target, state] : llvm::zip(cells, next))
+      b.assign(target, state);
+    if (output)
+      b.assign(output, b.reshape(y, {one, batch, one, hidden}), starts);
   });
 
   Exprs finals = getStates();
