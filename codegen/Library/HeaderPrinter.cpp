@@ -47,7 +47,7 @@ static std::string describeType(const Port &port) {
   case ValueKind::Tensor:
     return element + toString(port.shape);
   case ValueKind::OptionalTensor:
-    return "optional " + element + toString(port.shape);
+    return "optional " + element;
   case ValueKind::Sequence:
     return "sequence of " + element;
   case ValueKind::OptionalSequence:

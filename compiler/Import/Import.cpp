@@ -3,6 +3,8 @@
 #include "compiler/Import/Import.h"
 
 #include "compiler/Import/Analysis.h"
+#include "compiler/Import/Control/Lists.h"
+#include "compiler/Import/Control/Sequence.h"
 #include "compiler/Import/DimFields.h"
 #include "compiler/Import/Reader/Reader.h"
 #include "compiler/Import/Scope.h"
@@ -91,9 +93,12 @@ static Data buildInputs(GraphBuilder &b, const GraphDef &graph,
 }
 
 static Port buildOutput(GraphBuilder &b, int64_t index,
-                        const ValueDef &declared, const Datum &datum,
-                        bool isValue) {
+                        const ValueDef &declared, Datum datum, bool isValue) {
   setPortLocation(b, "output", declared.name);
+  datum = matchOptional(b, datum, declared.type);
+  Expr rank = datum.container ? datum.container->rank : Expr();
+  if (rank)
+    datum = datum.container->sequence.at(b.dim(0));
   Port port;
   port.name = declared.name;
   port.isValue = isValue || datum.container;
@@ -109,6 +114,8 @@ static Port buildOutput(GraphBuilder &b, int64_t index,
     b.fail("is declared as " + getName(*declared.type.type) +
            ", but the graph computes " + getName(port.type));
   b.create<graph::OutputOp>(index, port.name, datum.tensor, isValue);
+  if (rank)
+    callForEffect(b, "SetOutputRank", {b.dim(index), b.bindAll(rank).front()});
   return port;
 }
 

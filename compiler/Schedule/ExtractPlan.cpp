@@ -8,6 +8,7 @@
 #include "compiler/Schedule/Passes.h"
 #include "compiler/Schedule/Planned.h"
 #include "dialects/Dim/Symbols.h"
+#include "dialects/Graph/GraphOps.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace ingot {
@@ -37,6 +38,14 @@ static LogicalResult planOutput(kernel::CallOp call, ImplicitLocOpBuilder &b,
   return success();
 }
 
+/// Of an operand that the importer gave as a size.
+static Dim getSize(Value operand) {
+  if (auto constant = operand.getDefiningOp<graph::ScalarOp>())
+    return Dim::get(operand.getContext(),
+                    cast<IntegerAttr>(constant.getValue()).getInt());
+  return cast<dim::ValueOp>(operand.getDefiningOp()).getFormula();
+}
+
 namespace {
 
 struct ExtractPlanPass : ingot::impl::ExtractPlanBase<ExtractPlanPass> {
@@ -60,6 +69,13 @@ struct ExtractPlanPass : ingot::impl::ExtractPlanBase<ExtractPlanPass> {
         if (failed(planOutput(call, b, planned, facts)))
           return signalPassFailure();
         op.erase();
+      } else if (call && call.getCallee() == "SetOutputRank") {
+        auto operands = llvm::map_to_vector(call.getInputs(), getSize);
+        if (planned.covers(operands[1]))
+          kernel::Arguments(b)
+              .add(operands[0])
+              .add(operands[1])
+              .call(call.getCallee());
       } else if (call && call.getCallee() == "SetWorkspaceBytes") {
         b.clone(op, copies);
         op.erase();

@@ -130,13 +130,14 @@ ingot_status PlanModel(const Model &model, ingot_context *context,
     return INGOT_ERROR_ARGUMENT;
   Env env = BeginCall(model, *context);
   env.planned_shapes = shapes;
+  env.planned_ranks = ranks;
   env.planned_bytes = bytes;
+  for (int32_t i = 0; ranks && i < model.output_count; ++i)
+    ranks[i] = model.outputs[i].rank;
   ReplacePinnedZeros(model, dims);
   PlanCall(env, dims);
   if (workspace_bytes)
     *workspace_bytes = Failed(env) ? 0 : size_t(env.workspace_bytes);
-  for (int32_t i = 0; ranks && i < model.output_count; ++i)
-    ranks[i] = model.outputs[i].rank;
   return env.status;
 }
 

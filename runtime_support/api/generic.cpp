@@ -110,13 +110,12 @@ void BindInputs(Env &env, const ingot_value *inputs, int64_t *dims) {
       continue;
     if (port.kind == INGOT_SEQUENCE)
       CheckSequence(env, port, inputs[i]);
+    else if (port.flags & INGOT_PORT_OPTIONAL)
+      CheckTensor(env, port,
+                  inputs[i]); // Its shape is checked when it is read.
     else
       BindTensor(env, inputs, i, dims);
   }
-  // What only an absent optional would have set.
-  for (int32_t i = 0; i < model.dim_count; ++i)
-    if (dims[i] == kUnbound)
-      dims[i] = model.dims[i].lower;
 }
 
 void PlanGenericCall(Env &env, const Values &values, int64_t *dims) {

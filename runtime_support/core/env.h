@@ -31,6 +31,7 @@ struct Env {
   int64_t workspace_bytes = 0;
   ingot_value *planned_values = nullptr;
   int64_t (*planned_shapes)[INGOT_MAX_RANK] = nullptr;
+  int32_t *planned_ranks = nullptr;
   size_t *planned_bytes = nullptr;
 };
 
@@ -165,6 +166,9 @@ INGOT_ALWAYS_INLINE void SetOutputShape(Env &env, int64_t i,
                                         const int64_t (&shape)[N]) {
   SetOutputShape(env, i, Sizes(shape, N));
 }
+// For an output whose rank varies: drops leading axes of size 1 from the shape
+// that was planned, or in Run from the one that was written.
+void SetOutputRank(Env &env, int64_t i, int64_t rank);
 // Without the slack for alignment.
 INGOT_ALWAYS_INLINE void SetWorkspaceBytes(Env &env, int64_t bytes) {
   env.workspace_bytes = bytes;

@@ -38,4 +38,23 @@ void SetOutputShape(Env &env, int64_t i, Sizes shape) {
     planned[axis] = shape.data[axis];
 }
 
+void SetOutputRank(Env &env, int64_t i, int64_t rank) {
+  const ingot_port &port = env.model->outputs[i];
+  int64_t *shape = env.planned_shapes ? env.planned_shapes[i] : nullptr;
+  int32_t *current = env.planned_ranks ? env.planned_ranks + i : nullptr;
+  ingot_value *value = env.planned_values ? env.planned_values + i
+                       : env.outputs && IsPassedAsValue(port)
+                           ? &OutputValue(env, i)
+                           : nullptr;
+  if (value) {
+    shape = value->shape;
+    current = &value->rank;
+  }
+  if (!shape || !current)
+    return;
+  for (int64_t axis = 0; axis < rank; ++axis)
+    shape[axis] = shape[axis + *current - rank];
+  *current = int32_t(rank);
+}
+
 } // namespace ingot_rt

@@ -186,7 +186,40 @@ Container Container::of(const Datum &datum) {
 
 Datum Container::toDatum() const {
   const std::optional<SmallVector<Expr>> &items = sequence.getItems();
-  if (kind == ValueKind::Tensor && items)
+  if (kind == ValueKind::Tensor && items && !rank)
     return items->front();
   return {std::make_shared<const Container>(*this)};
+}
+
+Datum ingot::makeOptional(GraphBuilder &b, ValueKind kind,
+                          const Sequence &contents, bool isPresent) {
+  return Container{holdsSequence(kind) ? ValueKind::OptionalSequence
+                                       : ValueKind::OptionalTensor,
+                   contents, b.splat(DType::Bool, isPresent)}
+      .toDatum();
+}
+
+Datum ingot::unwrapOptional(const Datum &datum) {
+  if (!datum.container || !isOptional(datum.container->kind))
+    return datum;
+  const Container &optional = *datum.container;
+  GraphBuilder &b = optional.isPresent.getBuilder();
+  Dim isPresent =
+      b.bind(b.read(optional.isPresent, {}), b.dim(0), b.dim(1), "present");
+  b.require(ne(isPresent, 0), Message() << "reads an optional that is empty");
+  if (holdsSequence(optional.kind))
+    return Container{ValueKind::Sequence, optional.sequence, {}}.toDatum();
+  return optional.sequence.at(b.dim(0));
+}
+
+Datum ingot::matchOptional(GraphBuilder &b, const Datum &datum,
+                           const DeclaredType &declared) {
+  if (!datum || !declared.type)
+    return datum;
+  if (!isOptional(declared.kind))
+    return unwrapOptional(datum);
+  Container contents = Container::of(datum);
+  return isOptional(contents.kind) || contents.rank
+             ? datum
+             : makeOptional(b, contents.kind, contents.sequence, true);
 }

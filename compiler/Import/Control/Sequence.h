@@ -82,8 +82,7 @@ inline bool holdsSequence(ValueKind kind) {
   return kind == ValueKind::Sequence || kind == ValueKind::OptionalSequence;
 }
 
-/// An optional tensor has one item or none. The kind `Tensor` is for an output
-/// of the model whose rank differs between runs.
+/// An optional tensor has one item or none.
 struct Container {
   /// Views a tensor as a container too.
   static Container of(const Datum &datum);
@@ -93,7 +92,18 @@ struct Container {
   Sequence sequence;
   /// For an optional: a Bool tensor of rank 0.
   Expr isPresent;
+  /// The kind `Tensor` is for an output of the model whose rank differs between
+  /// runs. This int64 tensor is that rank; the item has leading ones besides.
+  Expr rank = {};
 };
+
+/// Wraps a value in an optional or takes it out of one, as `declared` says.
+Datum matchOptional(GraphBuilder &b, const Datum &datum,
+                    const DeclaredType &declared);
+/// Requires that an optional is present. Gives any other value as it is.
+Datum unwrapOptional(const Datum &datum);
+Datum makeOptional(GraphBuilder &b, ValueKind kind, const Sequence &contents,
+                   bool isPresent);
 
 } // namespace ingot
 

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "compiler/Import/Analysis.h"
 #include "compiler/Import/Control/Fork.h"
+#include "compiler/Import/Operators/Support.h"
 #include "compiler/Import/Scope.h"
 
 using namespace ingot;
@@ -66,6 +66,7 @@ private:
   void defineFlag(Scope &target, bool value) const;
   Data lookupAll(bool side, ArrayRef<StringRef> names) const;
   size_t join(ArrayRef<StringRef> names);
+  size_t joinOutputs(ArrayRef<StringRef> live, ArrayRef<StringRef> mixed);
   size_t keepOnly(bool side, const ModelError &cause);
   size_t endWith(ArrayRef<StringRef> live, ArrayRef<StringRef> mixed);
 
@@ -120,33 +121,64 @@ size_t Scope::Splitter::keepOnly(bool side, const ModelError &cause) {
 /// The graph has ended, and the outputs `mixed` still differ in rank.
 size_t Scope::Splitter::endWith(ArrayRef<StringRef> live,
                                 ArrayRef<StringRef> mixed) {
-  if (scope.outerSizes) {
-    SymbolSet symbols;
-    split.condition.collectSymbols(symbols);
-    if (llvm::all_of(symbols, [&](Symbol symbol) {
-          return isParameter(symbol) ||
-                 b.sizeNames.isAmongFirst(symbol, *scope.outerSizes);
-        }))
-      throw RankSplit(split.condition);
-  }
+  if (!scope.outerSizes)
+    return joinOutputs(live, mixed);
+  SymbolSet symbols;
+  split.condition.collectSymbols(symbols);
+  if (llvm::all_of(symbols, [&, outer = *scope.outerSizes](Symbol symbol) {
+        return isParameter(symbol) || b.sizeNames.isAmongFirst(symbol, outer);
+      }))
+    throw RankSplit(split.condition);
 
-  // An `ingot_value` carries its rank.
-  SmallVector<bool> isValue = scope.outerSizes
-                                  ? SmallVector<bool>(graph.outputs.size())
-                                  : findValueOutputs(graph);
-  for (auto [output, carriesRank] : llvm::zip(graph.outputs, isValue)) {
-    if (carriesRank || !llvm::is_contained(mixed, output.name))
-      continue;
-    Expr whenTrue = sides[1].scope.lookup(output.name).tensor;
-    bool side = whenTrue && output.type.shape &&
-                std::ssize(*output.type.shape) == whenTrue.getRank();
-    return keepOnly(
-        side,
-        ModelError(
-            NameLoc::get(b.getStringAttr("output '" + output.name + "'")),
-            "would change its rank, which must be the same in every run"));
+  const ValueDef &output =
+      *llvm::find_if(graph.outputs, [&](const ValueDef &candidate) {
+        return candidate.name == mixed.front();
+      });
+  int64_t rank = sides[1].scope.lookup(output.name).tensor.getRank();
+  return keepOnly(
+      output.type.shape && std::ssize(*output.type.shape) == rank,
+      ModelError(
+          NameLoc::get(b.getStringAttr("output '" + output.name + "'")),
+          "would leave its subgraph with another rank than in other runs"));
+}
+
+/// The model's outputs alone may differ in rank. They cross the branch with
+/// leading ones, and with their true ranks beside them.
+size_t Scope::Splitter::joinOutputs(ArrayRef<StringRef> live,
+                                    ArrayRef<StringRef> mixed) {
+  auto getTensor = [&](bool side, StringRef name) {
+    return Container::of(sides[side].scope.lookup(name)).sequence.at(b.dim(0));
+  };
+  Data values[2];
+  for (bool side : {false, true}) {
+    fork.getSide(side).build([&] {
+      for (StringRef name : live) {
+        Datum value = sides[side].scope.lookup(name);
+        if (!llvm::is_contained(mixed, name)) {
+          values[side].push_back(value);
+          continue;
+        }
+        Expr tensor = getTensor(side, name);
+        Expr rank = value.container ? value.container->rank
+                                    : b.sizes({b.dim(tensor.getRank())});
+        while (tensor.getRank() < getTensor(!side, name).getRank())
+          tensor = unsqueeze(tensor, 0);
+        values[side].append({tensor, rank});
+      }
+    });
   }
-  return join(live);
+  Data joined = fork.join(values[1], values[0]);
+  ArrayRef<Datum> rest = joined;
+  for (StringRef name : live) {
+    Datum value = rest.consume_front();
+    if (llvm::is_contained(mixed, name)) {
+      Container output = Container::of(value);
+      output.rank = rest.consume_front().tensor;
+      value = output.toDatum();
+    }
+    scope.define(name, value);
+  }
+  return graph.nodes.size();
 }
 
 size_t Scope::Splitter::run() {

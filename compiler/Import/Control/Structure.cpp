@@ -8,7 +8,8 @@ Structure::Structure(const Datum &datum) {
   Container container = Container::of(datum);
   kind = container.kind;
   type = container.sequence.getType();
-  if (const auto &items = container.sequence.getItems())
+  const auto &items = container.sequence.getItems();
+  if (items && !container.rank)
     ranks = llvm::map_to_vector(*items, [](Expr x) { return x.getRank(); });
 }
 

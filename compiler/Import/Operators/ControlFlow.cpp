@@ -132,15 +132,21 @@ static void importLoop(Node &n, GraphBuilder &b) {
                    count ? count : b.dim(std::numeric_limits<int64_t>::max()),
                    b.dim(0));
 
-  results.set(repeat(b, count, states, [&](Dim turn, ArrayRef<Datum> values) {
-    Data inputs = {
-        asDeclared(body, 0, b.splat(Number::ofSize(DType::I64, turn))),
-        asDeclared(body, 1, b.splat(DType::Bool, 1))};
-    llvm::append_range(inputs, values);
-    Data outputs = n.importGraph(body, inputs);
-    return results.makeTurn(mayStop ? readCondition(n, outputs[0]) : Expr(),
-                            ArrayRef(outputs).drop_front());
-  }));
+  Repeated result =
+      repeat(b, count, states, [&](Dim turn, ArrayRef<Datum> values) {
+        Data inputs = {
+            asDeclared(body, 0, b.splat(Number::ofSize(DType::I64, turn))),
+            asDeclared(body, 1, b.splat(DType::Bool, 1))};
+        llvm::append_range(inputs, values);
+        Data outputs = n.importGraph(body, inputs);
+        return results.makeTurn(mayStop ? readCondition(n, outputs[0]) : Expr(),
+                                ArrayRef(outputs).drop_front());
+      });
+  // A state may start as an optional and end as what that holds.
+  for (auto [state, output] :
+       llvm::zip(result.states, llvm::drop_begin(body.outputs)))
+    state = matchOptional(b, state, output.type);
+  results.set(result);
 }
 
 static Expr getItem(Expr x, Dim position) {

@@ -194,23 +194,18 @@ static void importMap(Node &n, GraphBuilder &b) {
 }
 
 static Datum importOptional(Node &n, GraphBuilder &b) {
-  auto wrap = [&](ValueKind kind, const Sequence &contents, bool isPresent) {
-    return Container{holdsSequence(kind) ? ValueKind::OptionalSequence
-                                         : ValueKind::OptionalTensor,
-                     contents, b.splat(DType::Bool, isPresent)}
-        .toDatum();
-  };
   if (Datum datum = n.datum(0)) {
     n.ignore("type");
     Container contents = Container::of(datum);
     if (isOptional(contents.kind))
       n.fail("cannot hold another optional");
-    return wrap(contents.kind, contents.sequence, true);
+    return makeOptional(b, contents.kind, contents.sequence, true);
   }
   const DeclaredType &type = n.getType("type");
   if (!type.type || !type.unsupported.empty())
     n.fail("has a type that is not supported");
-  return wrap(type.kind, Sequence::ofItems(b, *type.type, {}), false);
+  return makeOptional(b, type.kind, Sequence::ofItems(b, *type.type, {}),
+                      false);
 }
 
 static Expr importHasElement(Node &n, GraphBuilder &b) {
@@ -220,24 +215,12 @@ static Expr importHasElement(Node &n, GraphBuilder &b) {
   return b.splat(DType::Bool, static_cast<bool>(datum));
 }
 
-static Datum importGetElement(Node &n, GraphBuilder &b) {
-  Datum datum = n.datum(0);
-  if (!datum.container || !isOptional(datum.container->kind))
-    return datum;
-  const Container &optional = *datum.container;
-  Dim isPresent =
-      b.bind(b.read(optional.isPresent, {}), b.dim(0), b.dim(1), "present");
-  b.require(ne(isPresent, 0), Message() << "reads an optional that is empty");
-  if (holdsSequence(optional.kind))
-    return toDatum(optional.sequence);
-  return optional.sequence.at(b.dim(0));
-}
-
 namespace ingot {
 void addSequencesOperators(OperatorTable &table) {
   table.add("ConcatFromSequence", importConcat);
   table.add("Optional", importOptional);
-  table.add("OptionalGetElement", importGetElement);
+  table.add("OptionalGetElement",
+            [](Node &n, GraphBuilder &) { return unwrapOptional(n.datum(0)); });
   table.add("OptionalHasElement", importHasElement).readsShapeOf({0});
   table.add("SequenceAt", importAt)
       .sizedBy({1})
