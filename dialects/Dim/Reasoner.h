@@ -129,6 +129,7 @@ private:
   // SimplifyDim.cpp
   Dim simplify(Atom atom);
   Dim simplifyOperation(Atom atom);
+  Dim moveIntoExtreme(Dim dim);
   Dim simplifySelect(Atom atom);
   Dim simplifyQuotient(Dim dividend, Dim divisor);
   Dim divideByPositive(Dim dividend, Dim divisor);

@@ -2,6 +2,8 @@
 
 #include "dialects/Dim/Reasoner.h"
 
+#include "llvm/ADT/SetOperations.h"
+
 #include <numeric>
 
 using namespace ingot;
@@ -36,6 +38,9 @@ Dim Reasoner::simplify(Dim dim) {
     return cast<Dim>(done);
   Dim result = cancelExactQuotients(
       joinHalves(mapAtoms(dim, [&](Atom atom) { return simplify(atom); })));
+  // Should two forms lead to each other, this entry stops at the second.
+  cache.simplified[dim] = result.overflows() ? dim : result;
+  result = moveIntoExtreme(result);
   if (Dim wide = expand(result); wide != result) {
     wide = cancelExactQuotients(wide);
     if (!wide.overflows() && getSize(wide) < getSize(result))
@@ -70,6 +75,42 @@ Dim Reasoner::simplify(Atom atom) {
 //===----------------------------------------------------------------------===//
 // Choices
 //===----------------------------------------------------------------------===//
+
+/// Moves the rest of a sum into each min and max that it adds or subtracts.
+static Dim distribute(Dim dim) {
+  for (Atom atom : getAtoms(dim)) {
+    bool isMin = atom.getKind() == Atom::Kind::Min;
+    auto [scale, rest] = divide(dim, atom);
+    // A symbol that was outside all choices may be a loop's index, whose stride
+    // must stay visible.
+    if ((!isMin && atom.getKind() != Atom::Kind::Max) ||
+        (!scale.is(1) && !scale.is(-1)) ||
+        !llvm::set_is_subset(getSymbols(rest),
+                             SymbolSet(llvm::from_range, getSymbols(atom))))
+      continue;
+    Dim result;
+    for (Dim operand : atom.getOperands()) {
+      Dim part = distribute(rest + scale * operand);
+      if (result)
+        part = isMin == scale.is(1) ? min(result, part) : max(result, part);
+      result = part;
+    }
+    return result;
+  }
+  return dim;
+}
+
+/// Writes `n - max(n - 3, 0)` as `min(n, 3)`, where that is shorter.
+Dim Reasoner::moveIntoExtreme(Dim dim) {
+  constexpr unsigned maxSize = 16;
+  if (dim.getTerms().size() < 2 || getSize(dim) > maxSize)
+    return dim;
+  Dim moved = distribute(dim);
+  if (moved == dim || moved.overflows())
+    return dim;
+  moved = simplify(moved);
+  return getSize(moved) < getSize(dim) ? moved : dim;
+}
 
 bool Reasoner::implies(Cond premise, Cond conclusion) {
   bool follows = false;

@@ -104,6 +104,8 @@ TEST_F(FactsTest, ResolvesChoices) {
   EXPECT_EQ(formula("select(S le -1, S + T, S)"), "S");
   EXPECT_EQ(formula("select(S == 1, min(S, 64), S)"), "S");
   EXPECT_EQ(formula("min(P + S, P)"), "P");
+  EXPECT_EQ(formula("S - max(S - 3, 0)"), "min(S, 3)");
+  EXPECT_EQ(formula("max(max(S - 1, 0) - min(S, 1), 0)"), "max(S - 2, 0)");
   EXPECT_EQ(statement("min(S, 64) == S or S == 1 or min(S, 64) == 1"),
             "S <= 64");
   assume("min(S, 64) == S");
