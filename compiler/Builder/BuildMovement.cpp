@@ -1,6 +1,7 @@
 //===- BuildMovement.cpp - Operations that move elements ------------------===//
 
 #include "compiler/Builder/GraphBuilder.h"
+#include "compiler/Builder/Progression.h"
 
 using namespace ingot;
 
@@ -169,6 +170,13 @@ Expr GraphBuilder::gather(Expr input, Expr indices, int64_t axis) {
       return reshape(slice(input, starts, from, steps), shape);
     }
   }
+  // So are positions that count up to a size: the table's length is its limit.
+  if (std::optional<Extremes> extremes = findExtremes(*this, indices))
+    require(eq(indices.getCount(), 0) | (ge(extremes->least, -from[axis]) &
+                                         lt(extremes->most, from[axis])),
+            Message() << "reads at indices " << extremes->least << " to "
+                      << extremes->most << " of an axis of size "
+                      << from[axis]);
   return finish(create<graph::GatherOp>(getTensorType(input.getType(), shape),
                                         input, indices, axis));
 }
