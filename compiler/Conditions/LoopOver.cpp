@@ -83,15 +83,9 @@ void ingot::wrapInSliceLoop(ImportedModel &model, const SliceLoop &loop,
   substituteSymbols(*model.module,
                     [&](Symbol s) { return s == symbol ? step : Dim(); });
 
-  auto toDim = [&](std::optional<int64_t> bound) {
-    return bound ? Dim::get(context, *bound) : Dim();
-  };
-  for (auto parameter : entry.getOps<dim::ParameterOp>()) {
-    if (parameter.getSymbol() != symbol)
-      continue;
-    parameter.setLowerAttr(toDim(dimension.lower));
-    parameter.setUpperAttr(toDim(dimension.upper));
-  }
+  for (auto parameter : entry.getOps<dim::ParameterOp>())
+    if (parameter.getSymbol() == symbol)
+      setBounds(parameter, dimension);
   model.signature.dims[loop.field] = dimension;
 
   SmallVector<Operation *> body;

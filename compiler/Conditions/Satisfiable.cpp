@@ -44,7 +44,8 @@ LogicalResult ingot::checkSatisfiable(const ImportedModel &model,
     if (onlyEmpty && !empties)
       continue;
     error << "\n  " << cause.getNode() << " " << cause.getAction();
-    if (dim::RequireOp op = cause.origin; !op.getCondition().isFalse())
+    if (dim::RequireOp op = cause.origin;
+        !onlyEmpty && !op.getCondition().isFalse())
       error << ", which needs " << op.getCondition().str();
   }
   return error;

@@ -21,6 +21,14 @@ Block &ingot::getEntryBlock(ModuleOp module) {
   return module.lookupSymbol<func::FuncOp>("main").front();
 }
 
+void ingot::setBounds(dim::ParameterOp parameter, const DimField &dimension) {
+  auto toDim = [&](std::optional<int64_t> bound) {
+    return bound ? Dim::get(parameter.getContext(), *bound) : Dim();
+  };
+  parameter.setLowerAttr(toDim(dimension.lower));
+  parameter.setUpperAttr(toDim(dimension.upper));
+}
+
 bool ingot::isPlanned(dim::RequireOp op) {
   SymbolSet symbols;
   op.getCondition().collectSymbols(symbols);
@@ -71,6 +79,12 @@ static SmallVector<Condition> removeRepeats(ArrayRef<Condition> steps,
   return kept;
 }
 
+/// Such as that an index is in range, which says nothing of shapes.
+static bool checksOneElement(dim::RequireOp op) {
+  return op->getParentOfType<graph::GenerateOp>() ||
+         op->getParentOfType<graph::UpdateOp>();
+}
+
 /// Whether the conditions can all hold, as far as the facts can tell.
 static bool admits(Facts &facts, ArrayRef<dim::RequireOp> ops) {
   Facts::Scope scope(facts);
@@ -89,7 +103,8 @@ Validity::Validity(ModuleOp module) {
   entry.walk([&](dim::RequireOp op) {
     if (isPlanned(op))
       (op.getLimit() ? formats : planned).push_back(op);
-    else if (!op.getLimit() && deferredNodes.insert(op.getLoc()).second)
+    else if (!op.getLimit() && !checksOneElement(op) &&
+             deferredNodes.insert(op.getLoc()).second)
       deferred.push_back({op.getCondition(), op});
   });
 

@@ -9,6 +9,7 @@
 #ifndef INGOT_COMPILER_CONDITIONS_VALIDITY_H
 #define INGOT_COMPILER_CONDITIONS_VALIDITY_H
 
+#include "codegen/Signature.h"
 #include "dialects/Dim/DimOps.h"
 #include "dialects/Dim/Facts.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -46,7 +47,8 @@ struct Validity {
   SmallVector<Condition> conditions;
   /// The ranges of number formats that `conditions` do not imply.
   SmallVector<Condition> limits;
-  /// Those that depend on values or arise in a branch or loop.
+  /// Those on sizes that depend on values, or in a branch or loop; the first of
+  /// each node.
   SmallVector<Condition> deferred;
   /// Set if even empty inputs fail; the lists then end before it.
   std::optional<Condition> contradiction;
@@ -57,6 +59,9 @@ struct Validity {
 
 /// The block of `@main`.
 Block &getEntryBlock(ModuleOp module);
+
+/// Gives a parameter the bounds of `dimension`.
+void setBounds(dim::ParameterOp parameter, const DimField &dimension);
 
 /// Whether `plan` can check it: it always applies, and only to dimensions.
 bool isPlanned(dim::RequireOp op);

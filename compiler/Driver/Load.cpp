@@ -9,10 +9,41 @@
 
 using namespace ingot;
 
+/// Gives the diagnostics to `held` instead of showing them.
+static ImportedModel importQuietly(StringRef path, const ImportOptions &options,
+                                   MLIRContext &context,
+                                   std::vector<Diagnostic> &held) {
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    held.push_back(std::move(diagnostic));
+  });
+  return importModel(path, options, context);
+}
+
+/// The importer has put `--dim` into every size, so its error shows a symptom:
+/// `[1, 24]` against `[1, 30]`. Without the bounds, the condition itself shows.
+/// Returns true if they are the cause, and that was reported.
+static bool blameBounds(StringRef path, ImportOptions options,
+                        const Signature &bounded, MLIRContext &context) {
+  options.dims.clear();
+  std::vector<Diagnostic> ignored;
+  ImportedModel model = importQuietly(path, options, context, ignored);
+  if (!model.module || model.signature.dims.size() != bounded.dims.size())
+    return false;
+  for (auto parameter : getEntryBlock(*model.module).getOps<dim::ParameterOp>())
+    setBounds(parameter, bounded.dims[parameter.getIndex()]);
+  model.signature.dims = bounded.dims;
+  return failed(checkSatisfiable(model, Validity(*model.module)));
+}
+
 static ImportedModel importSatisfiable(StringRef path,
                                        const ImportOptions &options,
                                        MLIRContext &context) {
-  ImportedModel model = importModel(path, options, context);
+  std::vector<Diagnostic> held;
+  ImportedModel model = importQuietly(path, options, context, held);
+  if (model.module || options.dims.empty() ||
+      !blameBounds(path, options, model.signature, context))
+    for (Diagnostic &diagnostic : held)
+      context.getDiagEngine().emit(std::move(diagnostic));
   if (!model.module)
     return model;
   simplifySizes(*model.module);

@@ -64,11 +64,34 @@ int64_t ingot::getWeightBytes(ModuleOp module) {
   return static_cast<int64_t>(bytes);
 }
 
+/// Null if a loop can end early.
+static Dim countFlops(Region &region) {
+  Dim total = Dim::get(region.getContext(), 0);
+  for (Operation &op : region.getOps()) {
+    if (auto launch = dyn_cast<kernel::LaunchOp>(op))
+      total = total + kernel::getFormula(launch.getFlops());
+    Dim inside = Dim::get(region.getContext(), 0);
+    for (Region &nested : op.getRegions()) {
+      Dim count = countFlops(nested);
+      if (!count)
+        return {};
+      inside =
+          inside.is(0) || count.is(0) ? inside + count : max(inside, count);
+    }
+    if (auto loop = dyn_cast<dim::ForOp>(op); loop && !inside.is(0)) {
+      if (loop.getKind() == dim::LoopKind::Conditional)
+        return {};
+      inside = inside * max(loop.getEnd() - loop.getBegin(), 0);
+    }
+    total = total + inside;
+  }
+  return total;
+}
+
 Dim ingot::getFlops(ModuleOp module) {
-  Dim total = Dim::get(module.getContext(), 0);
-  for (kernel::LaunchOp launch :
-       kernel::getEntry(module)->getOps<kernel::LaunchOp>())
-    total = total + kernel::getFormula(launch.getFlops());
+  Dim total = countFlops(*kernel::getEntry(module)->getParent());
+  if (!total)
+    return {};
   SymbolSet symbols;
   total.collectSymbols(symbols);
   return llvm::all_of(symbols, isParameter) && !total.overflows() ? total

@@ -41,7 +41,7 @@ def test_blocks_in_order(tmp_path, monkeypatch):
     assert seen == set(RUNNERS)
 
 
-@pytest.mark.parametrize("command", ["compile", "run", "verify", "bench"])
+@pytest.mark.parametrize("command", ["compile", "inspect", "run", "verify", "bench"])
 def test_every_option_is_documented(command):
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     options = set(re.findall(r"--[a-z-]+", run(command, "--help")))

@@ -96,8 +96,12 @@ static void printValidity(raw_ostream &os, const Report &report) {
     rows.push_back({"for example " + llvm::join(sizes, ", ")});
   }
   if (rows.empty() && !report.signature.dims.empty())
-    rows.push_back({"any sizes"});
-  printSection(os, "Valid for (non-empty inputs)", rows);
+    rows.push_back(
+        {llvm::any_of(report.signature.dims,
+                      [](const DimField &dim) { return dim.upper.has_value(); })
+             ? "any sizes within --dim"
+             : "any sizes"});
+  printSection(os, "Valid for, among non-empty inputs", rows);
   printSection(os, "Limits of number formats", listConditions(report.limits));
 
   constexpr size_t mostDeferred = 12;
@@ -113,15 +117,18 @@ static std::string describeCost(const Cost &cost,
                                 StringRef qualifier = "") {
   if (cost.value)
     return format(*cost.value) + qualifier.str();
-  constexpr size_t longestFormula = 400;
-  std::string text = cost.formula ? cost.formula.str() : "";
-  if (text.empty() || text.size() > longestFormula)
-    text = "depends on the dimensions; pin them with --dim";
-  else
-    text = (cost.isExact ? "" : "at most ") + text + unit.str();
   if (cost.most)
     return "at most " + format(*cost.most) + qualifier.str() + " within --dim";
-  return text;
+  constexpr size_t readable = 100, bearable = 400;
+  std::string text = cost.formula ? cost.formula.str() : "";
+  bool isExact = cost.isExact;
+  if (text.size() > readable && cost.outline && cost.outline != cost.formula) {
+    text = cost.outline.str();
+    isExact = false;
+  }
+  if (text.empty() || text.size() > bearable)
+    return "has no short formula, or depends on values";
+  return (isExact ? "" : "at most ") + text + unit.str();
 }
 
 static void printCosts(raw_ostream &os, const Report &report) {

@@ -16,6 +16,15 @@ static std::vector<ReportedCondition> describe(ArrayRef<Condition> conditions) {
   return described;
 }
 
+static void setFormula(Cost &cost, Dim formula, Facts facts) {
+  MLIRContext *context = formula.getContext();
+  Symbol threads = Symbol::get(context, "threads");
+  facts.declare(threads, Dim::get(context, 0), Dim());
+  cost.formula = facts.simplify(formula).substitute(getThreadsSymbol(context),
+                                                    Dim::get(threads));
+  cost.outline = relaxToPolynomial(cost.formula, facts);
+}
+
 /// Memory and work are those of the compiled model, so they take a schedule.
 static void addCosts(ModuleOp module, const Facts &facts, Report &report) {
   MLIRContext *context = module.getContext();
@@ -35,14 +44,12 @@ static void addCosts(ModuleOp module, const Facts &facts, Report &report) {
   report.workspace.isExact = workspace.isExact;
   report.workspace.value = evaluateWorkspace(module, fixedSize);
   if (workspace.formula)
-    report.workspace.formula =
-        facts.simplify(workspace.formula)
-            .substitute(threads, Dim::get(Symbol::get(context, "threads")));
+    setFormula(report.workspace, workspace.formula, facts);
   if (workspace.bound && isBounded)
     report.workspace.most = workspace.bound.evaluate(fixedSize);
 
   if (Dim flops = getFlops(module); flops && !flops.overflows()) {
-    report.flops.formula = facts.simplify(flops);
+    setFormula(report.flops, flops, facts);
     report.flops.value = flops.evaluate(fixedSize);
     if (isBounded)
       report.flops.most = facts.getRange(flops).upper;

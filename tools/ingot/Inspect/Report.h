@@ -18,6 +18,8 @@ struct Cost {
   Dim formula;
   /// Whether the formula is the amount itself, and not a bound on it.
   bool isExact = true;
+  /// A polynomial that is never below `formula`, for where that is long.
+  Dim outline;
   /// At one thread: the amount if all dimensions are fixed, and the most that
   /// it can be if they are bounded.
   std::optional<int64_t> value, most;
@@ -43,6 +45,9 @@ struct Report {
 /// Errors in the model go to the context as diagnostics.
 Report makeReport(StringRef path, const ImportOptions &options,
                   MLIRContext &context);
+
+/// A polynomial in the symbols that is never below `dim`, or null.
+Dim relaxToPolynomial(Dim dim, const Facts &facts);
 
 void printText(raw_ostream &os, const Report &report, bool withTensors);
 void printJson(raw_ostream &os, const Report &report);
