@@ -2,8 +2,8 @@
 
 #include "compiler/Driver/Diagnostics.h"
 #include "compiler/Driver/Files.h"
-#include "tools/ingot/Data/Sample.h"
 #include "tools/ingot/Profile.h"
+#include "tools/ingot/Sample.h"
 #include "tools/ingot/Text.h"
 
 using namespace ingot;
@@ -18,43 +18,24 @@ struct BenchArguments {
 };
 } // namespace
 
-static Expected<std::vector<int64_t>>
+static Expected<DimSizes>
 chooseSizes(const ingot_model &model, const PortValues &given,
             ArrayRef<ImportOptions::DimBounds> bounds) {
-  auto requested = getRequestedSizes(model, given, bounds);
+  Expected<RequestedSizes> requested = getRequestedSizes(model, given, bounds);
   if (!requested)
     return requested.takeError();
-  std::vector<int64_t> sizes;
-  for (auto [index, size] : llvm::enumerate(*requested)) {
+  DimSizes sizes = getSmallestSizes(model, *requested);
+  if (!isValid(model, sizes))
+    for (const DimSizes &valid : findValidSizes(model, *requested, 1))
+      sizes = valid;
+  for (auto [index, size] : llvm::enumerate(sizes)) {
     const ingot_dim &dim = model.dims[index];
-    sizes.push_back(
-        size.value_or(std::clamp<int64_t>(1, dim.lower, dim.upper)));
-    if (!size && dim.lower != dim.upper)
+    if (!(*requested)[index] && dim.lower != dim.upper)
       printMessage(DiagnosticSeverity::Note, "ingot",
                    llvm::formatv("taking {0} = {1}; set it with --dim {0}=SIZE",
-                                 dim.field, sizes.back()));
+                                 dim.field, size));
   }
   return sizes;
-}
-
-/// Runs once with made-up inputs. Ones suit ids and masks; zeros are the next
-/// guess, for an index into something of length 1.
-static Error runFirst(Session &session, const PortValues &given,
-                      ArrayRef<int64_t> sizes, std::vector<PortData> &inputs) {
-  ingot_status status = INGOT_ERROR_VALUE;
-  for (int64_t integer = 1; integer >= 0 && status == INGOT_ERROR_VALUE;
-       --integer) {
-    PortValues values = given;
-    if (Error error =
-            addSampleInputs(session.getModel(), sizes, integer, values))
-      return error;
-    if (Error error = requireAllInputs(std::move(values), session.getModel())
-                          .moveInto(inputs))
-      return error;
-    if ((status = session.prepare(inputs)) == INGOT_OK)
-      status = session.run();
-  }
-  return status == INGOT_OK ? Error::success() : session.getFailure();
 }
 
 static Error measure(Session &session, double seconds, raw_ostream &os) {
@@ -111,12 +92,13 @@ static Error bench(BenchArguments &arguments) {
   Expected<PortValues> given = readInputs(arguments.inputs, model);
   if (!given)
     return given.takeError();
-  Expected<std::vector<int64_t>> sizes = chooseSizes(model, *given, bounds);
+  Expected<DimSizes> sizes = chooseSizes(model, *given, bounds);
   if (!sizes)
     return sizes.takeError();
-  std::vector<PortData> inputs;
-  if (Error error = runFirst(*session, *given, *sizes, inputs))
-    return error;
+  Expected<std::vector<PortData>> inputs =
+      runOnSample(*session, *given, *sizes);
+  if (!inputs)
+    return inputs.takeError();
 
   raw_ostream &os = llvm::outs();
   for (auto [index, size] : llvm::enumerate(*sizes))

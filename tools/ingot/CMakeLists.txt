@@ -12,3 +12,7 @@ target_link_libraries(ingot
 set_target_properties(ingot PROPERTIES
   INSTALL_RPATH "$ORIGIN/../lib;${toolchain_prefix}/lib")
 install(TARGETS ingot)
+
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/reference.py"
+  "${data}/reference.py" SYMBOLIC)
+install(FILES reference.py DESTINATION share/ingot)

@@ -3,7 +3,8 @@
 #include "compiler/Driver/Diagnostics.h"
 #include "compiler/Driver/Files.h"
 #include "tools/ingot/Data/Compare.h"
-#include "tools/ingot/Session.h"
+#include "tools/ingot/Reference.h"
+#include "tools/ingot/Sample.h"
 #include "llvm/Support/Path.h"
 
 using namespace ingot;
@@ -17,7 +18,31 @@ struct VerifyArguments {
   std::vector<std::string> data;
   /// Negative unless given.
   Tolerance tolerance = {-1, -1};
-  bool quiet = false;
+  bool perNode = false, quiet = false;
+};
+
+class Tally {
+public:
+  explicit Tally(bool quiet) : quiet(quiet) {}
+
+  void add(StringRef label, Expected<std::string> verdict) {
+    ++(verdict ? passed : failed);
+    if (!verdict)
+      printMessage(DiagnosticSeverity::Error, label,
+                   llvm::toString(verdict.takeError()));
+    else if (!quiet)
+      (llvm::outs() << label << ": " << *verdict << "\n").flush();
+  }
+
+  Error finish() const {
+    if (!quiet)
+      llvm::outs() << passed << " passed, " << failed << " failed\n";
+    return failed > 0 ? makeReportedError() : Error::success();
+  }
+
+private:
+  bool quiet;
+  size_t passed = 0, failed = 0;
 };
 } // namespace
 
@@ -54,7 +79,7 @@ static std::vector<std::string> findDataSets(ArrayRef<std::string> paths) {
 static Expected<Tolerance> getTolerance(StringRef dataSet, Tolerance given) {
   Tolerance tolerance;
   std::string path = joinPath(parent_path(getFullName(dataSet)), "data.json");
-  if (fs::exists(path)) {
+  if (!dataSet.empty() && fs::exists(path)) {
     Expected<std::string> text = readFile(path);
     if (!text)
       return text.takeError();
@@ -104,9 +129,32 @@ static Expected<std::string> compareAll(ArrayRef<PortData> results,
   return verdict;
 }
 
+/// Compares the results that the session holds with onnxruntime's.
+static Expected<std::string>
+compareWithReference(const Session &session, ArrayRef<PortData> inputs,
+                     Tolerance tolerance, const VerifyArguments &arguments) {
+  Expected<PortValues> expected = computeReference(
+      arguments.session.compile.model, session.getModel(), inputs);
+  if (!expected)
+    return expected.takeError();
+  auto verdict = compareAll(session.getResults(), *expected, tolerance);
+  if (!arguments.perNode)
+    return verdict;
+
+  Error departure = findFirstDeparture(arguments.session, inputs, tolerance);
+  if (verdict)
+    return departure ? Expected<std::string>(std::move(departure))
+                     : *verdict + ", and every tensor agrees";
+  return makeError(llvm::toString(verdict.takeError()) + "\n  " +
+                   (departure
+                        ? llvm::toString(std::move(departure))
+                        : "every tensor agrees when all are kept, so the "
+                          "difference arises where Ingot fuses operators"));
+}
+
 /// Gives the words for a data set that passes.
-static Expected<std::string> verifyOne(Session &session, StringRef path,
-                                       Tolerance given) {
+static Expected<std::string> verifyDataSet(Session &session, StringRef path,
+                                           const VerifyArguments &arguments) {
   Expected<DataSet> set = readDataSet(path, session.getModel());
   if (!set)
     return set.takeError();
@@ -128,13 +176,43 @@ static Expected<std::string> verifyOne(Session &session, StringRef path,
   if (status != INGOT_OK)
     return makeError(message);
 
-  Expected<Tolerance> tolerance = getTolerance(path, given);
+  Expected<Tolerance> tolerance = getTolerance(path, arguments.tolerance);
   if (!tolerance)
     return tolerance.takeError();
+  if (arguments.perNode)
+    return compareWithReference(session, *inputs, *tolerance, arguments);
   return compareAll(session.getResults(), set->outputs, *tolerance);
 }
 
+static Error verifySamples(Session &session, const VerifyArguments &arguments,
+                           Tally &tally) {
+  const ingot_model &model = session.getModel();
+  RequestedSizes none(model.dim_count);
+  std::vector<DimSizes> choices = findValidSizes(model, none, /*count=*/3);
+  if (choices.empty())
+    return makeError("found no dimensions that '" +
+                     arguments.session.compile.model +
+                     "' accepts; give some with --dim, or give DATA");
+  Tolerance tolerance = llvm::cantFail(getTolerance("", arguments.tolerance));
+  for (const DimSizes &sizes : choices) {
+    auto inputs = runOnSample(session, PortValues(model.input_count), sizes);
+    if (!inputs)
+      return inputs.takeError();
+    std::string label = "made-up inputs";
+    for (auto [index, size] : llvm::enumerate(sizes))
+      label += llvm::formatv(", {0} = {1}", model.dims[index].field, size);
+    tally.add(label,
+              compareWithReference(session, *inputs, tolerance, arguments));
+  }
+  return Error::success();
+}
+
 static Error verify(VerifyArguments &arguments) {
+  if ((arguments.data.empty() || arguments.perNode) &&
+      isCompiledLibrary(arguments.session.compile.model))
+    return makeUsageError(
+        "comparing with onnxruntime needs the ONNX file; for a "
+        "compiled library, give DATA and no --per-node");
   for (const std::string &path : arguments.data)
     if (std::error_code code = fs::access(path, fs::AccessMode::Exist))
       return makeFileError("read", path, code);
@@ -144,20 +222,13 @@ static Error verify(VerifyArguments &arguments) {
   if (Error error = session->checkWeights())
     return error;
 
-  size_t passed = 0, failed = 0;
-  for (const std::string &path : findDataSets(arguments.data)) {
-    Expected<std::string> verdict =
-        verifyOne(*session, path, arguments.tolerance);
-    ++(verdict ? passed : failed);
-    if (!verdict)
-      printMessage(DiagnosticSeverity::Error, path,
-                   llvm::toString(verdict.takeError()));
-    else if (!arguments.quiet)
-      (llvm::outs() << path << ": " << *verdict << "\n").flush();
-  }
-  if (!arguments.quiet)
-    llvm::outs() << passed << " passed, " << failed << " failed\n";
-  return failed > 0 ? makeReportedError() : Error::success();
+  Tally tally(arguments.quiet);
+  for (const std::string &path : findDataSets(arguments.data))
+    tally.add(path, verifyDataSet(*session, path, arguments));
+  if (arguments.data.empty())
+    if (Error error = verifySamples(*session, arguments, tally))
+      return error;
+  return tally.finish();
 }
 
 void ingot::addVerifyCommand(CLI::App &app, Action &action) {
@@ -165,11 +236,13 @@ void ingot::addVerifyCommand(CLI::App &app, Action &action) {
       *app.add_subcommand("verify", "Compare results with expected ones");
   VerifyArguments &arguments = bindCommand(command, action, verify);
   addSessionOptions(command, arguments.session);
-  command
-      .add_option("DATA", arguments.data,
-                  "test_data_set folders, a folder of those, or .npz files; a "
-                  "rejected_* one must be refused")
-      ->required();
+  command.add_option(
+      "DATA", arguments.data,
+      "test_data_set folders, a folder of those, or .npz files; a "
+      "rejected_* one must be refused. With none, made-up inputs are compared "
+      "with onnxruntime");
+  command.add_flag("--per-node", arguments.perNode,
+                   "Find the first tensor that departs from onnxruntime's");
   command
       .add_option("--rtol", arguments.tolerance.relative,
                   "Relative tolerance (default: data.json's, or 1e-3)")
@@ -183,5 +256,6 @@ void ingot::addVerifyCommand(CLI::App &app, Action &action) {
   command.add_flag("-q,--quiet", arguments.quiet, "Print only failures");
   command.footer("Examples:\n"
                  "  ingot verify case/model.onnx case/test_data_set_0\n"
-                 "  ingot verify out/libbert.so expected.npz --atol 1e-4");
+                 "  ingot verify out/libbert.so expected.npz --atol 1e-4\n"
+                 "  ingot verify model.onnx --per-node");
 }
