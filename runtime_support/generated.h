@@ -4,6 +4,7 @@
 #ifndef INGOT_GENERATED_H
 #define INGOT_GENERATED_H
 
+#include "core/custom.h"
 #include "core/env.h"
 #include "kernels/kernels.h"
 #include "simd/convert.h"

@@ -238,6 +238,10 @@ extern "C" {
   if (library.hasTypedCall())
     printTypedCall();
   printGenericCall();
+  if (!library.customOperators.empty())
+    os << "\n/* The model calls these, which you define. */\n";
+  for (const std::string &function : library.customOperators)
+    os << "ingot_operator ingot_op_" << function << ";\n";
   os << R"(
 #ifdef __cplusplus
 }

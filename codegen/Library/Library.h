@@ -7,7 +7,12 @@
 #include "codegen/Signature.h"
 #include "codegen/Target.h"
 
+#include <set>
+
 namespace ingot {
+
+/// The program calls the user's `ingot_op_NAME` as this prefix and NAME.
+inline constexpr StringLiteral customCalleePrefix = "Custom_";
 
 /// A condition of validity, in words for the header.
 struct ConditionText {
@@ -36,6 +41,8 @@ struct Library {
   Target target;
   Signature signature;
   Program program;
+  /// The NAME of each `ingot_op_NAME`.
+  std::set<std::string> customOperators;
   std::vector<ConditionText> conditions;
   /// A Python expression over the fields and `threads`.
   std::string workspaceFormula;

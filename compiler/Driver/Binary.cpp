@@ -32,6 +32,7 @@ private:
                                   bool precompile) const;
   Expected<std::string> compileGenerated(const InstructionSet *set,
                                          StringRef suffix) const;
+  Expected<std::string> compileLinked(StringRef path, size_t index) const;
   Error writeWeightBytes() const;
   void addObject(std::function<Expected<std::string>()> build);
 
@@ -102,6 +103,21 @@ Expected<std::string> BinaryBuilder::compileGenerated(const InstructionSet *set,
     (void)llvm::sys::fs::remove(*header);
   }
   if (Error error = compile(set, {source}, object))
+    return error;
+  return object;
+}
+
+Expected<std::string> BinaryBuilder::compileLinked(StringRef path,
+                                                   size_t index) const {
+  std::string source = getAbsolutePath(path);
+  if (path.ends_with(".o") || path.ends_with(".obj"))
+    return source;
+  std::string object = scratch.getPath("linked_" + Twine(index) + ".o");
+  Command command =
+      toolchain.getCompileCommand(nullptr, /*isC=*/path.ends_with(".c"));
+  llvm::append_values(command, "-I", runtime.getDirectory().str(), "-c", "-o",
+                      object, source);
+  if (Error error = runCommand(command).takeError())
     return error;
   return object;
 }
@@ -195,6 +211,8 @@ Error BinaryBuilder::compileAll(StringRef header) {
       addObject(
           [this, &set, source] { return getCached(&set, source, false); });
   }
+  for (size_t i = 0; i < options.linkedFiles.size(); ++i)
+    addObject([this, i] { return compileLinked(options.linkedFiles[i], i); });
   return runInParallel(jobs);
 }
 

@@ -18,6 +18,7 @@ struct BinaryOptions {
   bool singleFile = false;
   /// Where to leave the generated source; empty for nowhere.
   std::string keepDirectory;
+  std::vector<std::string> linkedFiles;
 };
 
 /// Adds the library to `outputs`, and for Windows its import library.

@@ -10,6 +10,7 @@
 #include "compiler/Driver/Limits.h"
 #include "compiler/Driver/Load.h"
 #include "compiler/Driver/Pipeline.h"
+#include "dialects/Graph/GraphOps.h"
 #include "runtime_support/api/abi.h"
 #include "llvm/Support/Path.h"
 
@@ -124,6 +125,11 @@ Error Translation::run() {
   if (diagnostics.sawError())
     return makeReportedError();
   boundOutputs(module, library);
+  module.walk([&](graph::CallOp call) {
+    if (StringRef name = call.getCallee();
+        name.consume_front(customCalleePrefix))
+      library.customOperators.insert(name.str());
+  });
 
   if (failed(runNamedStage(Stage::Optimize, "optimize")) ||
       failed(runNamedStage(Stage::Schedule, "schedule")))

@@ -45,19 +45,29 @@ static Error emitBinary(const Library &library, StringRef header,
   bool singleFile =
       options.transient && library.target.instructionSets.size() == 1;
   return buildBinary(library, header,
-                     {options.output, api, singleFile, options.keepDirectory},
+                     {options.output, api, singleFile, options.keepDirectory,
+                      options.linkedFiles},
                      runtime, *toolchain, outputs);
 }
 
 Expected<std::vector<std::string>>
 ingot::emitLibrary(Library &library, const EmitOptions &options,
-                   const std::vector<std::string> &inputs) {
+                   std::vector<std::string> inputs) {
   Expected<Runtime> runtime = Runtime::load();
   if (!runtime)
     return runtime.takeError();
   bool source = options.kind == OutputKind::Source;
   StringRef folder =
       source ? options.output : llvm::sys::path::parent_path(options.output);
+  if (source && !options.linkedFiles.empty())
+    return makeUsageError("--link is for libraries; with --emit source, add "
+                          "the file to your own build");
+  if (options.kind == OutputKind::Shared && options.linkedFiles.empty() &&
+      !library.customOperators.empty())
+    return makeError("the model calls ingot_op_" +
+                     *library.customOperators.begin() +
+                     "; pass the file that defines it with --link");
+  llvm::append_range(inputs, options.linkedFiles);
   StagedFiles outputs(inputs);
 
   ApiOptions api;

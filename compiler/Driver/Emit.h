@@ -18,6 +18,8 @@ struct EmitOptions {
   std::string depfile;
   /// Where a library's generated source is left; empty for nowhere.
   std::string keepDirectory;
+  /// `--link`: sources and objects that become part of the library.
+  std::vector<std::string> linkedFiles;
   ToolchainOptions toolchain;
   /// The library is for this process to load, and is built in the quickest way.
   bool transient = false;
@@ -25,9 +27,9 @@ struct EmitOptions {
 
 /// Writes all outputs or none, and gives their paths. `inputs` are the model's
 /// files.
-Expected<std::vector<std::string>>
-emitLibrary(Library &library, const EmitOptions &options,
-            const std::vector<std::string> &inputs);
+Expected<std::vector<std::string>> emitLibrary(Library &library,
+                                               const EmitOptions &options,
+                                               std::vector<std::string> inputs);
 
 } // namespace ingot
 

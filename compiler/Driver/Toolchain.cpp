@@ -110,13 +110,19 @@ Command Toolchain::getDriverCommand() const {
   return command;
 }
 
-Command Toolchain::getCompileCommand(const InstructionSet *set) const {
+Command Toolchain::getCompileCommand(const InstructionSet *set,
+                                     bool isC) const {
   Command command = getDriverCommand();
-  llvm::append_values(command, "-std=c++17", "-O2", "-fvisibility=hidden",
-                      "-DHWY_NO_LIBCXX", "-DHWY_DISABLE_PCLMUL_AES",
+  llvm::append_values(command, "-O2", "-fvisibility=hidden", "-DHWY_NO_LIBCXX",
+                      "-DHWY_DISABLE_PCLMUL_AES",
                       "-Dingot_rt=" +
                           getRuntimeNamespace(target.triple.getArchName()));
-  llvm::append_range(command, getLanguageFlags());
+  if (isC) {
+    llvm::append_values(command, "-x", "c");
+  } else {
+    command.push_back("-std=c++17");
+    llvm::append_range(command, getLanguageFlags());
+  }
   if (target.isBareMetal())
     command.push_back("-ffreestanding");
   else if (!target.triple.isOSWindows())
@@ -154,7 +160,7 @@ Command Toolchain::getLinkCommand(ArrayRef<std::string> objects,
     command.push_back("-Wl,-z,max-page-size=16384");
   llvm::append_range(command, objects);
   if (target.triple.isOSLinux() && !target.triple.isAndroid())
-    command.push_back("-pthread");
+    llvm::append_values(command, "-lm", "-pthread");
   llvm::append_range(command, options.flags);
   return command;
 }

@@ -24,7 +24,7 @@ public:
 
   /// Lacks only the input and the output. `set` is null for code that all
   /// instruction sets share.
-  Command getCompileCommand(const InstructionSet *set) const;
+  Command getCompileCommand(const InstructionSet *set, bool isC = false) const;
   Command getLinkCommand(ArrayRef<std::string> objects, StringRef output,
                          StringRef libraryName) const;
   Expected<Command> getArchiveCommand(ArrayRef<std::string> objects,

@@ -65,7 +65,9 @@ refuseOperators(ArrayRef<UnsupportedOperator> operators) {
                       (count == 1 ? " node)" : " nodes)"));
   throw FileError(Twine(operators.size() == 1 ? "unsupported operator: "
                                               : "unsupported operators: ") +
-                  llvm::join(entries, ", "));
+                  llvm::join(entries, ", ") +
+                  "; --functions can supply an operator as an ONNX function or "
+                  "in C (docs/custom-operators.md)");
 }
 
 static void setPortLocation(GraphBuilder &b, StringRef role, StringRef name) {
@@ -164,7 +166,7 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
   context.loadDialect<func::FuncDialect, graph::GraphDialect>();
   ImportedModel model;
   try {
-    GraphDef graph = readModel(path, model.files);
+    GraphDef graph = readModel(path, options.functionFiles, model.files);
     if (!options.outputs.empty())
       selectOutputs(graph, options.outputs);
     if (graph.outputs.empty())

@@ -27,6 +27,8 @@ struct ImportOptions {
   std::vector<std::string> outputs;
   /// `--loop-over`, which `loadModel` applies; empty for none.
   std::string loopOver;
+  /// `--functions`: ONNX files whose functions the model may call.
+  std::vector<std::string> functionFiles;
 };
 
 struct UnsupportedOperator {

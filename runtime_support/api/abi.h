@@ -81,6 +81,12 @@ typedef struct ingot_value {
   void *reserved[2];
 } ingot_value;
 
+/* An operator written in C, which fills its outputs' elements. Several threads
+   may call it at once. */
+typedef ingot_status ingot_operator(const ingot_value *inputs,
+                                    size_t input_count, ingot_value *outputs,
+                                    size_t output_count);
+
 /* Calls task(argument, i) once for each i below `count`, in any order and on
    any threads, and returns when all have. Tasks never wait for each other. */
 typedef void ingot_task(void *argument, int32_t index);

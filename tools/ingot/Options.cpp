@@ -77,6 +77,10 @@ void ingot::addImportOptions(CLI::App &command, ImportOptions &options) {
       .add_option("--loop-over", options.loopOver,
                   "Run once per slice of a dimension that the model fixes")
       ->option_text("NAME");
+  addRepeatedOption(
+      command, "--functions", "FILE",
+      "Take operators from this ONNX file's functions",
+      [&](StringRef path) { options.functionFiles.push_back(path.str()); });
 }
 
 static void appendWords(std::vector<std::string> &words, StringRef text) {
@@ -104,6 +108,9 @@ void ingot::addCompileOptions(CLI::App &command, CompileOptions &options) {
   addRepeatedOption(
       command, "--cxxflags", "FLAGS", "Add flags for compiling and linking",
       [&](StringRef text) { appendWords(toolchain.flags, text); });
+  addRepeatedOption(
+      command, "--link", "FILE", "Add a C, C++ or object file with operators",
+      [&](StringRef path) { options.emit.linkedFiles.push_back(path.str()); });
   command
       .add_option("--keep-source", options.emit.keepDirectory,
                   "Leave a library's generated C++ in this folder")

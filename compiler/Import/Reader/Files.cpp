@@ -70,11 +70,21 @@ Bytes ingot::mapExternalData(Source &source, StringRef location) {
   return source.externalData[location] = bytes;
 }
 
-GraphDef ingot::readModel(StringRef path, std::vector<std::string> &files) {
+GraphDef ingot::readModel(StringRef path, ArrayRef<std::string> functionFiles,
+                          std::vector<std::string> &files) {
   auto source = std::make_shared<Source>();
   source->path = path.str();
   source->bytes = mapFile(path, "the file");
   files.push_back(source->path);
+  for (const std::string &other : functionFiles) {
+    try {
+      Bytes bytes = mapFile(other, "the file");
+      parseFunctions({bytes.data.data(), bytes.data.size()}, *source);
+    } catch (const FileError &error) {
+      throw FileError("--functions '" + other + "': " + error.what());
+    }
+    files.push_back(other);
+  }
   GraphDef graph = convertModel(parseModel(*source), source);
   llvm::append_range(files, source->externalPaths);
   return graph;

@@ -259,6 +259,8 @@ GraphDef ingot::convertModel(const onnx::ModelProto &model,
   Converter converter(source);
   for (const onnx::FunctionProto &function : model.functions())
     converter.addFunction(function);
+  for (const onnx::FunctionProto *function : source->addedFunctions)
+    converter.addFunction(*function);
   Frame frame;
   frame.opsets = source->opsets;
   return converter.convertGraph(model.graph(), frame, 0);

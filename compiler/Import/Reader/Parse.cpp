@@ -123,3 +123,17 @@ const onnx::ModelProto &ingot::parseModel(Source &source) {
                     "ONNX model");
   return model;
 }
+
+void ingot::parseFunctions(StringRef file, Source &source) {
+  refuseLookalikes(file);
+  auto &model =
+      *google::protobuf::Arena::Create<onnx::ModelProto>(&source.arena);
+  if (isText(file))
+    parseText(file, model);
+  else if (!model.ParseFromString(file.str()))
+    throw FileError("the file is not an ONNX model, or is damaged");
+  if (model.functions().empty())
+    throw FileError("the file defines no functions");
+  for (const onnx::FunctionProto &function : model.functions())
+    source.addedFunctions.push_back(&function);
+}

@@ -18,6 +18,8 @@ struct Source {
   Bytes bytes;
   google::protobuf::Arena arena;
   Opsets opsets;
+  /// From other files, on the arena.
+  std::vector<const onnx::FunctionProto *> addedFunctions;
   /// The external data that is open, by its location as the model spells it.
   llvm::StringMap<Bytes> externalData;
   std::vector<std::string> externalPaths;
@@ -30,6 +32,8 @@ Bytes mapExternalData(Source &source, StringRef location);
 
 /// Parses `source.bytes`, in the binary or the text form, onto its arena.
 const onnx::ModelProto &parseModel(Source &source);
+/// Adds the functions of another model's file to `source.addedFunctions`.
+void parseFunctions(StringRef file, Source &source);
 
 /// A copy of a binary model in which the large data of each tensor is replaced
 /// by its place in `file`, so that protobuf copies no weights. Empty if a field

@@ -74,16 +74,20 @@ def _read_depfile(path: Path) -> list[Path]:
     return [Path(re.sub(r"\\([ #:])|\$(\$)", r"\1\2", word)) for word in words[1:]]
 
 
-def _is_current(entry: Path, model_folder: Path | None) -> bool:
-    """Checks the entry's own files, and the model's external data."""
+def _locate(model: Path | bytes) -> list[str]:
+    """What the names of the model's other files are relative to."""
+    return [str(model.parent) if isinstance(model, Path) else "", os.getcwd()]
+
+
+def _is_current(entry: Path, model: Path | bytes) -> bool:
+    """Checks the entry's own files, and other inputs such as external data."""
     try:
         record = json.loads((entry / _RECORD).read_text())
-        return all(
-            (entry / name).stat().st_size == size
-            for name, size in record["sizes"].items()
-        ) and all(
-            model_folder and _digest(model_folder / name) == digest
-            for name, digest in record["data"].items()
+        sizes, inputs = record["sizes"], record["inputs"]
+        return (
+            all((entry / name).stat().st_size == sizes[name] for name in sizes)
+            and (not inputs or record["place"] == _locate(model))
+            and all(_digest(Path(name)) == inputs[name] for name in inputs)
         )
     except (OSError, ValueError, KeyError):
         return False
@@ -105,12 +109,13 @@ def _build(command: list[str], model: Path | bytes, entry: Path) -> None:
         data = set(_read_depfile(depfile)) - {source, Path(command[0])}
         record = {
             "sizes": {file.name: file.stat().st_size for file in built.iterdir()},
-            "data": {os.path.relpath(f, source.parent): _digest(f) for f in data},
+            "inputs": {str(file): _digest(file) for file in data},
+            "place": _locate(model),
             "warnings": messages,
         }
         (built / _RECORD).write_text(json.dumps(record))
         # Another process may have finished the same work meanwhile.
-        if not _is_current(entry, source.parent):
+        if not _is_current(entry, model):
             shutil.rmtree(entry, ignore_errors=True)
             with contextlib.suppress(OSError):
                 built.rename(entry)
@@ -158,19 +163,19 @@ def compile(
     if isinstance(model, (str, os.PathLike)):
         source = Path(model).absolute()
         try:
-            content, folder = _digest(source), source.parent
+            content = _digest(source)
         except OSError as error:
             raise Error(f"cannot read '{model}': {error.strerror}") from None
     else:
         source = model if isinstance(model, bytes) else model.SerializeToString()
-        content, folder = hashlib.sha256(source).hexdigest(), None
+        content = hashlib.sha256(source).hexdigest()
 
     compiler = find_compiler()
     native = any(word.endswith("native") for word in words)
     key = json.dumps([content, words, _identify(compiler, native)])
     entry = _cache_folder() / hashlib.sha256(key.encode()).hexdigest()[:32]
     try:
-        if not _is_current(entry, folder):
+        if not _is_current(entry, source):
             entry.parent.mkdir(parents=True, exist_ok=True)
             _build([str(compiler), "compile", "--quiet", *words], source, entry)
             _prune(entry.parent)
