@@ -12,6 +12,15 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/runtime_support" "${data}/runtime"
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/licenses" "${data}/licenses"
   SYMBOLIC)
 
+# The system's gcc takes its linker from the PATH, where the toolchain's would
+# mix two C libraries. This folder comes before the toolchain's.
+find_program(SYSTEM_LINKER ld PATHS /usr/bin NO_DEFAULT_PATH)
+if(SYSTEM_LINKER)
+  file(MAKE_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  file(CREATE_LINK "${SYSTEM_LINKER}" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ld"
+    SYMBOLIC)
+endif()
+
 include(CMakePackageConfigHelpers)
 configure_file(cmake/IngotConfig.cmake "${data}/cmake/IngotConfig.cmake" COPYONLY)
 write_basic_package_version_file("${data}/cmake/IngotConfigVersion.cmake"

@@ -1,7 +1,7 @@
 // Stored libraries and old programs rely on these numbers, which must never
 // change.
 // REQUIRES: x86_64
-// RUN: %cc %s -I %root/runtime_support -fsyntax-only
+// RUN: clang -std=c99 -Wall -Werror -pedantic -I %root/runtime_support -fsyntax-only %s
 
 #include "api/abi.h"
 
