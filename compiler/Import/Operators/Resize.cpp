@@ -8,6 +8,7 @@
 
 #include "compiler/Import/Operators/Sampling.h"
 #include "compiler/Import/Operators/Support.h"
+#include "compiler/Import/Operators/Window.h"
 
 #include <cmath>
 
@@ -68,7 +69,9 @@ static Settings getSettings(Node &n) {
 /// For each position of the result, where it lies in the input.
 static Expr getCoordinates(const Stretch &stretch, StringRef transform) {
   GraphBuilder &b = stretch.scale.getBuilder();
-  Expr x = b.iota(DType::F32, stretch.to, 0), scale = stretch.scale;
+  requireLimit(b, stretch.to, INT32_MAX);
+  Expr x = b.cast(b.iota(DType::I32, stretch.to, 0), DType::F32);
+  Expr scale = stretch.scale;
   Expr hasSeveral = gt(stretch.exactSize, 1.0);
   Dim last = stretch.from - 1;
   if (transform == "asymmetric")
@@ -191,7 +194,7 @@ static Expr resizeAxes(Expr input, SmallVector<Stretch> stretches,
 
   // With channels last, the innermost loop of an image is never resized.
   int64_t last = input.getRank() - 1;
-  bool isImage = last >= 2 && input.getSize(1).getConstant().value_or(8) >= 8 &&
+  bool isImage = last >= 2 && hasManyChannels(input) &&
                  llvm::all_of(stretches, [](const Stretch &stretch) {
                    return stretch.axis >= 2;
                  });

@@ -56,6 +56,11 @@ Shape ingot::getSpatialSizes(Expr x) {
   return Shape(ArrayRef(shape).drop_front(2));
 }
 
+bool ingot::hasManyChannels(Expr x) {
+  std::optional<int64_t> channels = x.getSize(1).getConstant();
+  return !channels || *channels >= 8;
+}
+
 Expr ingot::toChannelsLast(Expr x) {
   return x.getBuilder().moveAxis(x, 1, x.getRank() - 1);
 }

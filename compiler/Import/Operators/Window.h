@@ -25,6 +25,8 @@ Window getWindow(Node &n, ArrayRef<Dim> extents, ArrayRef<Dim> kernel,
 
 /// The sizes from axis 2 on.
 Shape getSpatialSizes(Expr x);
+/// Whether the channels are enough to fill vectors.
+bool hasManyChannels(Expr x);
 Expr toChannelsLast(Expr x);
 Expr toChannelsFirst(Expr x);
 
