@@ -1,0 +1,102 @@
+"""Compares Ingot's results for some graphs with onnxruntime's."""
+
+import multiprocessing
+import subprocess
+import tempfile
+from pathlib import Path
+
+import ingot
+import numpy as np
+import onnxruntime
+from graph import RUNS, make_model
+
+# Relative to the largest element of an output, since sums cancel.
+TOLERANCE = 1e-4
+
+
+def get_feeds(graphs):
+    return [
+        {name: value for graph in graphs for name, value in graph.feeds[run].items()}
+        for run in range(RUNS)
+    ]
+
+
+def run_reference(graphs):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = (
+        onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    )
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    model = make_model(graphs).SerializeToString()
+    session = onnxruntime.InferenceSession(model, options)
+    return [session.run(None, feed) for feed in get_feeds(graphs)]
+
+
+def find_mismatch(got, want):
+    if got.shape != want.shape:
+        return f"has the shape {got.shape}, not {want.shape}"
+    if not want.size:
+        return None
+    error = np.abs(got - want).max()
+    allowed = TOLERANCE * max(np.abs(want).max(), 1)
+    return None if error <= allowed else f"is off by {error:.3g}"
+
+
+def check_library(path, isa, graphs, expected):
+    alone = ingot.load(path, isa=isa)
+    if isa and alone.isa != isa:
+        return None
+    shared = ingot.load(path, isa=isa, threads=2)
+    names = [name for graph in graphs for name in graph.outputs]
+    for feed, wanted in zip(get_feeds(graphs), expected, strict=True):
+        results = zip(alone.run(None, feed), shared.run(None, feed), strict=True)
+        for name, (got, again), want in zip(names, results, wanted, strict=True):
+            if mismatch := find_mismatch(got, want):
+                return f"{name} {mismatch} on {alone.isa}"
+            if got.tobytes() != again.tobytes():
+                return f"{name} depends on the threads on {alone.isa}"
+    return None
+
+
+def check(graphs, thorough, folder):
+    expected = run_reference(graphs)
+    source = folder / "model.onnx"
+    source.write_bytes(make_model(graphs).SerializeToString())
+    builds = [(["--cpu", "native"], [None])]
+    if thorough:
+        builds = [
+            ([], ["baseline", "avx2", "avx512"]),
+            (["--cpu", "native", "--unoptimized"], [None]),
+        ]
+    for number, (options, sets) in enumerate(builds):
+        path = folder / f"libbuild{number}.so"
+        command = ["ingot", "compile", source, "-o", path, *options]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            return f"does not compile with {options}: {done.stderr[-600:]}"
+        for isa in sets:
+            if fault := check_library(path, isa, graphs, expected):
+                return f"{fault} with {options}"
+    return None
+
+
+def find_fault(graphs, thorough):
+    """What is wrong, or None. The check has a process of its own, as it may crash."""
+
+    def report(folder):
+        try:
+            fault = check(graphs, thorough, folder)
+        except ingot.Error as error:
+            fault = f"is refused: {error}"
+        (folder / "verdict").write_text(fault or "")
+
+    with tempfile.TemporaryDirectory() as name:
+        child = multiprocessing.get_context("fork").Process(
+            target=report, args=[Path(name)]
+        )
+        child.start()
+        child.join()
+        if child.exitcode:
+            return f"ends with status {child.exitcode}"
+        return Path(name, "verdict").read_text() or None
