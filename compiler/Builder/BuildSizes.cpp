@@ -216,6 +216,15 @@ Shape GraphBuilder::bindAll(Expr tensor) {
       return facts.simplify(useSize(number));
     });
 
+  // One size that depends on values should not hide the formulas of the others.
+  auto concat = tensor.getValue().getDefiningOp<graph::ConcatOp>();
+  if (concat && concat.getAxis() == 0 && tensor.getCount().getConstant()) {
+    Shape sizes;
+    for (Value part : concat.getInputs())
+      sizes.append(bindAll(wrap(part)));
+    return sizes;
+  }
+
   constexpr int64_t most = 4096;
   std::optional<int64_t> count = tensor.getCount().getConstant();
   if (!count || *count > most)

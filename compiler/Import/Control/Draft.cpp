@@ -43,6 +43,8 @@ Dim Draft::getOuterBound(Dim size) {
 }
 
 void Draft::commit() {
+  for (Operation &op : block)
+    learnFrom(&op, b.facts);
   b.getInsertionBlock()->getOperations().splice(b.getInsertionPoint(),
                                                 block.getOperations());
 }

@@ -29,7 +29,8 @@ public:
   /// An upper bound that is not local, or null.
   Dim getOuterBound(Dim size);
 
-  /// Moves the operations to the insertion point.
+  /// Moves the operations to the insertion point, where the assumption must
+  /// hold.
   void commit();
 
 private:

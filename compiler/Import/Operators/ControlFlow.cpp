@@ -45,21 +45,23 @@ static void importIf(Node &n, GraphBuilder &b) {
   if (b.facts.proves(condition) || b.facts.proves(~condition))
     return setResults(importSide(b.facts.proves(condition)));
 
-  auto fork = std::make_unique<Fork>(b, condition);
+  Fork fork(b, condition);
   Data results[2];
   for (bool side : {true, false}) {
     try {
-      fork->getSide(side).build([&] { results[side] = importSide(side); });
+      fork.getSide(side).build([&] { results[side] = importSide(side); });
     } catch (const ModelError &error) {
-      fork->ruleOut(side, "takes a branch in which", error);
-      fork.reset();
-      return setResults(importSide(!side));
+      fork.ruleOut(side, "takes a branch in which", error);
+      if (side)
+        return setResults(importSide(false));
+      fork.getSide(true).commit();
+      return setResults(results[1]);
     }
   }
   for (auto [whenTrue, whenFalse] : llvm::zip(results[1], results[0]))
-    if (fork->differInRank(whenTrue, whenFalse))
+    if (fork.differInRank(whenTrue, whenFalse))
       throw RankSplit(condition, n.getDef().inputs[0]);
-  setResults(fork->join(results[1], results[0]));
+  setResults(fork.join(results[1], results[0]));
 }
 
 namespace {
@@ -101,6 +103,22 @@ public:
 
 } // namespace
 
+static unsigned countNestedLoops(const NodeDef &node) {
+  unsigned depth = 0;
+  for (const GraphDef *graph : node.getSubgraphs())
+    for (const NodeDef &inner : graph->nodes)
+      depth = std::max(depth, countNestedLoops(inner));
+  return depth + (node.op != "If" && !node.getSubgraphs().empty() ? 1 : 0);
+}
+
+/// A body is built a few times for each build of the body around it.
+static const GraphDef &getBody(Node &n) {
+  constexpr unsigned deepest = 8;
+  if (countNestedLoops(n.getDef()) > deepest)
+    n.fail("holds loops that nest more than " + Twine(deepest) + " deep");
+  return n.getGraph("body");
+}
+
 static Data getStates(Node &n, size_t begin, size_t end) {
   Data states;
   for (size_t i = begin; i < end; ++i)
@@ -117,7 +135,7 @@ static Expr asDeclared(const GraphDef &body, size_t index, Expr value) {
 }
 
 static void importLoop(Node &n, GraphBuilder &b) {
-  const GraphDef &body = n.getGraph("body");
+  const GraphDef &body = getBody(n);
   Data states = getStates(n, 2, n.getNumInputs());
   BodyResults results(n, states.size());
   checkOutputCount(n, body, results.getCount() + 1);
@@ -176,7 +194,7 @@ static Dim requireSameFirstSize(ArrayRef<Expr> tensors) {
 static Repeated scan(const BodyResults &results, ArrayRef<Datum> states,
                      ArrayRef<Expr> sources, ArrayRef<int64_t> isReversed) {
   Node &n = results.n;
-  const GraphDef &body = n.getGraph("body");
+  const GraphDef &body = getBody(n);
   checkOutputCount(n, body, results.getCount());
   Dim length = requireSameFirstSize(sources);
   auto turn = [&](Dim index, ArrayRef<Datum> values) {

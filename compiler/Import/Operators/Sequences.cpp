@@ -80,6 +80,25 @@ static Expr importConcat(Node &n, GraphBuilder &b) {
   return sequence.concat(n.getAxis(sequence.getRank()));
 }
 
+/// The last piece may be shorter.
+static Sequence splitEvenly(GraphBuilder &b, Expr x, int64_t axis, Dim step,
+                            bool keepsAxis) {
+  Dim total = x.getSize(axis);
+  b.require(ge(step, 1), Message() << "splits into parts of size " << step);
+  bool isEven = b.facts.proves(eq(mod(total, step), 0));
+  Shape shape = x.getShape();
+  shape[axis] = isEven ? step : Dim();
+  if (!keepsAxis)
+    shape.erase(shape.begin() + axis);
+  auto getPiece = [=, &b](Dim index) {
+    Dim size = isEven ? step : min(step, total - index * step);
+    Expr piece = b.slice(x, axis, index * step, size);
+    return keepsAxis ? piece : squeeze(piece, {axis});
+  };
+  return Sequence::ofRule(b, x.getType(), ceilDiv(total, step),
+                          ItemShape::of(shape), getPiece);
+}
+
 /// Splits into pieces of the sizes in a vector of any length.
 static Sequence splitBySizes(GraphBuilder &b, Expr x, int64_t axis,
                              Expr sizes) {
@@ -94,6 +113,12 @@ static Sequence splitBySizes(GraphBuilder &b, Expr x, int64_t axis,
                         << " from an axis of size " << x.getSize(axis));
     return b.slice(x, axis, start, size);
   };
+  if (std::optional<Number> same = b.getSplat(sizes);
+      same && same->getInteger() > 0) {
+    requireTotal(sizes.getCount() * same->getInteger());
+    return splitEvenly(b, x, axis, b.dim(same->getInteger()),
+                       /*keepsAxis=*/true);
+  }
   if (sizes.getCount().getConstant()) {
     SmallVector<Expr> pieces;
     Dim start = b.dim(0);
@@ -122,25 +147,13 @@ static Sequence splitBySizes(GraphBuilder &b, Expr x, int64_t axis,
 static Datum importSplit(Node &n, GraphBuilder &b) {
   Expr x = n.inputOfMinRank(0, 1), split = n.optionalInput(1);
   int64_t axis = n.getAxis(x.getRank());
-  bool keepsAxis = n.getFlag("keepdims") || split;
+  bool keepsAxis = n.getFlag("keepdims");
   if (split && split.getRank() > 0)
     return toDatum(splitBySizes(b, x, axis, n.input(1, 1)));
-
-  Dim total = x.getSize(axis);
   Dim step = split ? bindSingle(split, "a size") : b.dim(1);
-  b.require(ge(step, 1), Message() << "splits into parts of size " << step);
-  bool isEven = b.facts.proves(eq(mod(total, step), 0));
-  Shape shape = x.getShape();
-  shape[axis] = isEven ? step : Dim();
-  if (!keepsAxis)
-    shape.erase(shape.begin() + axis);
-  auto getPiece = [=, &b](Dim index) {
-    Dim size = isEven ? step : min(step, total - index * step);
-    Expr piece = b.slice(x, axis, index * step, size);
-    return keepsAxis ? piece : squeeze(piece, {axis});
-  };
-  return toDatum(Sequence::ofRule(b, x.getType(), ceilDiv(total, step),
-                                  ItemShape::of(shape), getPiece));
+  // PyTorch writes `unbind` as a split of 1 without keepdims, which onnxruntime
+  // honours although the specification says to ignore it.
+  return toDatum(splitEvenly(b, x, axis, step, keepsAxis || !step.is(1)));
 }
 
 static void importMap(Node &n, GraphBuilder &b) {
@@ -239,6 +252,9 @@ void addSequencesOperators(OperatorTable &table) {
            })
       .readsShapeOf({0});
   table.add("SequenceMap", importMap).sizedByValues();
-  table.add("SplitToSequence", importSplit).sizedBy({1});
+  table.add("SplitToSequence", importSplit)
+      .sizedBy({1})
+      .note("As in onnxruntime, `keepdims` also applies to a constant split of "
+            "1.");
 }
 } // namespace ingot

@@ -22,6 +22,9 @@ def make_layer(op, peepholes=False, **attributes):
     inputs = ["x", "w", "r", "b", "lengths", *states] + ["p"] * peepholes
     outputs = ["y"] + [f"last_{state}" for state in states]
 
+    batch_first = attributes.get("layout")
+    state_shape = [None, count, HIDDEN] if batch_first else [count, None, HIDDEN]
+
     def declare(name, shape, kind=TensorProto.FLOAT):
         return helper.make_tensor_value_info(name, kind, shape)
 
@@ -31,7 +34,7 @@ def make_layer(op, peepholes=False, **attributes):
         [
             declare("x", [None, None, WIDTH]),
             declare("lengths", [None], TensorProto.INT32),
-            *(declare(state, [None, None, HIDDEN]) for state in states),
+            *(declare(state, state_shape) for state in states),
         ],
         [declare(name, None) for name in outputs],
         [numpy_helper.from_array(x / 4, name) for name, x in weights.items()],

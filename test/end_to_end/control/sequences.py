@@ -113,3 +113,18 @@ def test_empty_optional_cannot_be_read():
     twin.check(floats(2))
     twin.refuses("optional that is empty", None)
     twin.refuses("size 3 on axis 0", floats(3))
+
+
+def test_splits_as_pytorch_writes_them():
+    """For `unbind`, and for `repeat_interleave`."""
+    twin = Twin("""
+    g (float[n,2] x, int64 at) => (float[2] row, float[1,2] piece) <int64 one = {1}> {
+      rows = SplitToSequence <keepdims = 0> (x, one)
+      row = SequenceAt (rows, at)
+      count = Shape <end = 1> (x)
+      ones = ConstantOfShape <value = int64[1] {1}> (count)
+      pieces = SplitToSequence (x, ones)
+      piece = SequenceAt (pieces, at)
+    }""")
+    twin.check(floats(5, 2), -2)
+    assert [port.shape for port in twin.model.get_outputs()] == [[2], [1, 2]]
