@@ -2,6 +2,7 @@
 
 #include "compiler/Builder/Indexing.h"
 #include "compiler/Schedule/KernelBuilder.h"
+#include "compiler/Schedule/Prefetch.h"
 #include "runtime_support/kernels/layout.h"
 
 #include <cstring>
@@ -127,6 +128,9 @@ void CallBuilder::buildEpilogue(Region &callback, const Epilogue &epilogue) {
     forRange(row, rows, [&](Dim i) {
       forRange(column, columns, [&](Dim j) { buildElement(i, j); });
     });
+  if (auto loop = dyn_cast<dim::ForOp>(block.back());
+      loop && &epilogue != &call.scores)
+    prefetchNextTile(b, loop, tile, height, width);
   b.create<dim::YieldOp>();
 }
 

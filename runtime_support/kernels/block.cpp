@@ -184,9 +184,11 @@ void MultiplyLeadingParts(Block &block, const Split &depths) {
 }
 
 void Multiply(const Block &block, RowsFunction finished) {
-  // Short bursts of the epilogue's stores drain behind the next tile, but a
-  // shallow product needs several tiles to pay for the call.
-  const int64_t group = block.depth >= 128 ? kRowGroup : 4 * kRowGroup;
+  // One tile at a time, so that the epilogue's memory accesses come in short
+  // bursts that drain behind the next tile. A narrow and shallow tile is too
+  // little work to pay for a call.
+  const int64_t group =
+      block.columns * block.depth < 1024 ? 2 * kRowGroup : kRowGroup;
   Prefetcher prefetcher = StartPrefetching(block);
   for (int64_t row = 0; row < block.rows;) {
     const int64_t first = row;

@@ -6,33 +6,39 @@
 
 #include "kernels/matmul_packed.h"
 #include "kernels/packed_product.h"
+#include "kernels/taps.h"
 #include "simd/memory.h"
 
 namespace ingot_rt::INGOT_ISA {
 namespace {
 
 // Writes the window whose first tap is at (top, left) of `image`.
-void GatherWindow(const ConvShape &shape, const float *image, int64_t top,
+void GatherWindow(const ConvShape shape, const float *image, int64_t top,
                   int64_t left, float *out) {
   const int64_t channels = shape.channels;
+  const int64_t run = shape.kernel_width * channels;
+  INGOT_NO_UNROLL
+  for (int64_t i = 0; i < shape.kernel_height * run; i += kLanes)
+    Store(Splat(0.0f), out + i);
+
+  const Taps rows =
+      TapsInside(top, shape.height, shape.kernel_height, shape.dilation_h);
+  const Taps columns =
+      TapsInside(left, shape.width, shape.kernel_width, shape.dilation_w);
   // Taps side by side in the image are one copy, which matters with few
   // channels.
-  const bool adjacent = shape.dilation_w == 1 && left >= 0 &&
-                        left + shape.kernel_width <= shape.width;
-  const int64_t taps = adjacent ? shape.kernel_width : 1;
-  const int64_t count = taps * channels;
-  for (int64_t i = 0; i < shape.kernel_height; ++i) {
-    const int64_t y = top + i * shape.dilation_h;
-    for (int64_t j = 0; j < shape.kernel_width; j += taps, out += count) {
-      const int64_t x = left + j * shape.dilation_w;
-      const bool inside =
-          y >= 0 && y < shape.height && x >= 0 && x < shape.width;
-      const float *from =
-          inside ? image + (y * shape.width + x) * channels : nullptr;
+  const int64_t taps = shape.dilation_w == 1 ? columns.end - columns.begin : 1;
+  for (int64_t j = columns.begin; j < columns.end; j += taps) {
+    const int64_t x = left + j * shape.dilation_w;
+    INGOT_NO_UNROLL
+    for (int64_t i = rows.begin; i < rows.end; ++i) {
+      const int64_t y = top + i * shape.dilation_h;
+      const float *from = image + (y * shape.width + x) * channels;
+      float *to = out + i * run + j * channels;
       INGOT_NO_UNROLL
-      for (int64_t c = 0; c < count; c += kLanes)
-        StoreFirst(inside ? LoadFirst(from + c, count - c) : Splat(0.0f),
-                   out + c, count - c);
+      for (int64_t rest = taps * channels; rest > 0;
+           rest -= kLanes, from += kLanes, to += kLanes)
+        StoreFirst(LoadFirst(from, rest), to, rest);
     }
   }
 }
@@ -73,11 +79,11 @@ int64_t CountInnerWindows(const ConvShape &shape, int64_t top, int64_t left,
   const int64_t bottom = top + (shape.kernel_height - 1) * shape.dilation_h;
   if (shape.dilation_w != 1 || top < 0 || left < 0 || bottom >= shape.height)
     return 0;
-  const int64_t readable =
-      (room - kLanes) / shape.channels - bottom * shape.width;
-  return ceilDiv(
-      max(min(shape.width, readable) - shape.kernel_width - left + 1, 0),
-      shape.stride_w);
+  int64_t columns = shape.width;
+  if ((bottom + 1) * shape.width * shape.channels + kLanes > room)
+    columns = (room - kLanes) / shape.channels - bottom * shape.width;
+  return ceilDiv(max(columns - shape.kernel_width - left + 1, 0),
+                 shape.stride_w);
 }
 
 void GatherWindows(const ConvShape &shape, const float *x, int64_t pixel,

@@ -4,6 +4,7 @@
 #include "kernels/conv_depthwise.h"
 
 #include "kernels/block.h"
+#include "kernels/taps.h"
 #include "simd/memory.h"
 
 namespace ingot_rt::INGOT_ISA {
@@ -83,9 +84,10 @@ INGOT_INLINE void ConvolveVector(const ConvShape &shape, const Strip &strip,
     Store(sums[pixel], strip.sums + pixel * strip.sum_stride + channel);
 }
 
-INGOT_NOINLINE void ConvolveLastChannels(const ConvShape &shape,
-                                         const Strip &strip, int64_t channel) {
-  ConvolveVector<0, 0, false>(shape, strip, channel);
+// For fewer channels than a vector has lanes.
+INGOT_NOINLINE void ConvolveFewChannels(const ConvShape &shape,
+                                        const Strip &strip) {
+  ConvolveVector<0, 0, false>(shape, strip, 0);
 }
 
 template <int Width, int Stride>
@@ -93,12 +95,12 @@ void ConvolveStrip(const ConvShape &shape, const Strip &strip) {
   // Copies, which the stores cannot alias.
   const ConvShape local_shape = shape;
   const Strip local_strip = strip;
-  int64_t channel = 0;
+  // The last vector may overlap the one before it.
+  const int64_t last = strip.channels - kLanes;
   INGOT_NO_UNROLL
-  for (; channel + kLanes <= local_strip.channels; channel += kLanes)
-    ConvolveVector<Width, Stride, true>(local_shape, local_strip, channel);
-  if (channel < strip.channels)
-    ConvolveLastChannels(shape, strip, channel);
+  for (int64_t channel = 0; channel < local_strip.channels; channel += kLanes)
+    ConvolveVector<Width, Stride, true>(local_shape, local_strip,
+                                        min(channel, last));
 }
 
 auto ChooseStripFunction(const ConvShape &shape) {
@@ -132,16 +134,16 @@ void ConvDepthwise(Env &env, ConvShape shape, const float *x, const float *w,
     strip.sums =
         ThreadScratch(scratch, ConvDepthwiseScratch(shape.channels), slot);
     strip.sum_stride = PadToPanels(blocks.size);
+    int64_t image = begin / shape.out_height;
     for (int64_t row = begin; row < end; ++row) {
+      image += row == (image + 1) * shape.out_height;
       const int64_t top =
-          row % shape.out_height * shape.stride_h - shape.pad_top;
-      const int64_t first_tap = ceilDiv(max(-top, 0), shape.dilation_h);
-      const int64_t end_tap =
-          min(shape.kernel_height,
-              ceilDiv(max(shape.height - top, 0), shape.dilation_h));
-      const int64_t first_row = row / shape.out_height * shape.height + top +
-                                first_tap * shape.dilation_h;
-      strip.tap_rows = end_tap - first_tap;
+          (row - image * shape.out_height) * shape.stride_h - shape.pad_top;
+      const Taps taps =
+          TapsInside(top, shape.height, shape.kernel_height, shape.dilation_h);
+      const int64_t first_row =
+          image * shape.height + top + taps.begin * shape.dilation_h;
+      strip.tap_rows = taps.end - taps.begin;
       for (int64_t column = 0; column < shape.out_width; column += kPixels) {
         strip.left = column * shape.stride_w - shape.pad_left;
         for (int64_t part = 0; part < blocks.count; ++part) {
@@ -150,9 +152,10 @@ void ConvDepthwise(Env &env, ConvShape shape, const float *x, const float *w,
           if (strip.tap_rows > 0) {
             strip.x = x + first_row * row_size + channel;
             strip.w =
-                w + first_tap * shape.kernel_width * shape.channels + channel;
+                w + taps.begin * shape.kernel_width * shape.channels + channel;
           }
-          convolve(shape, strip);
+          (strip.channels < kLanes ? ConvolveFewChannels : convolve)(shape,
+                                                                     strip);
           epilogue(0, row * shape.out_width + column,
                    min(kPixels, shape.out_width - column), channel,
                    strip.channels, strip.sums, strip.sum_stride);
@@ -160,9 +163,9 @@ void ConvDepthwise(Env &env, ConvShape shape, const float *x, const float *w,
       }
     }
   };
-  const int64_t taps = shape.kernel_height * shape.kernel_width;
+  const int64_t window = shape.kernel_height * shape.kernel_width;
   ParallelFor(env, shape.batch * shape.out_height,
-              shape.out_width * shape.channels * (taps + 4) / 16, run);
+              shape.out_width * shape.channels * (window + 4) / 16, run);
 }
 
 } // namespace ingot_rt::INGOT_ISA

@@ -22,6 +22,16 @@ namespace ingot_rt::INGOT_ISA {
 using Epilogue =
     FunctionRef<int64_t, int64_t, int64_t, int64_t, int64_t, float *, int64_t>;
 
+// For an epilogue: starts fetching `count` elements from `offset` on.
+template <class T>
+INGOT_INLINE void Prefetch(Env &, const T *buffer, int64_t offset,
+                           int64_t count) {
+  constexpr int64_t kLine = kBufferAlignment / sizeof(T);
+  INGOT_NO_UNROLL
+  for (int64_t i = 0; INGOT_HOSTED && i < count; i += kLine)
+    __builtin_prefetch(buffer + offset + i);
+}
+
 // An epilogue's `batch` is the row-major index into this.
 struct Batch {
   int64_t size[3];

@@ -27,7 +27,11 @@ func.func @main() {
 // CHECK: kernel.weight "w (packed 8x20)" at 0 bytes 1024
 // CHECK: kernel.call "MatMulPacked"
 // CHECK: graph.elementwise tanh
-// CHECK: memref.store
+// CHECK: memref.store {{.*}}, [[Y:%[a-z0-9_]+]][
+// The epilogue fetches ahead the rows of the result that come next.
+// CHECK: dim.for
+// CHECK: kernel.call "Prefetch"([[Y]],
+// CHECK-NOT: Prefetch
 !x = !graph.tensor<[N, 8], f32>
 !w = !graph.tensor<[8, 20], f32>
 !y = !graph.tensor<[N, 20], f32>
