@@ -148,8 +148,12 @@ void KernelFormer::form(graph::CallOp op) {
     else
       returned = result;
   }
+  // A function that can refuse its data takes the node's name, for the message.
+  StringAttr node = op->hasAttr("names_node")
+                        ? b.getStringAttr(kernel::describeNodes(op.getLoc()))
+                        : nullptr;
   auto call = b.create<kernel::CallOp>(returned ? returned.getType() : Type(),
-                                       op.getCallee(), StringAttr(), inputs,
+                                       op.getCallee(), node, inputs,
                                        op.getGroups(), /*callbacksCount=*/0);
   if (returned)
     returned.replaceAllUsesWith(call.getResult());

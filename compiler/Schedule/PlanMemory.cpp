@@ -4,6 +4,7 @@
 #include "compiler/Schedule/Placement.h"
 #include "compiler/Schedule/Planned.h"
 #include "compiler/Schedule/Workspace.h"
+#include "dialects/Graph/GraphOps.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace ingot {
@@ -123,6 +124,9 @@ void MemoryPlanner::collectBuffers() {
   SmallVector<kernel::AllocOp> unbounded;
   Facts local;
   walkWithFacts(entry, local, [&](Operation *op) {
+    // The runtime's objects are on the heap.
+    workspace.allocates |=
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<graph::HandleType>);
     auto buffer = dyn_cast<kernel::AllocOp>(op);
     if (!buffer)
       return true;

@@ -100,21 +100,21 @@ void Insert(Env &env, List &list, int64_t position, Item *item) {
 }
 
 // Any size will do along `free_axis`.
-bool CheckShape(Env &env, const List &list, int64_t position, Sizes shape,
-                int64_t free_axis = -1) {
+bool CheckShape(Env &env, const char *node, const List &list, int64_t position,
+                Sizes shape, int64_t free_axis = -1) {
   const Item &item = list[position];
   if (item.rank != shape.count) {
-    FailShape(env, "item {} of a sequence has {} axes, where {} are needed",
-              {position, item.rank, shape.count});
+    Fail(env, INGOT_ERROR_SHAPE,
+         "{s} needs items of {} axes, but item {} has {}",
+         {shape.count, position, item.rank}, &node);
     return false;
   }
   for (int64_t axis = 0; axis < shape.count; ++axis) {
     if (axis == free_axis || item.shape[axis] == shape.data[axis])
       continue;
-    FailShape(env,
-              "item {} of a sequence or a scan output has size {} on axis {}, "
-              "where {} is needed",
-              {position, item.shape[axis], axis, shape.data[axis]});
+    Fail(env, INGOT_ERROR_SHAPE,
+         "{s} needs items of size {} on axis {}, but item {} has {}",
+         {shape.data[axis], axis, position, item.shape[axis]}, &node);
     return false;
   }
   return true;
@@ -226,24 +226,26 @@ int64_t SumItemSizes(Env &env, void *list, int64_t axis) {
   return sum;
 }
 
-void ReadItem(Env &env, void *list, int64_t position, Sizes shape,
-              void *result) {
-  if (CheckShape(env, AsList(list), position, shape))
+void ReadItem(Env &env, const char *node, void *list, int64_t position,
+              Sizes shape, void *result) {
+  if (CheckShape(env, node, AsList(list), position, shape))
     CopyPart(AsList(list)[position], 0, 1, result);
 }
 
-void StackItems(Env &env, void *list, Sizes shape, void *result) {
+void StackItems(Env &env, const char *node, void *list, Sizes shape,
+                void *result) {
   const List &items = AsList(list);
-  for (int64_t i = 0; i < items.length && CheckShape(env, items, i, shape); ++i)
+  for (int64_t i = 0;
+       i < items.length && CheckShape(env, node, items, i, shape); ++i)
     result = CopyPart(items[i], 0, 1, result);
 }
 
-void ConcatItems(Env &env, void *list, int64_t axis, Sizes shape,
-                 void *result) {
+void ConcatItems(Env &env, const char *node, void *list, int64_t axis,
+                 Sizes shape, void *result) {
   const List &items = AsList(list);
   bool is_empty = true;
   for (int64_t i = 0; i < items.length; ++i) {
-    if (!CheckShape(env, items, i, shape, axis))
+    if (!CheckShape(env, node, items, i, shape, axis))
       return;
     is_empty &= items[i].bytes == 0;
   }

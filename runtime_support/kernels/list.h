@@ -37,10 +37,12 @@ int64_t SumItemSizes(Env &env, void *list, int64_t axis);
 
 // These fail unless the items that they read have the expected shape, which for
 // ConcatItems is that of the result, apart from `axis`.
-void ReadItem(Env &env, void *list, int64_t position, Sizes shape,
-              void *result);
-void StackItems(Env &env, void *list, Sizes shape, void *result);
-void ConcatItems(Env &env, void *list, int64_t axis, Sizes shape, void *result);
+void ReadItem(Env &env, const char *node, void *list, int64_t position,
+              Sizes shape, void *result);
+void StackItems(Env &env, const char *node, void *list, Sizes shape,
+                void *result);
+void ConcatItems(Env &env, const char *node, void *list, int64_t axis,
+                 Sizes shape, void *result);
 
 template <size_t N>
 INGOT_INLINE void InsertItem(Env &env, void *list, int64_t position,
@@ -49,19 +51,21 @@ INGOT_INLINE void InsertItem(Env &env, void *list, int64_t position,
   InsertItem(env, list, position, data, width, Sizes(shape, N));
 }
 template <size_t N>
-INGOT_INLINE void ReadItem(Env &env, void *list, int64_t position,
-                           const int64_t (&shape)[N], void *result) {
-  ReadItem(env, list, position, Sizes(shape, N), result);
+INGOT_INLINE void ReadItem(Env &env, const char *node, void *list,
+                           int64_t position, const int64_t (&shape)[N],
+                           void *result) {
+  ReadItem(env, node, list, position, Sizes(shape, N), result);
 }
 template <size_t N>
-INGOT_INLINE void StackItems(Env &env, void *list, const int64_t (&shape)[N],
-                             void *result) {
-  StackItems(env, list, Sizes(shape, N), result);
+INGOT_INLINE void StackItems(Env &env, const char *node, void *list,
+                             const int64_t (&shape)[N], void *result) {
+  StackItems(env, node, list, Sizes(shape, N), result);
 }
 template <size_t N>
-INGOT_INLINE void ConcatItems(Env &env, void *list, int64_t axis,
-                              const int64_t (&shape)[N], void *result) {
-  ConcatItems(env, list, axis, Sizes(shape, N), result);
+INGOT_INLINE void ConcatItems(Env &env, const char *node, void *list,
+                              int64_t axis, const int64_t (&shape)[N],
+                              void *result) {
+  ConcatItems(env, node, list, axis, Sizes(shape, N), result);
 }
 
 } // namespace ingot_rt::INGOT_ISA

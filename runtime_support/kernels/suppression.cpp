@@ -36,15 +36,17 @@ bool Overlap(const Box &a, const Box &b, float threshold) {
 
 } // namespace
 
-int64_t SuppressOverlaps(Env &env, const float *boxes, const float *scores,
-                         int64_t images, int64_t classes, int64_t box_count,
-                         int64_t most, const float *overlap_threshold,
+int64_t SuppressOverlaps(Env &env, const char *node, const float *boxes,
+                         const float *scores, int64_t images, int64_t classes,
+                         int64_t box_count, int64_t most,
+                         const float *overlap_threshold,
                          const float *score_threshold,
                          int64_t has_score_threshold, int64_t is_centered,
                          int64_t *selected, int64_t *scratch) {
   const float threshold = *overlap_threshold;
   if (!(threshold >= 0 && threshold <= 1)) {
-    FailValue(env, "NonMaxSuppression has an iou_threshold outside [0, 1]", {});
+    Fail(env, INGOT_ERROR_VALUE, "{s} has an iou_threshold outside [0, 1]", {},
+         &node);
     return 0;
   }
   int64_t count = 0;

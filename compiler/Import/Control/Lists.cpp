@@ -25,7 +25,14 @@ Expr ingot::callForTensor(GraphBuilder &b, StringRef callee,
                           ArrayRef<CallArgument> arguments, DType type,
                           ArrayRef<Dim> shape) {
   Type tensor = b.getTensorType(type, shape);
-  return b.call(callee, arguments, tensor, /*pure=*/false)[0];
+  Expr result = b.call(callee, arguments, tensor, /*pure=*/false)[0];
+  passNodeName(result);
+  return result;
+}
+
+void ingot::passNodeName(Expr result) {
+  result.getValue().getDefiningOp()->setAttr("names_node",
+                                             result.getBuilder().getUnitAttr());
 }
 
 void ingot::insertItem(Expr list, Dim position, Expr item) {

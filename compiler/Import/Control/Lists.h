@@ -14,9 +14,13 @@ Expr callForList(GraphBuilder &b, StringRef callee,
                  ArrayRef<CallArgument> arguments);
 Expr callForInteger(GraphBuilder &b, StringRef callee,
                     ArrayRef<CallArgument> arguments);
+/// The function takes the name of the node before `arguments`.
 Expr callForTensor(GraphBuilder &b, StringRef callee,
                    ArrayRef<CallArgument> arguments, DType type,
                    ArrayRef<Dim> shape);
+
+/// Makes the call that gives `result` pass the name of its node first.
+void passNodeName(Expr result);
 
 /// Changes `list`.
 void insertItem(Expr list, Dim position, Expr item);

@@ -1,5 +1,6 @@
 //===- Selection.cpp - Operators that choose elements by their values -----===//
 
+#include "compiler/Import/Control/Lists.h"
 #include "compiler/Import/Operators/Support.h"
 
 using namespace ingot;
@@ -131,6 +132,7 @@ static Expr importNonMaxSuppression(Node &n, GraphBuilder &b) {
              {b.getI64Type(), b.getTensorType(DType::I64, {capacity, b.dim(3)}),
               b.getTensorType(DType::I64, {boxCount})},
              /*pure=*/false);
+  passNodeName(results[0]);
   return b.slice(results[1], 0, b.dim(0),
                  b.bind(results[0], b.dim(0), capacity, "count"));
 }

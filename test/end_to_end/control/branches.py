@@ -129,3 +129,15 @@ def test_ranks_meet_outside_the_subgraph():
     for condition in (True, False):
         for size in (1, 3):
             twin.check(condition, floats(size, 2))
+
+
+def test_invalid_else_branch_keeps_the_other():
+    twin = Twin("""
+    g (bool c, float[n] x) => (float[?] y) <float[3] three = {1, 2, 3}> {
+      y = If (c) <
+        then_branch = t () => (float[?] a) { a = Add (x, three) },
+        else_branch = e () => (float[?] b) { b = Gemm (x, x) }>
+    }""")
+    assert_same(twin.run(True, np.float32([1])), [np.float32([2, 3, 4])])
+    twin.refuses("takes a branch in which Gemm", False, floats(3))
+    twin.refuses("Add", True, floats(2))

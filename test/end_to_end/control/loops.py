@@ -116,7 +116,9 @@ def test_scan_output_must_keep_its_shape():
       }>
     }""")
     twin.check(1, floats(3))
-    twin.refuses("item 1 .* has size 1 on axis 0", 2, floats(3))
+    twin.refuses(
+        "Loop 'y' needs items of size 0 on axis 0, but item 1 has 1", 2, floats(3)
+    )
 
 
 def test_scan_axes_and_directions():

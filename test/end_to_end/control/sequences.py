@@ -112,7 +112,7 @@ def test_empty_optional_cannot_be_read():
     g (optional(float[2]) x) => (float[2] y) { y = OptionalGetElement (x) }""")
     twin.check(floats(2))
     twin.refuses("optional that is empty", None)
-    twin.refuses("size 3 on axis 0", floats(3))
+    twin.refuses("size 2 on axis 0, but item 0 has 3", floats(3))
 
 
 def test_splits_as_pytorch_writes_them():
