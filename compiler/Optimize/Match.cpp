@@ -49,6 +49,18 @@ ConstantOp ingot::getConstantWeights(Operation *op) {
   return weights.getDefiningOp<ConstantOp>();
 }
 
+TransposeOp ingot::matchChannelsFirst(Value value) {
+  auto op = value.getDefiningOp<TransposeOp>();
+  if (!op)
+    return nullptr;
+  ArrayRef<int64_t> order = op.getPermutation();
+  return order.size() >= 3 && order[0] == 0 &&
+                 order[1] == std::ssize(order) - 1 &&
+                 llvm::is_sorted(order.drop_front(2))
+             ? op
+             : nullptr;
+}
+
 static SmallVector<int64_t> getLongAxes(ArrayRef<Dim> shape) {
   return llvm::filter_to_vector(
       llvm::seq(std::ssize(shape)),

@@ -26,6 +26,10 @@ graph::ConstantOp matchColumnConstant(Value tensor);
 /// constant; null for any other operation.
 graph::ConstantOp getConstantWeights(Operation *op);
 
+/// The transpose that gives `value` by making the last axis the second, or
+/// null.
+graph::TransposeOp matchChannelsFirst(Value value);
+
 /// Axes on the two sides of a reshape that hold the same elements.
 struct AxisGroup {
   SmallVector<int64_t, 2> from, to;

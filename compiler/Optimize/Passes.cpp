@@ -2,20 +2,19 @@
 
 #include "compiler/Optimize/Passes.h"
 
-#include "mlir/Transforms/Passes.h"
-
 using namespace ingot;
 
 /// Leaves the forms that the other passes match. Equal work is merged first, so
 /// that weights which layers share stay shared when they are folded.
 static void addTidying(OpPassManager &passes) {
   passes.addPass(createSimplifyViews());
-  passes.addPass(createCSEPass());
+  passes.addPass(createMergeDuplicates());
   passes.addPass(createFoldConstants());
 }
 
 void ingot::addOptimizePasses(OpPassManager &passes) {
   passes.addPass(createRemoveDeadCode());
+  passes.addPass(createSkipNarrowing());
   addTidying(passes);
 
   passes.addPass(createRaiseGelu());

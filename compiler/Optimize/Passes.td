@@ -18,6 +18,14 @@ def PrintValidity : Optimize_Pass<"print-validity"> {
   let summary = "Print for which non-empty inputs the model is valid";
 }
 
+def MergeDuplicates : Optimize_Pass<"merge-duplicates"> {
+  let summary = "Merge equal operations, whatever their indices are called";
+}
+
+def SkipNarrowing : Optimize_Pass<"skip-narrowing"> {
+  let summary = "Keep the intermediates of a half-precision model in float32";
+}
+
 def FoldConstants : Optimize_Pass<"fold-constants"> {
   let summary = "Turn work on constants into recipes for new constants";
 }

@@ -23,8 +23,9 @@ using namespace ingot::graph;
 
 /// How many operations deep each half of the formula is looked for.
 constexpr unsigned mostDepth = 6;
-/// Constants may be off by a few roundings to float32, and no more.
-constexpr double tolerance = 1e-6;
+/// Constants may be off by a few roundings to the format that they were stored
+/// in, and no more.
+constexpr double singleTolerance = 1e-6, halfTolerance = 1e-3;
 
 /// The coefficient for each pair of powers of x and t.
 using Polynomial = std::map<std::pair<int, int>, double>;
@@ -67,8 +68,9 @@ static std::optional<Polynomial> expand(GraphBuilder &b, Value value, Value x,
   return product;
 }
 
-static bool isClose(const Polynomial &found, const Polynomial &wanted) {
-  return llvm::all_of_zip(found, wanted, [](const auto &x, const auto &y) {
+static bool isClose(const Polynomial &found, const Polynomial &wanted,
+                    double tolerance) {
+  return llvm::all_of_zip(found, wanted, [&](const auto &x, const auto &y) {
     return x.first == y.first && std::abs(x.second / y.second - 1) <= tolerance;
   });
 }
@@ -99,16 +101,21 @@ static std::optional<ScaledGelu> matchAround(GraphBuilder &b, Value result,
               : Polynomial{{{1, 0}, root}, {{3, 0}, root * 0.044715}};
   llvm::SetVector<Value> candidates;
   collectTerms(curve.getOperand(0), candidates);
+  bool isHalf = llvm::all_of(candidates, [&](Value term) {
+    double constant = getRealSplat(b, term).value_or(0);
+    return Number::ofReal(DType::F16, constant).getReal() == constant;
+  });
   for (Value x : candidates) {
     std::optional<Polynomial> inner =
         expand(b, curve.getOperand(0), x, nullptr);
-    if (!inner || !isClose(*inner, argument))
+    if (!inner ||
+        !isClose(*inner, argument, isHalf ? halfTolerance : singleTolerance))
       continue;
     std::optional<Polynomial> outer = expand(b, result, x, curve);
     if (!outer)
       continue;
     double half = outer->begin()->second;
-    if (isClose(*outer, {{{1, 0}, half}, {{1, 1}, half}}))
+    if (isClose(*outer, {{{1, 0}, half}, {{1, 1}, half}}, singleTolerance))
       return ScaledGelu{isExact ? Fn::Gelu : Fn::GeluTanh, x, 2 * half};
   }
   return std::nullopt;

@@ -9,7 +9,7 @@
 #include "compiler/Builder/Element.h"
 #include "compiler/Optimize/Match.h"
 #include "compiler/Optimize/Passes.h"
-#include "compiler/Optimize/Rewriter.h"
+#include "compiler/Optimize/SinkGroups.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace ingot {
@@ -19,19 +19,6 @@ namespace ingot {
 
 using namespace ingot;
 using namespace ingot::graph;
-
-/// The transpose that gives `value` by making the last axis the second.
-static TransposeOp matchChannelsFirst(Value value) {
-  auto op = value.getDefiningOp<TransposeOp>();
-  if (!op)
-    return nullptr;
-  ArrayRef<int64_t> order = op.getPermutation();
-  return order.size() >= 3 && order[0] == 0 &&
-                 order[1] == std::ssize(order) - 1 &&
-                 llvm::is_sorted(order.drop_front(2))
-             ? op
-             : nullptr;
-}
 
 namespace {
 
@@ -114,38 +101,55 @@ struct ChannelsLast {
 
 } // namespace
 
+/// The order of axes that moves `axes`, which are neighbours, to the end.
+static SmallVector<int64_t> moveToEnd(ArrayRef<int64_t> axes, int64_t rank) {
+  auto order = llvm::to_vector(llvm::seq(rank));
+  std::rotate(order.begin() + axes.front(), order.begin() + axes.back() + 1,
+              order.end());
+  return order;
+}
+
 /// Reshapes with channels last if the channels stay apart from the other axes.
+/// On either side they may be split into several, as a shuffle has them.
 static Value sinkPastReshape(Rewriter &b, ReshapeOp op) {
-  if (!matchChannelsFirst(skipBroadcast(op.getInput())))
+  auto moved = skipBroadcast(op.getInput()).getDefiningOp<TransposeOp>();
+  if (!moved)
     return nullptr;
-  Expr input = b.wrap(op.getInput());
+  Expr input = b.wrap(op.getInput()), result = b.wrap(op);
   for (const AxisGroup &group : groupAxes(b, op)) {
-    if (ArrayRef(group.from) != ArrayRef<int64_t>(1) || group.to.empty())
+    if (group.from.empty() || group.to.empty() || group.from.front() != 1 ||
+        group.from.back() == input.getRank() - 1)
       continue;
-    Shape from = b.wrap(op).getShape(), shape;
-    auto order = llvm::to_vector(llvm::seq(std::ssize(from)));
-    std::rotate(order.begin() + group.to.front(),
-                order.begin() + group.to.back() + 1, order.end());
-    for (int64_t axis : order)
-      shape.push_back(from[axis]);
-    return b.transpose(
-        b.reshape(b.moveAxis(input, 1, input.getRank() - 1), shape),
-        invertPermutationVector(order));
+    SmallVector<int64_t> from = moveToEnd(group.from, input.getRank());
+    if (!llvm::all_of(llvm::seq(input.getRank() - group.from.back()),
+                      [&](int64_t axis) {
+                        return moved.getPermutation()[from[axis]] == axis;
+                      }))
+      break;
+    SmallVector<int64_t> to = moveToEnd(group.to, result.getRank());
+    Shape shape = llvm::map_to_vector<4>(
+        to, [&](int64_t axis) { return result.getSize(axis); });
+    return b.transpose(b.reshape(b.transpose(input, from), shape),
+                       invertPermutationVector(to));
   }
   return nullptr;
 }
 
 static Value sink(Rewriter &b, Operation *op) {
+  if (Value result = sinkGroups(b, op))
+    return result;
   if (auto reshape = dyn_cast<ReshapeOp>(op))
     return sinkPastReshape(b, reshape);
+  if (isa<TransposeOp>(op))
+    return op->getOperand(0).getDefiningOp<TransposeOp>()
+               ? b.rebuild(op, b.getOperands(op))
+               : Value();
   int64_t rank = getTensorType(op->getResult(0)).getRank();
   if (llvm::none_of(getTensorsRead(op), [&](Value tensor) {
         return matchChannelsFirst(tensor) &&
                getTensorType(tensor).getRank() == rank;
       }))
     return nullptr;
-  if (isa<TransposeOp>(op))
-    return b.rebuild(op, b.getOperands(op));
 
   ChannelsLast layout{b, rank};
   Expr result = TypeSwitch<Operation *, Expr>(op)

@@ -225,6 +225,7 @@ void CallBuilder::buildAttention() {
           graph::SoftmaxOp softmax = call.softmax;
           arguments.add(
               b.scalar(DType::Bool, softmax.getZeroEmptyRows()).getValue());
+          arguments.add(b.scalar(DType::Bool, call.zeroNanRows).getValue());
         });
 }
 

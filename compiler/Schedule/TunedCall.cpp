@@ -72,10 +72,32 @@ static void findProducts(Value value, unsigned depth,
       findProducts(operand, depth - 1, seen);
 }
 
+/// The test and the choice that replace each NaN in `value` by 0, if they are
+/// its only readers. PyTorch exports its guard against empty rows so.
+static SmallVector<Operation *> matchZeroForNan(GraphBuilder &b, Value value) {
+  for (Operation *user : value.getUsers()) {
+    auto choice = dyn_cast<graph::ElementwiseOp>(user);
+    if (!choice || choice.getFn() != Fn::Select || !value.hasNUses(3))
+      continue;
+    auto test = choice.getOperand(0).getDefiningOp<graph::ElementwiseOp>();
+    if (!test || !test->hasOneUse() ||
+        (test.getFn() != Fn::Ne && test.getFn() != Fn::Eq) ||
+        llvm::count(test.getInputs(), value) != 2)
+      continue;
+    unsigned ifNan = test.getFn() == Fn::Ne ? 1 : 2;
+    std::optional<Number> fill = b.getSplat(choice.getOperand(ifNan));
+    if (fill && fill->getBits() == 0 && choice.getOperand(3 - ifNan) == value)
+      return {test, choice};
+  }
+  return {};
+}
+
 static std::optional<TunedCall>
 matchAttention(GraphBuilder &b, graph::SoftmaxOp softmax,
                const DenseSet<Operation *> &taken) {
   SmallVector<Operation *> after = {softmax};
+  after.append(matchZeroForNan(b, softmax));
+  bool zeroNanRows = after.size() > 1;
   do {
     if (!after.back()->hasOneUse())
       return std::nullopt;
@@ -102,6 +124,7 @@ matchAttention(GraphBuilder &b, graph::SoftmaxOp softmax,
     call.kind = Kind::Attention;
     call.anchor = second;
     call.softmax = softmax;
+    call.zeroNanRows = zeroNanRows;
     call.operations = {first};
     call.operations.append(scores.operations);
     call.operations.append(after);

@@ -51,6 +51,8 @@ struct TunedCall {
   /// Only for attention: from the first product to the softmax.
   Epilogue scores;
   graph::SoftmaxOp softmax;
+  /// Whether the model replaces NaN in the softmax by 0.
+  bool zeroNanRows = false;
 
   Shape batch;
   /// A convolution has only the base of its dense input.

@@ -66,6 +66,18 @@ void UnscaledSoftmax(float *scores, int64_t stride, int64_t rows, int64_t keys,
   }
 }
 
+void ZeroNanRows(float *weights, int64_t stride, int64_t rows, int64_t keys,
+                 float *factors) {
+  for (int64_t row = 0; row < rows; ++row) {
+    if (!__builtin_isnan(factors[row]))
+      continue;
+    factors[row] = 0;
+    INGOT_NO_UNROLL
+    for (int64_t i = 0; i < keys; i += kLanes)
+      Store(Splat(0.0f), weights + row * stride + i);
+  }
+}
+
 void ScaleRows(const Block &block, const float *factors) {
   for (int64_t row = 0; row < block.rows; ++row) {
     float *sums = block.c + row * block.c_stride;
@@ -84,8 +96,8 @@ Panels FromColumn(Panels panels, int64_t column) {
 
 void Attention(Env &env, Batch batch, int64_t queries, int64_t keys,
                int64_t depth, int64_t value_depth, Matrix q, Matrix k, Matrix v,
-               bool zero_empty_rows, int8_t *scratch, Epilogue scores,
-               Epilogue result) {
+               bool zero_empty_rows, bool zero_nan_rows, int8_t *scratch,
+               Epilogue scores, Epilogue result) {
   if (queries == 0 || value_depth == 0)
     return;
   // Long rows of scores leave room for fewer in the first-level cache.
@@ -124,6 +136,8 @@ void Attention(Env &env, Batch batch, int64_t queries, int64_t keys,
           scores(index, row, rows, 0, keys, weights, score_stride);
         UnscaledSoftmax(weights, score_stride, rows, keys, zero_empty_rows,
                         factors);
+        if (zero_nan_rows)
+          ZeroNanRows(weights, score_stride, rows, keys, factors);
         for (int64_t part = 0; part < value_blocks.count; ++part) {
           const int64_t column = value_blocks.Begin(part);
           const Block block = {rows,

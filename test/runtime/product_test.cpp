@@ -106,7 +106,8 @@ float MaskedScore(float score, int64_t query, int64_t key) {
 }
 
 void TestAttention(int64_t queries, int64_t keys, int64_t depth,
-                   int64_t value_depth, Layout layout, bool zero_empty_rows) {
+                   int64_t value_depth, Layout layout, bool zero_empty_rows,
+                   bool zero_nan_rows = false) {
   const Operand q(layout, queries, depth);
   const Operand k(layout, depth, keys);
   const Operand v(layout, keys, value_depth);
@@ -136,7 +137,8 @@ void TestAttention(int64_t queries, int64_t keys, int64_t depth,
       largest =
           scores[key] > largest || isnan(scores[key]) ? scores[key] : largest;
     }
-    if (keys == 0 || (zero_empty_rows && largest == -INFINITY))
+    if (keys == 0 || (zero_empty_rows && largest == -INFINITY) ||
+        (zero_nan_rows && !isfinite(largest)))
       return 0.0;
     double total = 0;
     double sum = 0;
@@ -151,7 +153,8 @@ void TestAttention(int64_t queries, int64_t keys, int64_t depth,
       expected,
       [&](Env &env, int8_t *scratch, Epilogue epilogue) {
         Attention(env, kBatch, queries, keys, depth, value_depth, q.matrix,
-                  k.matrix, v.matrix, zero_empty_rows, scratch, mask, epilogue);
+                  k.matrix, v.matrix, zero_empty_rows, zero_nan_rows, scratch,
+                  mask, epilogue);
       },
       exact);
 }
@@ -184,6 +187,7 @@ int main() {
       TestAttention(16, 16, 32, 32, layout, zero_empty_rows);
       TestAttention(49, 49, 7, 70, layout, zero_empty_rows);
       TestAttention(30, 130, 16, 3, layout, zero_empty_rows);
+      TestAttention(30, 49, 8, 8, layout, zero_empty_rows, true);
       TestAttention(7, 0, 4, 4, layout, zero_empty_rows);
       TestAttention(7, 3, 0, 4, layout, zero_empty_rows);
       TestAttention(0, 3, 4, 4, layout, zero_empty_rows);
