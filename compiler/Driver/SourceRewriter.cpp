@@ -49,6 +49,11 @@ std::string ingot::printBuildConfig(const Target &target) {
 #pragma GCC optimize("fp-contract=off", "no-strict-aliasing")
 #endif
 
+// Generated calls write a structure's fields as one flat list.
+#if defined(__GNUC__)
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+#endif
+
 #endif // INGOT_BUILD_CONFIG_H
 )",
       {{"namespace", getRuntimeNamespace(target.triple.getArchName())},

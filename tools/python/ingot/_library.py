@@ -7,7 +7,7 @@ import mmap
 import os
 import tempfile
 import weakref
-from typing import Callable
+from typing import Any, Callable
 
 import numpy as np
 
@@ -79,7 +79,8 @@ class Library:
             raise Error(f"cannot load '{path}' on this machine: {reason}") from None
         self._pools: list[int] = []
         # At exit, a daemon thread may still be running the model.
-        weakref.finalize(self, _unload, handle._handle, self._pools).atexit = False
+        unload: Any = weakref.finalize(self, _unload, handle._handle, self._pools)
+        unload.atexit = False
         if not hasattr(handle, "ingot_get_model"):
             raise Error(f"'{path}' is not a library that Ingot compiled")
 
