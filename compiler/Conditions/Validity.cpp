@@ -3,6 +3,7 @@
 #include "compiler/Conditions/Validity.h"
 
 #include "compiler/Builder/GraphBuilder.h"
+#include "dialects/Dim/Periodic.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace ingot;
@@ -79,6 +80,28 @@ static SmallVector<Condition> removeRepeats(ArrayRef<Condition> steps,
   return kept;
 }
 
+/// Each level of a U-Net needs one more bit of a size to be 0; together they
+/// need `H % 16 == 0`. That goes by the first of the nodes.
+static void mergeRemainders(SmallVectorImpl<Condition> &conditions,
+                            Symbol dimension) {
+  constexpr int64_t maxPeriod = 4096;
+  auto isPeriodic = [&](const Condition &condition) {
+    return condition.cond.uses(dimension) &&
+           findPeriod(condition.cond, maxPeriod);
+  };
+  Cond all = Cond::get(dimension.getContext(), true);
+  for (const Condition &condition : conditions)
+    if (isPeriodic(condition))
+      all = all & condition.cond;
+  Cond merged = describeByRemainder(all, maxPeriod);
+  if (!merged || merged.isFalse() || merged.str().size() >= all.str().size())
+    return;
+  Condition *first = llvm::find_if(conditions, isPeriodic);
+  conditions.erase(std::remove_if(first + 1, conditions.end(), isPeriodic),
+                   conditions.end());
+  first->cond = merged;
+}
+
 /// Such as that an index is in range, which says nothing of shapes.
 static bool checksOneElement(dim::RequireOp op) {
   return op->getParentOfType<graph::GenerateOp>() ||
@@ -90,6 +113,22 @@ static bool admits(Facts &facts, ArrayRef<dim::RequireOp> ops) {
   Facts::Scope scope(facts);
   return llvm::all_of(
       ops, [&](dim::RequireOp op) { return facts.assume(op.getCondition()); });
+}
+
+/// Drops the steps without which `last` is impossible all the same.
+static SmallVector<Condition>
+findConflict(ArrayRef<Condition> steps, dim::RequireOp last, Facts &premises) {
+  SmallVector<Condition> needed(steps);
+  for (size_t i = needed.size(); i-- > 0;) {
+    SmallVector<dim::RequireOp> others;
+    for (const Condition &step : needed)
+      if (&step != &needed[i])
+        others.push_back(step.origin);
+    others.push_back(last);
+    if (!admits(premises, others))
+      needed.erase(needed.begin() + i);
+  }
+  return needed;
 }
 
 Validity::Validity(ModuleOp module) {
@@ -125,10 +164,12 @@ Validity::Validity(ModuleOp module) {
       continue;
     contradiction = Condition{op.getCondition(), op};
     llvm::erase_if(steps, [&](Condition step) { return step.origin == op; });
-    conditions = steps;
+    conditions = findConflict(steps, op, premises);
     return;
   }
   conditions = removeRepeats(steps, premises);
+  for (Symbol dimension : dimensions)
+    mergeRemainders(conditions, dimension);
 
   Facts withLimits = facts;
   for (dim::RequireOp op : formats)

@@ -50,7 +50,8 @@ struct Validity {
   /// Those on sizes that depend on values, or in a branch or loop; the first of
   /// each node.
   SmallVector<Condition> deferred;
-  /// Set if even empty inputs fail; the lists then end before it.
+  /// Set if even empty inputs fail; `conditions` are then those before it that
+  /// it conflicts with.
   std::optional<Condition> contradiction;
 
   /// The one value that is left to a dimension, if there is only one.

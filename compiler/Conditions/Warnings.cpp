@@ -63,6 +63,13 @@ static Tie classify(Cond cond, dim::RequireOp origin) {
     return Tie::ToConstant;
   SymbolSet symbols;
   dim.collectSymbols(symbols);
+  // `(H - 2)*(W - 2) == 900`, multiplied out.
+  SymbolSet inLead;
+  for (Atom factor : terms[0].factors)
+    Dim::get(factor).collectSymbols(inLead);
+  if (inLead.size() == symbols.size() &&
+      terms[0].factors.size() > terms[1].factors.size())
+    return Tie::ToConstant;
   bool isOdd = symbols.size() > 1 && terms.size() == 2 &&
                dim.getConstantTerm() == 0 && terms[0].coefficient > 1 &&
                terms[1].coefficient < -1;

@@ -23,6 +23,38 @@ struct Summand {
   bool divides;
 };
 
+/// `scale * product(factors) + offset`.
+struct Factored {
+  int64_t scale;
+  Shape factors;
+  int64_t offset;
+};
+
+/// Finds the `(H - 2)*(W - 2)` in an element count that was multiplied out.
+std::optional<Factored> factorize(Dim dim) {
+  if (dim.getTerms().size() < 3 || dim.getTerms().front().factors.size() < 2)
+    return std::nullopt;
+  Factored result{1, {}, 0};
+  for (Atom atom : dim.getTerms().front().factors) {
+    auto [others, rest] = divide(dim, atom);
+    if (others.is(0))
+      return std::nullopt;
+    auto [shift, offset] = divide(rest, others);
+    // Only the whole may be off by a constant.
+    if (result.factors.empty() ? !offset.getConstant() : !offset.is(0))
+      return std::nullopt;
+    result.offset += offset.getConstantTerm();
+    result.factors.push_back(Dim::get(atom) + shift);
+    dim = others;
+  }
+  if (!dim.getConstant() || llvm::any_of(result.factors, [](Dim factor) {
+        return factor.overflows();
+      }))
+    return std::nullopt;
+  result.scale = *dim.getConstant();
+  return result;
+}
+
 class Printer {
 public:
   explicit Printer(Syntax syntax) : syntax(syntax) {}
@@ -123,6 +155,13 @@ private:
                               printOperand(match->divisor),
                           true});
       return constant;
+    }
+    if (std::optional<Factored> factored =
+            syntax == Syntax::Python ? factorize(dim) : std::nullopt) {
+      auto factors = llvm::map_to_vector(
+          factored->factors, [&](Dim factor) { return printOperand(factor); });
+      summands.push_back({factored->scale, llvm::join(factors, "*"), false});
+      return factored->offset;
     }
     for (const Term &term : dim.getTerms()) {
       if (term.factors.size() == 1) {

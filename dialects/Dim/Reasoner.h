@@ -141,6 +141,7 @@ private:
   Cond simplifyComparison(Cond cond);
   Cond simplifyJunction(Cond cond);
   Cond simplifyOperands(Cond cond);
+  Cond splitProducts(Dim dim);
   Cond splitCases(Cond cond);
 
   /// The position of each declared symbol, from 1.

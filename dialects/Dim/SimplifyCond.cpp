@@ -1,10 +1,9 @@
 //===- SimplifyCond.cpp - Plainer statements, given the facts -------------===//
 
+#include "dialects/Dim/Periodic.h"
 #include "dialects/Dim/Reasoner.h"
 
 #include "llvm/Support/SaveAndRestore.h"
-
-#include <numeric>
 
 using namespace ingot;
 using namespace ingot::detail;
@@ -38,44 +37,44 @@ Cond Reasoner::simplify(Cond cond) {
   return result;
 }
 
-/// Decides a comparison that depends only on the remainder of its one symbol,
-/// by trying each. Gives a plain congruence if one says the same, else null.
-static Cond decidePeriodic(Cond cond) {
-  constexpr int64_t maxPeriod = 128;
-  Dim dim = cond.getDim();
-  if (getSymbols(dim).size() != 1 || dim.getTerms().size() < 2)
-    return {};
-  int64_t period = 1;
-  for (Atom atom : getAtoms(dim)) {
-    if (atom.getSymbol())
-      continue;
-    int64_t divisor = atom.getOperands()[1].getConstant().value_or(0);
-    if (atom.getKind() != Atom::Kind::FloorDiv || divisor < 1 ||
-        divisor > maxPeriod || period > maxPeriod)
-      return {};
-    period = std::lcm(period, divisor);
-  }
-  Symbol symbol = getSymbols(dim).front();
-  Dim x = Dim::get(symbol);
-  if (period > maxPeriod || dim.substitute(symbol, x + period) != dim)
-    return {};
+/// The constant by which `atom` divides, if any, or else 1.
+static int64_t getDivisor(Atom atom) {
+  return atom.getKind() == Atom::Kind::FloorDiv
+             ? atom.getOperands()[1].getConstant().value_or(1)
+             : 1;
+}
 
-  SmallVector<int64_t> residues;
-  for (int64_t residue = 0; residue < period; ++residue) {
-    std::optional<bool> holds = cond.evaluate([&](Symbol) { return residue; });
-    if (!holds)
-      return {};
-    if (*holds)
-      residues.push_back(residue);
-  }
-  if (residues.empty())
-    return Cond::get(cond.getContext(), false);
-  int64_t spacing = period;
-  for (int64_t residue : residues)
-    spacing = std::gcd(spacing, residue - residues.front());
-  if (spacing * std::ssize(residues) != period)
+/// Splits `H*W == 64*(H floordiv 8)*(W floordiv 8)` into an equation for each
+/// axis: no factor on the right can make up for another. Null if it cannot.
+Cond Reasoner::splitProducts(Dim dim) {
+  ArrayRef<Term> terms = dim.getTerms();
+  if (terms.size() != 2 || dim.getConstantTerm() != 0 ||
+      terms[0].factors.size() < 2 ||
+      terms[0].factors.size() != terms[1].factors.size())
     return {};
-  return eq(mod(x, spacing), residues.front());
+  Term whole = terms[0], blocks = terms[1];
+  if (whole.coefficient != 1)
+    std::swap(whole, blocks);
+  if (std::abs(whole.coefficient) != 1)
+    return {};
+  int64_t unexplained = -blocks.coefficient * whole.coefficient;
+  Factors unpaired(whole.factors);
+  Cond all = Cond::get(dim.getContext(), true);
+  for (Atom count : blocks.factors) {
+    Atom *size = llvm::find_if(
+        unpaired, [&](Atom factor) { return shareSymbol(factor, count); });
+    if (size == unpaired.end())
+      return {};
+    int64_t block = getDivisor(count) / getDivisor(*size);
+    Dim available = Dim::get(*size), covered = Dim::get(count) * block;
+    if (block < 1 || unexplained % block != 0 || !isPositive(available) ||
+        !isNonNegative(covered) || !isNonNegative(available - covered))
+      return {};
+    unexplained /= block;
+    all = all & eq(available, covered);
+    unpaired.erase(size);
+  }
+  return unexplained == 1 ? all : Cond();
 }
 
 Cond Reasoner::simplifyComparison(Cond cond) {
@@ -96,7 +95,12 @@ Cond Reasoner::simplifyComparison(Cond cond) {
     return Cond::get(context, true);
   if (isEquation ? isNonZero(dim) : isPositive(-dim))
     return Cond::get(context, false);
-  if (Cond periodic = decidePeriodic(cond);
+  if (Cond parts = isEquation ? splitProducts(dim) : Cond())
+    return simplify(parts);
+  constexpr int64_t maxPeriod = 128;
+  if (Cond periodic = dim.getTerms().size() > 1
+                          ? describeByRemainder(cond, maxPeriod)
+                          : Cond();
       periodic && getSize(periodic) < getSize(cond))
     return simplify(periodic);
   return splitCases(cond);

@@ -196,6 +196,17 @@ Dim Reasoner::simplifyQuotient(Dim dividend, Dim divisor) {
   }
 
   Dim result = divideByPositive(dividend, divisor);
+  // `max(n, 1) floordiv 2` is `n floordiv 2`: the division hides the clamp.
+  if (Atom clamp = dividend.getAtom(); clamp && divisor.getConstant() &&
+                                       (clamp.getKind() == Atom::Kind::Min ||
+                                        clamp.getKind() == Atom::Kind::Max)) {
+    Shape parts;
+    for (Dim operand : clamp.getOperands())
+      parts.push_back(floorDiv(operand, divisor));
+    if (Dim moved = simplify(rebuild(clamp, parts));
+        !moved.overflows() && getSize(moved) < getSize(result))
+      return moved;
+  }
   Dim wideDividend = expand(dividend), wideDivisor = expand(divisor);
   if ((wideDividend == dividend && wideDivisor == divisor) ||
       wideDividend.overflows() || wideDivisor.overflows() || wideDivisor.is(0))

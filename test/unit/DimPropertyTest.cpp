@@ -266,6 +266,39 @@ TEST_F(DimPropertyTest, PrintedFormulasParseBack) {
   });
 }
 
+// Slice bounds are often the ends of int64. An overflow may lose a value, but
+// must never change one.
+TEST_F(DimPropertyTest, HugeConstantsKeepValues) {
+  Facts facts;
+  for (StringRef name : names)
+    facts.declare(symbol(name), dim("0"), Dim::get(&context, INT64_MAX));
+  unsigned compared = 0;
+  forEachSeed([&] {
+    constexpr std::array<int64_t, 5> ends = {
+        INT64_MAX, INT64_MAX - 1, INT64_MIN, INT64_MIN + 1, int64_t(1) << 62};
+    int64_t huge = ends[pick(0, ends.size() - 1)];
+    int64_t a = pick(0, 9), b = pick(0, 9);
+    auto values = [&](Symbol s) { return s == "a" ? a : s == "b" ? b : huge; };
+    auto fix = [&](Symbol s) {
+      return s == names.back() ? Dim::get(&context, huge) : Dim();
+    };
+    auto check = [&](auto formula) {
+      // The table cannot tell whether such sizes broadcast.
+      if (StringRef(formula.str()).contains(" != 1 else "))
+        return;
+      auto plain = facts.simplify(formula.substitute(fix));
+      auto want = formula.evaluate(values), got = plain.evaluate(values);
+      compared += want && got;
+      EXPECT_TRUE(!want || !got || want == got)
+          << formula.str() << " as " << plain.str() << " at " << a << ", " << b
+          << ", " << huge;
+    };
+    check(randomDim(3).formula);
+    check(randomCond(2).formula);
+  });
+  EXPECT_GT(compared, 100u);
+}
+
 TEST_F(DimPropertyTest, AnswersHoldWhereverTheFactsDo) {
   forEachSeed([&] {
     admitted.assign(points, true);

@@ -41,6 +41,12 @@ TEST_F(DimTest, PrintsRemainders) {
   EXPECT_EQ(formula("32*(x mod S) + y"), "y + 32*(x % S)");
 }
 
+TEST_F(DimTest, PrintsProductsOfSumsAsSuch) {
+  EXPECT_EQ(formula("4*N*(H - 2)*(W + 1)"), "4*(H - 2)*N*(W + 1)");
+  EXPECT_EQ(statement("(H - 2)*(W - 2) == 900"), "(H - 2)*(W - 2) == 900");
+  EXPECT_EQ(formula("H*W + H + N"), "H*W + H + N");
+}
+
 TEST_F(DimTest, ResolvesChoices) {
   EXPECT_EQ(formula("min(S + 1, S, 9223372036854775807)"), "S");
   EXPECT_EQ(formula("select(a le b, a, b)"), "min(a, b)");

@@ -127,7 +127,15 @@ TEST_F(FactsTest, SeesThroughRounding) {
   EXPECT_EQ(formula("(H + 3) floordiv 4 - (H + 3) floordiv 8"), "(H + 7)//8");
   EXPECT_TRUE(
       proves("H floordiv 3 + (H + 1) floordiv 3 + (H + 2) floordiv 3 == H"));
+  EXPECT_EQ(formula("max(H, 1) floordiv 2"), "H//2");
   EXPECT_EQ(statement("H floordiv 4 == (H + 3) floordiv 4"), "H % 4 == 0");
+}
+
+TEST_F(FactsTest, SplitsAPartitionIntoWindows) {
+  std::string partition = "H*W == 32*(H floordiv 8)*(W floordiv 4)";
+  EXPECT_EQ(statement(partition), "H*W == 32*(H//8)*(W//4)");
+  assume("H*W ge 1");
+  EXPECT_EQ(statement(partition), "H % 8 == 0 and W % 4 == 0");
 }
 
 TEST_F(FactsTest, SolvesEqualities) {

@@ -39,6 +39,23 @@ func.func @main() {
 
 // -----
 
+// The levels of a network add up to one remainder.
+// CHECK-NEXT: condition: H % 8 == 0 (Deep)
+// CHECK-NEXT: condition: W % 32 >= 25 or W % 32 == 0 (Deep)
+// CHECK-NEXT: example: 8, 25
+func.func @main() {
+  dim.parameter 0 as H
+  dim.parameter 1 as W
+  dim.require 2*(H floordiv 8) == H floordiv 4, "" [] loc("Deep")
+  dim.require 2*((W + 31) floordiv 32) == (W + 15) floordiv 16, "" [] loc("Deep")
+  dim.require 2*(H floordiv 4) == H floordiv 2, "" [] loc("Middle")
+  dim.require 2*((W + 15) floordiv 16) == (W + 7) floordiv 8, "" [] loc("Middle")
+  dim.require 2*(H floordiv 2) == H, "" [] loc("Top")
+  return
+}
+
+// -----
+
 // CHECK-NEXT: condition: S == 0 (Reshape)
 // CHECK-NEXT: empty: S
 // CHECK-NEXT: example: 1, 0
@@ -69,6 +86,7 @@ func.func @main() {
 func.func @main() {
   dim.parameter 0 as S
   dim.require S <= 64, "" [] loc("Add")
+  dim.require S mod 2 == 0, "" [] loc("Beside the point")
   dim.require S >= 100, "" [] loc("Conv")
   return
 }
