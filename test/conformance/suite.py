@@ -59,14 +59,14 @@ def find_operators(graph):
 
 
 def make_symbolic(inputs):
-    """Skips later vectors, whose lengths are often ranks."""
+    """Keeps the last size of indices and of later vectors, which is often a rank."""
     for i, value in enumerate(inputs):
         tensor = value.type.tensor_type
-        if len(tensor.shape.dim) > 1 or (
-            i == 0 and tensor.elem_type != onnx.TensorProto.INT64
-        ):
-            for axis, size in enumerate(tensor.shape.dim):
-                size.dim_param = f"d{i}_{axis}"
+        sizes = list(tensor.shape.dim)
+        if tensor.elem_type == onnx.TensorProto.INT64 or (i > 0 and len(sizes) == 1):
+            sizes = sizes[:-1]
+        for axis, size in enumerate(sizes):
+            size.dim_param = f"d{i}_{axis}"
 
 
 def make_constant(model, inputs, data, first):

@@ -12,6 +12,13 @@ static bool dependsOnValues(Dim size) {
   return !llvm::all_of(symbols, isParameter);
 }
 
+/// Whether an If or a Where has made an entry -1 for some sizes.
+static bool selectsMinusOne(Dim entry) {
+  Atom atom = entry.getAtom();
+  return entry.is(-1) || (atom && atom.getKind() == Atom::Kind::Select &&
+                          llvm::any_of(atom.getOperands(), selectsMinusOne));
+}
+
 /// What an entry means if 0 stands for `copied`, the input's size on that axis.
 static Dim resolveZero(GraphBuilder &b, Dim entry, Dim copied,
                        const Message &message) {
@@ -89,7 +96,8 @@ static Expr importReshape(Node &n, GraphBuilder &b) {
 
   auto *unknown = llvm::find(to, b.dim(-1));
   if (unknown == to.end() && llvm::any_of(to, [&](Dim entry) {
-        return dependsOnValues(entry) && !b.facts.proves(ge(entry, 0));
+        return (dependsOnValues(entry) || selectsMinusOne(entry)) &&
+               !b.facts.proves(ge(entry, 0));
       }))
     return b.reshape(x, inferAtRunTime(b, x.getCount(), to, message));
 

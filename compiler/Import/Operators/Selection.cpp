@@ -57,6 +57,38 @@ static Expr getKeys(GraphBuilder &b, Expr x) {
   return apply(Fn::Xor, b.convert(Fn::Bitcast, x, DType::I64), signBit);
 }
 
+/// The indices of the top elements of each row, which fill `shape`.
+static Expr findTop(GraphBuilder &b, Expr keys, ArrayRef<Dim> shape,
+                    bool largest) {
+  constexpr size_t mostSizes = 16;
+  Dim width = keys.getSize(-1);
+  std::optional<SmallVector<Number>> known = b.getNumbers(keys);
+  if (isFloat(keys.getType()) || !known || known->size() > mostSizes) {
+    Dim rows = product(b.getContext(), shape.drop_back());
+    Type result = b.getTensorType(DType::I64, shape);
+    return b.call("FindTop", {keys, rows, width, shape.back(), b.dim(largest)},
+                  result, /*pure=*/true)[0];
+  }
+  // A few sizes may decide a shape, and `plan` makes no calls. The place of
+  // each is the number of those that come before it.
+  return b.generate(shape, [&](ArrayRef<Dim> index) {
+    auto getKey = [&](Dim column) {
+      Shape at(index);
+      at.back() = column;
+      return keys[at];
+    };
+    return b.fold(Fn::Add, {width}, [&](ArrayRef<Dim> i) {
+      Expr place = b.fold(Fn::Add, {width}, [&](ArrayRef<Dim> j) {
+        Expr own = getKey(i[0]), other = getKey(j[0]);
+        Expr wins = largest ? gt(other, own) : lt(other, own);
+        return b.cast(wins | (eq(other, own) & b.scalar(lt(j[0], i[0]))),
+                      DType::I64);
+      });
+      return select(eq(place, index.back()), b.scalar(i[0]), 0.0);
+    });
+  });
+}
+
 static void importTopK(Node &n, GraphBuilder &b) {
   Expr x = n.inputOfMinRank(0, 1);
   int64_t axis = n.getAxis(x.getRank()), last = x.getRank() - 1;
@@ -74,11 +106,7 @@ static void importTopK(Node &n, GraphBuilder &b) {
   Expr rows = b.moveAxis(x, axis, last);
   Shape shape = rows.getShape();
   shape.back() = k;
-  Dim rowCount = product(b.getContext(), ArrayRef(shape).drop_back());
-  Type result = b.getTensorType(DType::I64, shape);
-  Expr indices =
-      b.call("FindTop", {getKeys(b, rows), rowCount, size, k, b.dim(largest)},
-             result, /*pure=*/true)[0];
+  Expr indices = findTop(b, getKeys(b, rows), shape, largest);
   Expr values = b.generate(shape, [&](ArrayRef<Dim> index) {
     Shape source(index);
     source.back() = b.bind(indices[index], b.dim(0), size - 1);

@@ -141,3 +141,17 @@ def test_invalid_else_branch_keeps_the_other():
     assert_same(twin.run(True, np.float32([1])), [np.float32([2, 3, 4])])
     twin.refuses("takes a branch in which Gemm", False, floats(3))
     twin.refuses("Add", True, floats(2))
+
+
+def test_branches_choose_a_shape():
+    twin = Twin("""
+    g (float[n,m] x) => (float[?,?] y) <int64 four = {4}, int64[2] row = {1, -1}> {
+      size = Size (x)
+      large = Greater (size, four)
+      shape = If (large) <
+        then_branch = t () => (int64[2] a) { a = Identity (row) },
+        else_branch = e () => (int64[2] b) { b = Shape (x) }>
+      y = Reshape (x, shape)
+    }""")
+    twin.check(floats(2, 2))
+    twin.check(floats(2, 3))

@@ -83,3 +83,14 @@ def test_non_max_suppression(centered):
     twin.refuses(
         "iou_threshold", boxes, scores, np.array([1]), np.float32([2]), np.float32([0])
     )
+
+
+def test_sorted_sizes_are_planned():
+    twin = Twin("""
+    g (float[a,b,3] x) => (float[?,?,?] y) <int64[1] k = {3}> {
+      shape = Shape (x)
+      sorted, order = TopK (shape, k)
+      y = Reshape (x, sorted)
+    }""")
+    for a, b in ((1, 5), (3, 3), (4, 2)):
+        twin.check(floats(a, b, 3))
