@@ -46,19 +46,18 @@ static std::optional<Projection> matchProjection(Operation *op) {
   return found;
 }
 
-/// The projections that share the rows of `first`, in order, from it on.
+/// The projections of one tensor from `first` on, up to any other product. To
+/// merge those further down would keep their results waiting in memory.
 static SmallVector<Projection> findSiblings(MatMulOp first) {
   SmallVector<Projection> siblings;
-  for (OpOperand &use : first.getLhs().getUses()) {
-    Operation *op = use.getOwner();
-    if (use.getOperandNumber() == 0 && op->getBlock() == first->getBlock())
-      if (std::optional<Projection> projection = matchProjection(op))
-        siblings.push_back(*projection);
+  for (Operation *op = first; op; op = op->getNextNode()) {
+    if (!isa<ConvOp, MatMulOp>(op))
+      continue;
+    std::optional<Projection> projection = matchProjection(op);
+    if (!projection || op->getOperand(0) != first.getLhs())
+      break;
+    siblings.push_back(*projection);
   }
-  if (siblings.size() > 1)
-    llvm::sort(siblings, [](const Projection &x, const Projection &y) {
-      return x.product->isBeforeInBlock(y.product);
-    });
   return siblings;
 }
 
@@ -95,10 +94,10 @@ struct MergeProductsPass : ingot::impl::MergeProductsBase<MergeProductsPass> {
   void runOnOperation() override {
     rewriteGraph(getOperation(), Order::Forward,
                  [](Rewriter &b, Operation *op) -> Value {
-                   if (!matchProjection(op))
+                   auto product = dyn_cast<MatMulOp>(op);
+                   if (!product)
                      return nullptr;
-                   SmallVector<Projection> siblings =
-                       findSiblings(cast<MatMulOp>(op));
+                   SmallVector<Projection> siblings = findSiblings(product);
                    if (siblings.size() > 1)
                      merge(b, siblings);
                    return nullptr;

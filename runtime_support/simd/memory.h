@@ -56,6 +56,13 @@ INGOT_NOINLINE void StoreFew(VectorOf<T> v, T *p, int64_t n) {
 
 template <class T>
 INGOT_NOINLINE VectorOf<T> LoadEachLane(const T *p, int64_t stride, Mask m) {
+  if (ReduceAnd(m)) {
+    T all[kLanes];
+    INGOT_UNROLL
+    for (int64_t lane = 0; lane < kLanes; ++lane)
+      all[lane] = p[lane * stride];
+    return Widen<T>(hn::LoadU(TagOf<T>(), all));
+  }
   T lanes[kLanes] = {};
   for (uint32_t bits = MaskBits(m); bits; bits &= bits - 1) {
     const int lane = __builtin_ctz(bits);
@@ -68,6 +75,12 @@ template <class T>
 INGOT_NOINLINE void StoreEachLane(VectorOf<T> v, T *p, int64_t stride, Mask m) {
   T lanes[kLanes];
   hn::StoreU(Narrow<T>(v), TagOf<T>(), lanes);
+  if (ReduceAnd(m)) {
+    INGOT_UNROLL
+    for (int64_t lane = 0; lane < kLanes; ++lane)
+      p[lane * stride] = lanes[lane];
+    return;
+  }
   for (uint32_t bits = MaskBits(m); bits; bits &= bits - 1) {
     const int lane = __builtin_ctz(bits);
     p[lane * stride] = lanes[lane];
