@@ -59,6 +59,9 @@ FailureOr<Program> ingot::printProgram(ModuleOp module) {
     if (function.isPrivate())
       os << "\n";
   }
+  module.walk([&](kernel::CallOp call) {
+    program.usesDotProducts |= call.getCallee().starts_with("Integer");
+  });
   collectWeights(module, program);
   return program;
 }

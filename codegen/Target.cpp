@@ -60,6 +60,9 @@ static llvm::Error addX86(Target &target, StringRef cpu) {
       target.instructionSets.push_back(
           {level.name, {std::string("-march=") + level.arch}});
   }
+  if (cpu.empty() || features.lookup("avx512vnni"))
+    target.withDotProducts = {"avx512_vnni",
+                              {"-march=x86-64-v4", "-mavx512vnni"}};
   target.commonFlags = {"-march=x86-64"};
   return llvm::Error::success();
 }
@@ -103,6 +106,15 @@ static llvm::Error addInstructionSets(Target &target, StringRef cpu) {
         "'; pass --target with an x86-64, AArch64 or Arm triple, such as "
         "aarch64-linux-gnu or thumbv7em-none-eabihf");
   }
+}
+
+void Target::useDotProducts() {
+  if (!withDotProducts)
+    return;
+  // A named processor has one set.
+  if (instructionSets.size() == 1)
+    instructionSets.clear();
+  instructionSets.insert(instructionSets.begin(), *withDotProducts);
 }
 
 bool Target::isHost() const {

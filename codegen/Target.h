@@ -7,6 +7,7 @@
 #include "llvm/Support/Error.h"
 #include "llvm/TargetParser/Triple.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,11 @@ struct Target {
   /// For the code that runs before an instruction set is chosen.
   std::vector<std::string> commonFlags;
 
+  /// A better set, for a model with 8-bit products. Other models gain nothing
+  /// from it that would pay for a further copy of their code.
+  std::optional<InstructionSet> withDotProducts;
+
+  void useDotProducts();
   /// Whether this machine's own compiler builds for it.
   bool isHost() const;
   bool isBareMetal() const;

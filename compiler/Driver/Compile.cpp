@@ -141,6 +141,8 @@ Error Translation::run() {
   if (failed(program))
     return makeReportedError();
   library.program = std::move(*program);
+  if (library.program.usesDotProducts)
+    library.target.useDotProducts();
   return Error::success();
 }
 

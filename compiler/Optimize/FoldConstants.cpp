@@ -37,6 +37,10 @@ static Value fold(Rewriter &b, Operation *op, const ConstantTable &table) {
   const KnownTensor *known = table.lookup(result);
   if (!known || known->repeats || isa<ConstantOp>(op))
     return nullptr;
+  // The integer kernels take their weights narrow.
+  if (getDType(result) == DType::I32 && isUsedAsWeights(result) &&
+      isa<ElementwiseOp>(op) && getDType(op->getOperand(0)) == DType::I8)
+    return nullptr;
   // Weights are packed into a copy of their own in any case.
   const LazyArray &array = known->array;
   if (array.getCount() >= largeCount && !isUsedAsWeights(result) &&

@@ -15,6 +15,8 @@ static void addTidying(OpPassManager &passes) {
 void ingot::addOptimizePasses(OpPassManager &passes) {
   passes.addPass(createRemoveDeadCode());
   passes.addPass(createSkipNarrowing());
+  // Before folding turns the weights into floats.
+  passes.addPass(createRaiseIntegerProducts());
   addTidying(passes);
 
   passes.addPass(createRaiseGelu());
@@ -32,5 +34,7 @@ void ingot::addOptimizePasses(OpPassManager &passes) {
   passes.addPass(createMergeProducts());
   passes.addPass(createInvertDivisors());
   addTidying(passes);
+  // Again, as views may have moved between a product and its 8-bit input.
+  passes.addPass(createRaiseIntegerProducts());
   passes.addPass(createRemoveDeadCode());
 }

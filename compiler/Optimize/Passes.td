@@ -38,6 +38,10 @@ def RaiseGelu : Optimize_Pass<"raise-gelu"> {
   let summary = "Replace arithmetic that amounts to GELU by the function";
 }
 
+def RaiseIntegerProducts : Optimize_Pass<"raise-integer-products"> {
+  let summary = "Make products of quantised tensors on their 8-bit values";
+}
+
 def RaiseSoftmax : Optimize_Pass<"raise-softmax"> {
   let summary = "Replace reductions that amount to softmax by the operation";
 }

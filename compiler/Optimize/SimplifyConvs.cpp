@@ -56,7 +56,8 @@ static Value simplifyConv(Rewriter &b, Operation *candidate) {
       before = before + more;
     return b.conv(b.wrap(pad.getInput()), weights, groups, sliding);
   }
-  if (groups != 1 || !isPointwise(b, input, weights, sliding))
+  if (groups != 1 || !isFloat(input.getType()) ||
+      !isPointwise(b, input, weights, sliding))
     return nullptr;
   return b.matmul(
       input, b.reshape(weights, {weights.getSize(-2), weights.getSize(-1)}));

@@ -1,8 +1,10 @@
 //===- BuildTunedCall.cpp - Calls of the runtime's tuned kernels ----------===//
 
 #include "compiler/Builder/Indexing.h"
+#include "compiler/Builder/Quantized.h"
 #include "compiler/Schedule/KernelBuilder.h"
 #include "compiler/Schedule/Prefetch.h"
+#include "runtime_support/kernels/integer_layout.h"
 #include "runtime_support/kernels/layout.h"
 
 #include <cstring>
@@ -43,6 +45,7 @@ public:
   void buildProduct();
   void buildAttention();
   void buildConv();
+  void buildIntegerProduct();
 
 private:
   /// Makes the kernel. `addArguments` adds those before the scratch.
@@ -51,6 +54,8 @@ private:
   void buildEpilogue(Region &callback, const Epilogue &epilogue);
   Value getStart(const StridedMatrices &operand);
   void addMatrices();
+  /// Adds the 8-bit input with its zero point, and then the packed weights.
+  void addIntegerOperands();
   /// The constant right-hand side, as a packed matrix whose columns are its
   /// last axis.
   Value getPackedWeights();
@@ -96,8 +101,10 @@ void CallBuilder::buildEpilogue(Region &callback, const Epilogue &epilogue) {
   Dim rows = take("rows", zero, height - row);
   Dim column = take("column", zero, width - 1);
   Dim columns = take("columns", zero, width - column);
-  Value tile =
-      block.addArgument(kernel::getBufferType(b.getF32Type()), b.getLoc());
+  Value tile = block.addArgument(
+      kernel::getBufferType(
+          graph::getTensorType(epilogue.source).getElementType()),
+      b.getLoc());
   Dim stride = take("stride", zero, {});
   // Saying that the tile holds whole panels spares the loop its tail.
   if (b.facts.proves(eq(mod(width, ingot_rt::kPanelWidth), 0)))
@@ -205,6 +212,40 @@ void CallBuilder::buildPackedProduct() {
   });
 }
 
+void CallBuilder::addIntegerOperands() {
+  const StridedMatrices &input = call.operands.front();
+  Expr zero = call.zero
+                  ? kernels.read(call.zero, Shape(lhs.getRank(), b.dim(0)))
+                  : b.scalar(DType::I32, 0);
+  Expr hasSign = b.scalar(DType::Bool, isSigned(graph::getDType(input.base)));
+  arguments.add(getStart(input)).add(zero.getValue()).add(hasSign.getValue());
+
+  graph::ConstantOp weights = matchIntegerWeights(rhs);
+  int64_t n = rhs.getSize(-1).getConstantTerm();
+  int64_t k = product(b.getContext(), ArrayRef(rhs.getShape()).drop_back())
+                  .getConstantTerm();
+  StringRef form = b.getStringAttr("quads " + Twine(k) + "x" + Twine(n));
+  arguments.add(kernels.getWeight(weights, form, [&] {
+    int64_t bytes = ingot_rt::PackedIntegerBytes(k, n);
+    return std::make_shared<Blob>(bytes, [=, source = weights.getBlob()] {
+      return Bytes::create(bytes, [&](MutableArrayRef<char> packed) {
+        ingot_rt::PackIntegerWeights(
+            reinterpret_cast<const int8_t *>(source->read().data.data()), k, n,
+            reinterpret_cast<int8_t *>(packed.data()));
+      });
+    });
+  }));
+}
+
+void CallBuilder::buildIntegerProduct() {
+  Dim m = getRowCount(), n = result.getSize(-1), k = lhs.getSize(-1);
+  build("IntegerMatMul", m * n * k, ingot_rt::IntegerProductScratch(m, n, k),
+        [&] {
+          arguments.add(m).add(n).add(k).add(call.operands.front().rowStride);
+          addIntegerOperands();
+        });
+}
+
 void CallBuilder::buildProduct() {
   Dim m = result.getSize(-2), n = result.getSize(-1), k = lhs.getSize(-1);
   build("MatMul", result.getCount() * k, ingot_rt::MatMulScratch(m, n, k), [&] {
@@ -274,6 +315,13 @@ void CallBuilder::buildConv() {
   Dim k = product(b.getContext(), ArrayRef(weights).drop_back());
   Dim multiplications = result.getCount() * k;
   const StridedMatrices &input = call.operands.front();
+  if (call.kind == Kind::IntegerConv)
+    return build("IntegerConv", multiplications,
+                 ingot_rt::IntegerProductScratch(getRowCount(), filters, k),
+                 [&] {
+                   arguments.group(shape);
+                   addIntegerOperands();
+                 });
   if (call.kind == Kind::ConvDepthwise)
     return build("ConvDepthwise", multiplications,
                  ingot_rt::ConvDepthwiseScratch(channels), [&] {
@@ -306,6 +354,9 @@ void ingot::buildTunedCall(KernelBuilder &kernels, const TunedCall &call) {
     return builder.buildAttention();
   case Kind::Conv:
   case Kind::ConvDepthwise:
+  case Kind::IntegerConv:
     return builder.buildConv();
+  case Kind::IntegerMatMul:
+    return builder.buildIntegerProduct();
   }
 }

@@ -202,6 +202,8 @@ bool FusionPlan::isOverwrittenWhileRead(SnapshotOp snapshot) const {
 void FusionPlan::decideCall(const TunedCall &call, Operation *root) {
   for (const StridedMatrices &operand : call.operands)
     addMemoryAccess(operand.base, root);
+  if (call.zero)
+    addAccess(call.zero, {.root = root, .path = 1, .repeats = true});
   for (const Epilogue *epilogue : {&call.scores, &call.epilogue})
     for (Operation *op : epilogue->operations)
       for (Value operand : op->getOperands())

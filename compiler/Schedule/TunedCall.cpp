@@ -2,6 +2,7 @@
 
 #include "compiler/Schedule/TunedCall.h"
 
+#include "compiler/Builder/Quantized.h"
 #include "compiler/Schedule/Epilogue.h"
 #include "compiler/Schedule/Strides.h"
 
@@ -13,8 +14,9 @@ using Kind = TunedCall::Kind;
 constexpr int64_t smallProduct = 2048;
 
 StringRef ingot::getName(Kind kind) {
-  constexpr StringLiteral names[] = {"MatMulPacked", "MatMul", "Attention",
-                                     "Conv", "ConvDepthwise"};
+  constexpr StringLiteral names[] = {
+      "MatMulPacked",  "MatMul",        "Attention",  "Conv",
+      "ConvDepthwise", "IntegerMatMul", "IntegerConv"};
   return names[static_cast<int>(kind)];
 }
 
@@ -22,7 +24,15 @@ static bool isConstant(Value value) {
   return value.getDefiningOp<graph::ConstantOp>();
 }
 
+static bool hasIntegerOperands(Operation *op) {
+  std::optional<Centered> input = matchCentered(op->getOperand(0));
+  return input && (!input->zero || isUniform(input->zero)) &&
+         matchIntegerWeights(op->getOperand(1));
+}
+
 static std::optional<Kind> chooseKernel(graph::MatMulOp op) {
+  if (hasIntegerOperands(op) && graph::getShape(op.getRhs()).size() == 2)
+    return Kind::IntegerMatMul;
   Dim work = op.getType().getCount() * graph::getShape(op.getLhs()).back();
   if (op.getType().getDType() != DType::F32 ||
       work.getConstant().value_or(smallProduct + 1) <= smallProduct ||
@@ -34,6 +44,9 @@ static std::optional<Kind> chooseKernel(graph::MatMulOp op) {
 }
 
 static std::optional<Kind> chooseKernel(graph::ConvOp op) {
+  if (hasIntegerOperands(op) && op.getGroups() == 1 &&
+      op.getStrides().size() <= 2)
+    return Kind::IntegerConv;
   if (op.getType().getDType() != DType::F32 || op.getStrides().size() > 2 ||
       !isConstant(op.getWeights()))
     return std::nullopt;
@@ -155,7 +168,12 @@ DenseSet<Operation *> ingot::findAttentionOperations(GraphBuilder &b,
 
 static void findOperands(GraphBuilder &b, TunedCall &call, IsStored isStored) {
   Value lhs = call.anchor->getOperand(0), rhs = call.anchor->getOperand(1);
+  if (std::optional<Centered> input = matchCentered(lhs)) {
+    lhs = input->values;
+    call.zero = input->zero;
+  }
   switch (call.kind) {
+  case Kind::IntegerMatMul:
   case Kind::MatMulPacked:
     call.operands.push_back(findRowStride(b, lhs, isStored));
     return;
@@ -168,6 +186,7 @@ static void findOperands(GraphBuilder &b, TunedCall &call, IsStored isStored) {
   }
   case Kind::Conv:
   case Kind::ConvDepthwise:
+  case Kind::IntegerConv:
     call.operands.push_back({lhs, b.dim(0), {}, {}, {}});
     return;
   }
@@ -184,6 +203,9 @@ std::vector<TunedCall> ingot::findTunedCalls(GraphBuilder &b, Block &entry) {
       kind = chooseKernel(conv);
     if (!kind || taken.contains(op))
       return;
+    // An earlier epilogue must stop at the 8-bit values.
+    if (std::optional<Centered> input = matchCentered(op->getOperand(0)))
+      taken.insert_range(input->operations);
     TunedCall &call = calls.emplace_back();
     call.kind = *kind;
     call.anchor = op;

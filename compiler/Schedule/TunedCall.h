@@ -39,7 +39,9 @@ struct TunedCall {
     MatMul,
     Attention,
     Conv,
-    ConvDepthwise
+    ConvDepthwise,
+    IntegerMatMul,
+    IntegerConv
   };
   /// How many batch axes the runtime's kernels take.
   static constexpr size_t batchRank = 3;
@@ -57,6 +59,8 @@ struct TunedCall {
   Shape batch;
   /// A convolution has only the base of its dense input.
   SmallVector<StridedMatrices, 3> operands;
+  /// Only for the integer kernels: the zero point of the input, or null for 0.
+  Value zero;
   /// All the operations that the call stands for, in order.
   SmallVector<Operation *> operations;
 };

@@ -105,7 +105,8 @@ enum {
   INGOT_ISA_BEST = 0,
   INGOT_ISA_BASELINE = 10,
   INGOT_ISA_AVX2 = 20,
-  INGOT_ISA_AVX512 = 30
+  INGOT_ISA_AVX512 = 30,
+  INGOT_ISA_AVX512_VNNI = 40 /* Only in models with 8-bit products. */
 };
 
 enum { INGOT_FLUSH_DENORMALS = 1 };

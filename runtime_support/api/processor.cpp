@@ -57,7 +57,7 @@ int32_t DetectIsa() {
   // Masks and ZMM; AVX-512 F, DQ, CD, BW, VL.
   if (!Has(state, 5, 6, 7) || !Has(extended, 16, 17, 28, 30, 31))
     return INGOT_ISA_AVX2;
-  return INGOT_ISA_AVX512;
+  return Has(Cpuid(7).ecx, 11) ? INGOT_ISA_AVX512_VNNI : INGOT_ISA_AVX512;
 }
 
 int32_t ProcessorIsa() {

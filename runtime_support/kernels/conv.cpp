@@ -124,14 +124,6 @@ void GatherWindows(const ConvShape &shape, const float *x, int64_t pixel,
   }
 }
 
-// Whether each pixel is its own window.
-bool IsPointwise(const ConvShape &shape) {
-  return shape.kernel_height == 1 && shape.kernel_width == 1 &&
-         shape.stride_h == 1 && shape.stride_w == 1 && shape.pad_top == 0 &&
-         shape.pad_left == 0 && shape.out_height == shape.height &&
-         shape.out_width == shape.width;
-}
-
 } // namespace
 
 void Conv(Env &env, ConvShape shape, const float *x, const float *packed_w,

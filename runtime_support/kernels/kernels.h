@@ -8,6 +8,7 @@
 #include "kernels/conv.h"
 #include "kernels/conv_depthwise.h"
 #include "kernels/conv_winograd.h"
+#include "kernels/integer_product.h"
 #include "kernels/list.h"
 #include "kernels/matmul.h"
 #include "kernels/matmul_packed.h"

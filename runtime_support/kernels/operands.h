@@ -56,6 +56,14 @@ struct ConvShape {
   int64_t pad_top, pad_left;
 };
 
+// Whether each pixel is its own window.
+inline bool IsPointwise(const ConvShape &shape) {
+  return shape.kernel_height == 1 && shape.kernel_width == 1 &&
+         shape.stride_h == 1 && shape.stride_w == 1 && shape.pad_top == 0 &&
+         shape.pad_left == 0 && shape.out_height == shape.height &&
+         shape.out_width == shape.width;
+}
+
 } // namespace ingot_rt::INGOT_ISA
 
 #endif // INGOT_KERNELS_OPERANDS_H

@@ -270,6 +270,25 @@ INGOT_INLINE auto MultiplyLanes(V v) {
 INGOT_INLINE float ReduceMul(VF v) { return detail::MultiplyLanes(v); }
 INGOT_INLINE int32_t ReduceMul(VI v) { return detail::MultiplyLanes(v); }
 
+#ifdef __AVX512VNNI__
+constexpr bool kHasDotQuads = true;
+#else
+constexpr bool kHasDotQuads = false;
+#endif
+
+// Adds to each lane the products of its four unsigned bytes in `a` and its four
+// signed bytes in `b`, exactly.
+INGOT_INLINE VI DotQuads(VI a, VI b, VI sum) {
+#ifdef __AVX512VNNI__
+  // Highway uses this only along with extensions that Cascade Lake lacks.
+  return {{_mm512_dpbusd_epi32(sum.raw.raw, a.raw.raw, b.raw.raw)}};
+#else
+  return {hn::SumOfMulQuadAccumulate(
+      IntTag(), hn::BitCast(hn::Repartition<uint8_t, IntTag>(), a.raw),
+      hn::BitCast(hn::Repartition<int8_t, IntTag>(), b.raw), sum.raw)};
+#endif
+}
+
 } // namespace ingot_rt::INGOT_ISA
 
 #endif // INGOT_SIMD_SIMD_H

@@ -15,7 +15,8 @@ namespace fs = llvm::sys::fs;
 static const std::map<std::string, int32_t> isaNumbers = {
     {"baseline", INGOT_ISA_BASELINE},
     {"avx2", INGOT_ISA_AVX2},
-    {"avx512", INGOT_ISA_AVX512}};
+    {"avx512", INGOT_ISA_AVX512},
+    {"avx512_vnni", INGOT_ISA_AVX512_VNNI}};
 
 void ingot::addSessionOptions(CLI::App &command, SessionOptions &options) {
   command
@@ -27,7 +28,7 @@ void ingot::addSessionOptions(CLI::App &command, SessionOptions &options) {
       ->option_text("N");
   command
       .add_option("--isa", options.isa,
-                  "Use no more than baseline, avx2 or avx512")
+                  "Use no more than baseline, avx2, avx512 or avx512_vnni")
       ->check(CLI::IsMember(isaNumbers))
       ->option_text("NAME");
   command.add_flag("--flush-denormals", options.flushDenormals,

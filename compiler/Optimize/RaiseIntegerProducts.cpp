@@ -1,0 +1,224 @@
+//===- RaiseIntegerProducts.cpp - One form for quantised products ---------===//
+//
+// Dynamic, QDQ and QOperator graphs all become
+//
+//   matmul or conv (cast<i32>(8-bit) - one zero point, cast<i32>(int8
+//   constant))
+//
+// with the scales applied to the sums. Schedule has a kernel for that form.
+//
+//===----------------------------------------------------------------------===//
+
+#include "compiler/Builder/Element.h"
+#include "compiler/Builder/Quantized.h"
+#include "compiler/Optimize/Match.h"
+#include "compiler/Optimize/Passes.h"
+#include "compiler/Optimize/Rewriter.h"
+
+namespace ingot {
+#define GEN_PASS_DEF_RAISEINTEGERPRODUCTS
+#include "compiler/Optimize/Passes.h.inc"
+} // namespace ingot
+
+using namespace ingot;
+using namespace ingot::graph;
+
+namespace {
+
+/// Views of `(values - zero) * scale`. The scale is null for an integer
+/// operand.
+struct Factor {
+  Centered centered;
+  Value scale;
+  /// From the outermost in.
+  SmallVector<Operation *> views;
+};
+
+} // namespace
+
+static std::optional<Factor> matchFactor(Value tensor) {
+  Factor factor;
+  for (; isView(tensor.getDefiningOp());
+       tensor = factor.views.back()->getOperand(0))
+    factor.views.push_back(tensor.getDefiningOp());
+  if (getDType(tensor) == DType::F32) {
+    if (ElementwiseOp scaled = matchFunction(tensor, Fn::Mul)) {
+      tensor = scaled.getInputs()[0];
+      factor.scale = scaled.getInputs()[1];
+    }
+    ElementwiseOp converted = matchFunction(tensor, Fn::Cast);
+    if (!converted)
+      return std::nullopt;
+    tensor = converted.getInputs()[0];
+  }
+  std::optional<Centered> centered = matchCentered(tensor);
+  if (!centered)
+    return std::nullopt;
+  factor.centered = *centered;
+  return factor;
+}
+
+static Expr applyViews(Rewriter &b, Value tensor, ArrayRef<Operation *> views) {
+  Expr viewed = b.wrap(tensor);
+  for (Operation *view : llvm::reverse(views)) {
+    Shape shape = b.wrap(view->getResult(0)).getShape();
+    if (auto slice = dyn_cast<SliceOp>(view))
+      viewed = b.slice(viewed, slice.getStarts(), shape, slice.getSteps());
+    else if (auto transpose = dyn_cast<TransposeOp>(view))
+      viewed = b.transpose(viewed, transpose.getPermutation());
+    else
+      viewed = isa<ReshapeOp>(view) ? b.reshape(viewed, shape)
+                                    : b.broadcast(viewed, shape);
+  }
+  return viewed;
+}
+
+/// The one element of a uniform tensor, with rank 0.
+static Expr getElement(Rewriter &b, Value tensor) {
+  while (isView(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  return b.reshape(b.wrap(tensor), {});
+}
+
+/// A parameter of the weights as a vector over their last axis, or null if it
+/// varies along another.
+static Expr getPerColumn(Rewriter &b, Value parameter,
+                         ArrayRef<Operation *> views) {
+  Expr viewed = applyViews(b, parameter, views);
+  Shape shape = viewed.getShape(), index;
+  SymbolSet summed;
+  {
+    Facts::Scope scope(b.facts);
+    for (Dim size : shape) {
+      summed.insert(b.symbols.next("i"));
+      b.facts.declare(summed.back(), b.dim(0), size - 1);
+      index.push_back(size.is(1) ? b.dim(0) : Dim::get(summed.back()));
+    }
+    summed.pop_back();
+    for (Operation *view = viewed.getValue().getDefiningOp(); isView(view);
+         view = view->getOperand(0).getDefiningOp())
+      index = b.simplify(getViewedIndex(b, view, index));
+  }
+  for (Dim position : index)
+    if (llvm::any_of(summed,
+                     [&](Symbol symbol) { return position.uses(symbol); }))
+      return {};
+  Shape ones(shape.size(), b.dim(1)), row = ones;
+  row.back() = shape.back();
+  return b.reshape(b.slice(viewed, Shape(shape.size(), b.dim(0)), row, ones),
+                   shape.back());
+}
+
+/// Whether every element of a zero point, which may be null, is `value`.
+static bool equalsEverywhere(Value zero, int64_t value) {
+  if (!zero)
+    return value == 0;
+  while (isView(zero.getDefiningOp()) || matchFunction(zero, Fn::Cast))
+    zero = zero.getDefiningOp()->getOperand(0);
+  auto constant = zero.getDefiningOp<ConstantOp>();
+  if (!constant || !constant.hasData())
+    return false;
+  DType type = getDType(zero);
+  Bytes bytes = constant.getBlob()->read();
+  return llvm::all_of(
+      llvm::seq(std::ssize(bytes.data) / getByteWidth(type)), [&](int64_t i) {
+        return Number::ofBits(type, loadBits(bytes.data, type, i))
+                   .getInteger() == value;
+      });
+}
+
+static Sliding getSliding(Rewriter &b, ConvOp op) {
+  Shape shape = b.wrap(op).getShape();
+  return {llvm::to_vector(op.getStrides()), llvm::to_vector(op.getDilations()),
+          b.simplify(op.getBefore()),
+          Shape(shape.begin() + 1, shape.end() - 1)};
+}
+
+/// For each row or window of `input`, the sum of the elements in it.
+static Expr sumInputs(Rewriter &b, Operation *op, Expr input) {
+  Expr sums = b.reduce(Fn::Add, input, input.getRank() - 1);
+  auto conv = dyn_cast<ConvOp>(op);
+  if (!conv)
+    return sums;
+  Sliding sliding = getSliding(b, conv);
+  auto extents =
+      llvm::map_to_vector(getShape(conv.getWeights()).drop_back(2),
+                          [](Dim size) { return size.getConstantTerm(); });
+  auto surround = [](auto &list, auto first, auto last) {
+    list.insert(list.begin(), first);
+    list.push_back(last);
+  };
+  for (SmallVector<int64_t> *list :
+       {&extents, &sliding.strides, &sliding.dilations})
+    surround(*list, 1, 1);
+  surround(sliding.before, b.dim(0), b.dim(0));
+  surround(sliding.positions, input.getSize(0), b.dim(1));
+  return b.window(Fn::Add, sums, extents, sliding);
+}
+
+static bool takesKernel(Operation *op) {
+  if (auto conv = dyn_cast<ConvOp>(op))
+    return conv.getGroups() == 1 && conv.getStrides().size() <= 2;
+  return isa<MatMulOp>(op) && getShape(op->getOperand(1)).size() == 2;
+}
+
+static Value raise(Rewriter &b, Operation *op) {
+  if (!takesKernel(op))
+    return nullptr;
+  std::optional<Factor> x = matchFactor(op->getOperand(0));
+  std::optional<Factor> w = matchFactor(op->getOperand(1));
+  if (!x || !w || !w->centered.values.getDefiningOp<ConstantOp>() ||
+      (x->scale && !isUniform(x->scale)) ||
+      (x->centered.zero && !isUniform(x->centered.zero)) ||
+      (x->views.empty() && matchIntegerWeights(op->getOperand(1))))
+    return nullptr;
+
+  // Unsigned weights are moved into the range of int8. What remains of their
+  // zero point multiplies the sum of the inputs.
+  bool isUnsigned = getDType(w->centered.values) == DType::U8;
+  int64_t shift = isUnsigned ? 128 : 0;
+  Expr rest, scales;
+  if (!equalsEverywhere(w->centered.zero, shift)) {
+    rest = w->centered.zero ? getPerColumn(b, w->centered.zero, w->views)
+                            : b.splat(DType::I32, 0);
+    if (!rest)
+      return nullptr;
+    rest = rest - static_cast<double>(shift);
+  }
+  if (w->scale) {
+    scales = getPerColumn(b, w->scale, w->views);
+    if (!scales)
+      return nullptr;
+  }
+  Expr weights = applyViews(b, w->centered.values, w->views);
+  if (isUnsigned)
+    weights = b.cast(b.cast(weights, DType::I32) - 128.0, DType::I8);
+  weights = b.cast(weights, DType::I32);
+
+  Expr input = b.cast(applyViews(b, x->centered.values, x->views), DType::I32);
+  if (x->centered.zero)
+    input = input - getElement(b, x->centered.zero);
+  auto conv = dyn_cast<ConvOp>(op);
+  Expr sums = conv ? b.conv(input, weights, 1, getSliding(b, conv))
+                   : b.matmul(input, weights);
+  if (rest)
+    sums = sums - sumInputs(b, op, input) * rest;
+  if (getDType(op->getResult(0)) == DType::I32)
+    return sums;
+
+  if (x->scale)
+    scales =
+        scales ? scales * getElement(b, x->scale) : getElement(b, x->scale);
+  return scales ? b.cast(sums, DType::F32) * scales : b.cast(sums, DType::F32);
+}
+
+namespace {
+
+struct RaiseIntegerProductsPass
+    : ingot::impl::RaiseIntegerProductsBase<RaiseIntegerProductsPass> {
+  void runOnOperation() override {
+    rewriteGraph(getOperation(), Order::Forward, raise);
+  }
+};
+
+} // namespace
