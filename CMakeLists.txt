@@ -37,10 +37,14 @@ find_package(ONNX REQUIRED CONFIG)
 
 include(tools/cmake/IngotBuild.cmake)
 
-enable_testing()
 add_subdirectory(dialects)
 add_subdirectory(codegen)
 add_subdirectory(compiler)
 add_subdirectory(runtime_support)
 add_subdirectory(tools)
-add_subdirectory(test)
+
+option(BUILD_TESTING "Configure the tests, which need lit and GoogleTest" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -52,7 +52,8 @@ static bool hasVectorForm(Operation &op) {
   if (auto apply = dyn_cast<kernel::ApplyOp>(op)) {
     StringRef name = apply.getCallee();
     return name.starts_with("Shift") || name.ends_with("F16") ||
-           llvm::is_contained({"Gelu", "GeluTanh", "Not", "Sigmoid"}, name);
+           llvm::is_contained(
+               {"Gelu", "GeluTanh", "Not", "Sigmoid", "ToNarrowInt"}, name);
   }
   return isa<arith::ArithDialect, math::MathDialect>(op.getDialect()) &&
          !isa<arith::FPToUIOp, arith::UIToFPOp>(op);

@@ -48,6 +48,20 @@ static StringRef getCodecName(DType type) {
   }
 }
 
+/// Whether a float32 has just been clamped to the range of a narrow integer, so
+/// that its conversion need not saturate.
+static bool isClampedNarrow(Value x) {
+  auto isNarrow = [](Value limit) {
+    auto constant = limit.getDefiningOp<arith::ConstantFloatOp>();
+    return constant && std::abs(constant.value().convertToDouble()) <= 65536;
+  };
+  auto upper = x.getDefiningOp<arith::MinimumFOp>();
+  auto lower =
+      upper ? upper.getLhs().getDefiningOp<arith::MaximumFOp>() : nullptr;
+  return lower && x.getType().isF32() && isNarrow(upper.getRhs()) &&
+         isNarrow(lower.getRhs());
+}
+
 namespace {
 
 /// Builds one `graph.elementwise` from operands that have their storage types.
@@ -138,6 +152,8 @@ Value ScalarLowering::convert(Value x, DType from, DType to) {
     return create<arith::UIToFPOp>(target, x);
   }
   if (isFloat(from)) {
+    if (getBitWidth(to) < 32 && isClampedNarrow(x))
+      return narrow(call("ToNarrowInt", x, getI32Type()), to);
     if (getBitWidth(to) < 32)
       return narrow(create<arith::FPToSIOp>(getI32Type(), x), to);
     if (isSigned(to))

@@ -60,7 +60,11 @@ FailureOr<Program> ingot::printProgram(ModuleOp module) {
       os << "\n";
   }
   module.walk([&](kernel::CallOp call) {
-    program.usesDotProducts |= call.getCallee().starts_with("Integer");
+    StringRef callee = call.getCallee();
+    program.hasIntegerProducts |=
+        callee == "IntegerMatMul" || callee == "IntegerConv";
+    program.hasBfloatProducts |=
+        callee == "MatMulPairs" || callee == "ConvPairs";
   });
   collectWeights(module, program);
   return program;

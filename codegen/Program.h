@@ -27,8 +27,8 @@ struct Program {
   bool planUsesMath = false;
   /// Defines the kernels, all static, and then `void Run(Env &env)`.
   std::string run;
-  /// Whether `run` multiplies 8-bit matrices.
-  bool usesDotProducts = false;
+  /// Whether `run` multiplies matrices of 8-bit integers, or of bfloat16.
+  bool hasIntegerProducts = false, hasBfloatProducts = false;
   /// In order of offset; each offset is a multiple of 64.
   std::vector<Weight> weights;
   int64_t weightBytes = 0;

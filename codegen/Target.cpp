@@ -61,8 +61,11 @@ static llvm::Error addX86(Target &target, StringRef cpu) {
           {level.name, {std::string("-march=") + level.arch}});
   }
   if (cpu.empty() || features.lookup("avx512vnni"))
-    target.withDotProducts = {"avx512_vnni",
-                              {"-march=x86-64-v4", "-mavx512vnni"}};
+    target.forIntegers = {"avx512_vnni", {"-march=x86-64-v4", "-mavx512vnni"}};
+  if (cpu.empty() || features.lookup("avx512bf16"))
+    target.forBfloat = {"avx512_bf16",
+                        {"-march=x86-64-v4", "-mavx512vnni", "-mavx512bf16"}};
+  target.isExact = !cpu.empty();
   target.commonFlags = {"-march=x86-64"};
   return llvm::Error::success();
 }
@@ -74,6 +77,10 @@ static llvm::Error addAArch64(Target &target, StringRef cpu) {
   if (!cpu.empty())
     target.commonFlags = {("-mtune=" + cpu).str()};
   target.instructionSets = {{"baseline", target.commonFlags}};
+  if (target.triple.isOSLinux()) {
+    target.forIntegers = {"neon_dot", target.commonFlags};
+    target.forIntegers->flags.emplace_back("-march=armv8.2-a+dotprod");
+  }
   return llvm::Error::success();
 }
 
@@ -108,13 +115,16 @@ static llvm::Error addInstructionSets(Target &target, StringRef cpu) {
   }
 }
 
-void Target::useDotProducts() {
-  if (!withDotProducts)
-    return;
-  // A named processor has one set.
-  if (instructionSets.size() == 1)
-    instructionSets.clear();
-  instructionSets.insert(instructionSets.begin(), *withDotProducts);
+void Target::addExtensions(bool hasIntegerProducts, bool hasBfloatProducts) {
+  auto add = [&](const InstructionSet &set) {
+    if (isExact)
+      instructionSets.clear();
+    instructionSets.insert(instructionSets.begin(), set);
+  };
+  if (hasIntegerProducts && forIntegers)
+    add(*forIntegers);
+  if (hasBfloatProducts && forBfloat)
+    add(*forBfloat);
 }
 
 bool Target::isHost() const {

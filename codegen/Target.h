@@ -29,11 +29,13 @@ struct Target {
   /// For the code that runs before an instruction set is chosen.
   std::vector<std::string> commonFlags;
 
-  /// A better set, for a model with 8-bit products. Other models gain nothing
-  /// from it that would pay for a further copy of their code.
-  std::optional<InstructionSet> withDotProducts;
+  /// Better sets for the products of some models. Others gain nothing from them
+  /// that would pay for a further copy of their code.
+  std::optional<InstructionSet> forIntegers, forBfloat;
+  /// Whether the processor was named, so that one set is enough.
+  bool isExact = false;
 
-  void useDotProducts();
+  void addExtensions(bool hasIntegerProducts, bool hasBfloatProducts);
   /// Whether this machine's own compiler builds for it.
   bool isHost() const;
   bool isBareMetal() const;

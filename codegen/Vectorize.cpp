@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "codegen/BareMetal.h"
 #include "codegen/Lanes.h"
 #include "codegen/Passes.h"
 #include "dialects/Dim/Symbols.h"
@@ -375,7 +376,7 @@ struct VectorizePass : ingot::impl::VectorizeBase<VectorizePass> {
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       // Only kernels are compiled for each instruction set.
-      if (function.isPublic())
+      if (function.isPublic() || isForBareMetal(function))
         continue;
       Facts facts;
       walkWithFacts(function.front(), facts, [&](Operation *op) {

@@ -8,9 +8,7 @@
 #include "core/env.h"
 #include "kernels/kernels.h"
 #include "simd/convert.h"
-#include "simd/memory.h"
 #include "simd/scalar.h"
-#include "simd/simd.h"
 #include "simd/vector_math.h"
 
 #endif // INGOT_GENERATED_H

@@ -95,6 +95,18 @@ void HeaderPrinter::printConstants() {
       define("MAX_" + dim.field, *dim.upper);
   }
 
+  for (const QuantizedPort &port : library.quantizedPorts) {
+    std::string prefix = macro + (port.isInput ? "_INPUT_" : "_OUTPUT_") +
+                         std::to_string(port.index);
+    os << "\n/* An element of "
+       << toCComment(
+              (port.isInput ? signature.inputs : signature.outputs)[port.index]
+                  .name)
+       << " stands for (element - ZERO_POINT) * SCALE. */\n#define " << prefix
+       << "_SCALE " << llvm::formatv("{0:e8}f", port.scale) << "\n#define "
+       << prefix << "_ZERO_POINT (" << port.zero << ")\n";
+  }
+
   const SizeLimits &limits = library.limits;
   if (limits.workspace) {
     os << "\n/* Enough for all valid dimensions, at one thread or at any. */\n";

@@ -4,6 +4,7 @@
 #define INGOT_CODEGEN_LIBRARY_LIBRARY_H
 
 #include "codegen/Program.h"
+#include "codegen/QuantizedPort.h"
 #include "codegen/Signature.h"
 #include "codegen/Target.h"
 
@@ -40,6 +41,7 @@ struct Library {
   std::string compiler;
   Target target;
   Signature signature;
+  std::vector<QuantizedPort> quantizedPorts;
   Program program;
   /// The NAME of each `ingot_op_NAME`.
   std::set<std::string> customOperators;

@@ -1,23 +1,30 @@
-//===- Quantized.cpp - Recognising 8-bit operands -------------------------===//
+//===- Quantized.cpp - Recognising quantised operands ---------------------===//
 
 #include "compiler/Builder/Quantized.h"
+
+#include "runtime_support/kernels/integer_layout.h"
 
 using namespace ingot;
 using namespace ingot::graph;
 
-static Value skipViews(Value tensor) {
+Value ingot::skipViews(Value tensor) {
   while (isView(tensor.getDefiningOp()))
     tensor = tensor.getDefiningOp()->getOperand(0);
   return tensor;
 }
 
-/// The 8-bit tensor that `tensor` widens to int32, or null.
-static Value matchWidening(Value tensor) {
+static ElementwiseOp match(Value tensor, Fn fn) {
   auto op = tensor.getDefiningOp<ElementwiseOp>();
-  if (!op || op.getFn() != Fn::Cast || getDType(tensor) != DType::I32)
+  return op && op.getFn() == fn ? op : nullptr;
+}
+
+Value ingot::matchWidening(Value tensor) {
+  ElementwiseOp op = match(tensor, Fn::Cast);
+  if (!op || getDType(tensor) != DType::I32)
     return nullptr;
   DType type = getDType(op.getInputs()[0]);
-  return type == DType::U8 || type == DType::I8 ? op.getInputs()[0] : nullptr;
+  return isInteger(type) && getBitWidth(type) <= 8 ? op.getInputs()[0]
+                                                   : nullptr;
 }
 
 static bool fitsType(Value zero, DType type) {
@@ -25,18 +32,19 @@ static bool fitsType(Value zero, DType type) {
   if (Value narrow = matchWidening(zero))
     return getDType(narrow) == type;
   auto constant = zero.getDefiningOp<ConstantOp>();
-  DenseElementsAttr elements = constant ? constant.getElements() : nullptr;
-  return elements &&
-         llvm::all_of(elements.getValues<int32_t>(), [&](int32_t value) {
-           return type == DType::U8 ? llvm::isUInt<8>(value)
-                                    : llvm::isInt<8>(value);
-         });
+  if (!constant || !constant.hasData())
+    return false;
+  Bytes bytes = constant.getBlob()->read();
+  return llvm::all_of(llvm::seq(std::ssize(bytes.data) / 4), [&](int64_t i) {
+    auto value = static_cast<int32_t>(loadBits(bytes.data, DType::I32, i));
+    return isSigned(type) ? llvm::isIntN(getBitWidth(type), value)
+                          : llvm::isUIntN(getBitWidth(type), value);
+  });
 }
 
 std::optional<Centered> ingot::matchCentered(Value tensor) {
   Centered found;
-  if (auto op = tensor.getDefiningOp<ElementwiseOp>();
-      op && op.getFn() == Fn::Sub) {
+  if (ElementwiseOp op = match(tensor, Fn::Sub)) {
     found.operations.push_back(op);
     found.zero = op.getInputs()[1];
     tensor = op.getInputs()[0];
@@ -58,4 +66,72 @@ ConstantOp ingot::matchIntegerWeights(Value tensor) {
   return narrow && getDType(narrow) == DType::I8
              ? narrow.getDefiningOp<ConstantOp>()
              : nullptr;
+}
+
+std::optional<Dequantized> ingot::matchDequantized(Value tensor) {
+  Dequantized found;
+  for (; isView(tensor.getDefiningOp());
+       tensor = found.views.back()->getOperand(0))
+    found.views.push_back(tensor.getDefiningOp());
+  if (getDType(tensor) == DType::F32) {
+    if (ElementwiseOp scaled = match(tensor, Fn::Mul)) {
+      tensor = scaled.getInputs()[0];
+      found.scale = scaled.getInputs()[1];
+    }
+    ElementwiseOp converted = match(tensor, Fn::Cast);
+    if (!converted)
+      return std::nullopt;
+    tensor = converted.getInputs()[0];
+  }
+  std::optional<Centered> centered = matchCentered(tensor);
+  if (!centered)
+    return std::nullopt;
+  found.centered = *centered;
+  return found;
+}
+
+Expr ingot::applyViews(GraphBuilder &b, Value tensor,
+                       ArrayRef<Operation *> views) {
+  Expr viewed = b.wrap(tensor);
+  for (Operation *view : llvm::reverse(views)) {
+    Shape shape = b.wrap(view->getResult(0)).getShape();
+    if (auto slice = dyn_cast<SliceOp>(view))
+      viewed = b.slice(viewed, slice.getStarts(), shape, slice.getSteps());
+    else if (auto transpose = dyn_cast<TransposeOp>(view))
+      viewed = b.transpose(viewed, transpose.getPermutation());
+    else
+      viewed = isa<ReshapeOp>(view) ? b.reshape(viewed, shape)
+                                    : b.broadcast(viewed, shape);
+  }
+  return viewed;
+}
+
+bool ingot::isDepthwise(ConvOp op) {
+  ArrayRef<Dim> weights = getShape(op.getWeights());
+  auto groups = static_cast<int64_t>(op.getGroups());
+  return groups > 1 && weights.back().is(groups) &&
+         weights[weights.size() - 2].is(1);
+}
+
+bool ingot::suitsIntegerKernel(Operation *op) {
+  if (!isa<ConvOp, MatMulOp>(op))
+    return false;
+  ArrayRef<Dim> weights = getShape(op->getOperand(1));
+  int64_t depth =
+      product(op->getContext(), weights.drop_back()).getConstant().value_or(0);
+  if (depth < 1 || depth > ingot_rt::kMostIntegerDepth)
+    return false;
+  auto conv = dyn_cast<ConvOp>(op);
+  if (!conv)
+    return weights.size() == 2;
+  return conv.getStrides().size() <= 2 &&
+         (conv.getGroups() == 1 ||
+          (isDepthwise(conv) && depth <= ingot_rt::kMostDepthwiseTaps));
+}
+
+bool ingot::isIntegerProduct(Operation *op) {
+  if (!suitsIntegerKernel(op) || !matchIntegerWeights(op->getOperand(1)))
+    return false;
+  std::optional<Centered> input = matchCentered(op->getOperand(0));
+  return input && (!input->zero || isUniform(input->zero));
 }

@@ -1,13 +1,13 @@
-//===- Quantized.h - Recognising 8-bit operands -----------------*- C++ -*-===//
+//===- Quantized.h - Recognising quantised operands -------------*- C++ -*-===//
 
 #ifndef INGOT_COMPILER_BUILDER_QUANTIZED_H
 #define INGOT_COMPILER_BUILDER_QUANTIZED_H
 
-#include "dialects/Graph/GraphOps.h"
+#include "compiler/Builder/GraphBuilder.h"
 
 namespace ingot {
 
-/// An int32 tensor that is `values - zero`, for 8-bit values.
+/// An int32 tensor that is `values - zero`, for integers of up to 8 bits.
 struct Centered {
   Value values;
   /// An int32 tensor of the same shape that was widened from the type of
@@ -19,11 +19,41 @@ struct Centered {
 
 std::optional<Centered> matchCentered(Value tensor);
 
+/// Views of `(values - zero) * scale`. A null scale stands for 1.
+struct Dequantized {
+  Centered centered;
+  Value scale;
+  /// From the outermost in.
+  SmallVector<Operation *> views;
+};
+
+/// Takes a float32 or an int32 tensor.
+std::optional<Dequantized> matchDequantized(Value tensor);
+
+/// Builds `views`, which come from the outermost in, on another tensor.
+Expr applyViews(GraphBuilder &b, Value tensor, ArrayRef<Operation *> views);
+
+/// What `tensor` is a view of, or else itself.
+Value skipViews(Value tensor);
+
 /// Whether all elements of `tensor` are views of a single one.
 bool isUniform(Value tensor);
 
+/// The tensor of up to 8 bits that `tensor` widens to int32, or null.
+Value matchWidening(Value tensor);
+
 /// The int8 constant that `tensor` widens to int32, or null.
 graph::ConstantOp matchIntegerWeights(Value tensor);
+
+/// Whether each channel is a group, with one filter.
+bool isDepthwise(graph::ConvOp op);
+
+/// Whether `op` is a product or a convolution whose shapes suit an integer
+/// kernel.
+bool suitsIntegerKernel(Operation *op);
+
+/// Whether its operands have the form that such a kernel takes, too.
+bool isIntegerProduct(Operation *op);
 
 } // namespace ingot
 

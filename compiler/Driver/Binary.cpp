@@ -58,7 +58,8 @@ Error BinaryBuilder::compile(const InstructionSet *set,
                              ArrayRef<std::string> arguments,
                              StringRef output) const {
   Command command = toolchain.getCompileCommand(set);
-  llvm::append_values(command, "-I", runtime.getDirectory().str(), "-isystem",
+  llvm::append_range(command, runtime.getIncludeFlags());
+  llvm::append_values(command, "-isystem",
                       joinPath(getDataDirectory(), "include"), "-c", "-o",
                       output.str());
   llvm::append_range(command, arguments);
@@ -68,7 +69,7 @@ Error BinaryBuilder::compile(const InstructionSet *set,
 Expected<std::string> BinaryBuilder::getCached(const InstructionSet *set,
                                                StringRef file,
                                                bool precompile) const {
-  std::string source = joinPath(runtime.getDirectory(), file);
+  std::string source = runtime.getPath(file).str();
   std::string key = llvm::join(toolchain.getCompileCommand(set), "\n") +
                     toolchain.getFingerprint() + runtime.getFingerprint(file);
   if (!precompile)
@@ -115,8 +116,8 @@ Expected<std::string> BinaryBuilder::compileLinked(StringRef path,
   std::string object = scratch.getPath("linked_" + Twine(index) + ".o");
   Command command =
       toolchain.getCompileCommand(nullptr, /*isC=*/path.ends_with(".c"));
-  llvm::append_values(command, "-I", runtime.getDirectory().str(), "-c", "-o",
-                      object, source);
+  llvm::append_range(command, runtime.getIncludeFlags());
+  llvm::append_values(command, "-c", "-o", object, source);
   if (Error error = runCommand(command).takeError())
     return error;
   return object;

@@ -2,6 +2,7 @@
 
 #include "compiler/Driver/Compile.h"
 
+#include "codegen/BareMetal.h"
 #include "codegen/Library/CText.h"
 #include "compiler/Conditions/Diagnose.h"
 #include "compiler/Driver/Diagnostics.h"
@@ -93,8 +94,10 @@ void Translation::printIfAsked(StringRef stage) {
 
 LogicalResult Translation::runNamedStage(Stage stage, StringRef name) {
   options.progress(name);
-  if (failed(runStage(*model.module, stage, !options.unoptimized)) ||
-      diagnostics.sawError())
+  StageOptions chosen = {!options.unoptimized, options.precision == "bf16"
+                                                   ? "bf16"
+                                                   : options.weightsType};
+  if (failed(runStage(*model.module, stage, chosen)) || diagnostics.sawError())
     return failure();
   printIfAsked(name);
   return success();
@@ -121,6 +124,16 @@ Error Translation::run() {
     return error;
   ModuleOp module = *model.module;
   library.signature = model.signature;
+  library.quantizedPorts = model.quantizedPorts;
+  if (library.target.isBareMetal())
+    module->setAttr(bareMetalAttribute, UnitAttr::get(&context));
+  if (Error error =
+          library.target.isBareMetal()
+              ? requireBounds(model.signature, "bare metal has no allocator")
+          : options.maxRam ? requireBounds(model.signature,
+                                           "--max-ram needs the largest sizes")
+                           : Error::success())
+    return error;
   reportConditions();
   if (diagnostics.sawError())
     return makeReportedError();
@@ -135,14 +148,18 @@ Error Translation::run() {
       failed(runNamedStage(Stage::Schedule, "schedule")))
     return makeReportedError();
   describeWorkspace(module, library);
+  if (Error error = checkMemory(model, library, options.maxRam))
+    return error;
+  if (diagnostics.sawError())
+    return makeReportedError();
   if (failed(runNamedStage(Stage::Lower, "lower")))
     return makeReportedError();
   FailureOr<Program> program = printProgram(module);
   if (failed(program))
     return makeReportedError();
   library.program = std::move(*program);
-  if (library.program.usesDotProducts)
-    library.target.useDotProducts();
+  library.target.addExtensions(library.program.hasIntegerProducts,
+                               library.program.hasBfloatProducts);
   return Error::success();
 }
 
@@ -162,6 +179,14 @@ Expected<CompileResult> ingot::compileModel(const CompileOptions &options) {
   if (library.target.isBareMetal() && options.emit.kind == OutputKind::Shared)
     return makeUsageError("a bare-metal target has no shared libraries; pass "
                           "--emit source or --emit static");
+  bool lowersPrecision = options.precision == "bf16";
+  if (lowersPrecision && !options.weightsType.empty())
+    return makeUsageError("--precision bf16 stores the weights as bfloat16, so "
+                          "--weights-type cannot go with it");
+  if (library.target.isBareMetal() &&
+      (lowersPrecision || !options.weightsType.empty()))
+    return makeUsageError("--precision and --weights-type are not for bare "
+                          "metal; quantise the model to int8 instead");
 
   Translation translation(options, context, library);
   if (Error error = translation.run())

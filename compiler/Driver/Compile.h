@@ -19,6 +19,10 @@ struct CompileOptions {
   std::string triple, cpu;
   ImportOptions import;
   EmitOptions emit;
+  /// `--precision` and `--weights-type`; empty for the defaults.
+  std::string precision, weightsType;
+  /// The most bytes of workspace.
+  std::optional<uint64_t> maxRam;
   bool warningsAreErrors = false;
   /// Builds the slow reference that tests compare with.
   bool unoptimized = false;

@@ -53,7 +53,7 @@ static Error emitBinary(const Library &library, StringRef header,
 Expected<std::vector<std::string>>
 ingot::emitLibrary(Library &library, const EmitOptions &options,
                    std::vector<std::string> inputs) {
-  Expected<Runtime> runtime = Runtime::load();
+  Expected<Runtime> runtime = Runtime::load(library.target.isBareMetal());
   if (!runtime)
     return runtime.takeError();
   bool source = options.kind == OutputKind::Source;

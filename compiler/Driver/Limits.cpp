@@ -59,3 +59,62 @@ void ingot::describeWorkspace(ModuleOp module, Library &library) {
   library.limits.workspace = fixed;
   library.limits.workspacePerThread = *perThread;
 }
+
+Error ingot::requireBounds(const Signature &signature, StringRef reason) {
+  SmallVector<std::string> names, options;
+  for (const DimField &dim : signature.dims) {
+    if (dim.upper)
+      continue;
+    names.push_back("'" + dim.field + "'");
+    options.push_back("--dim " + dim.field + "=1..MAX");
+  }
+  if (names.empty())
+    return Error::success();
+  return makeError(reason + ", but " + llvm::join(names, ", ") +
+                   (names.size() == 1 ? " is" : " are") + " unbounded; pass " +
+                   llvm::join(options, " ") +
+                   ", or one size for a fixed shape");
+}
+
+static std::string describeBuffer(const Workspace::Buffer &buffer,
+                                  const ImportedModel &model) {
+  if (buffer.isScratch)
+    return "scratch of " + buffer.nodes;
+  for (const NamedTensor &tensor : model.tensors)
+    if (!tensor.node.empty() &&
+        StringRef(buffer.nodes).starts_with(tensor.node))
+      return "'" + tensor.name + "' " + toString(tensor.shape) + ", from " +
+             buffer.nodes;
+  return "a result of " + buffer.nodes;
+}
+
+Error ingot::checkMemory(const ImportedModel &model, const Library &library,
+                         std::optional<uint64_t> maxRam) {
+  Workspace workspace = getWorkspace(*model.module);
+  std::optional<int64_t> bytes =
+      library.limits.getWorkspaceBytes(/*threads=*/1);
+  StringRef unbounded =
+      "the model has sizes that depend on values and have no bound";
+  StringRef remedy = "; bound them with --dim, by the names that 'ingot "
+                     "inspect --tensors' shows";
+  if (maxRam && (workspace.allocates || !bytes))
+    return makeError("--max-ram cannot be met: " + unbounded + remedy);
+  if (workspace.allocates && library.target.isBareMetal())
+    emitWarning(UnknownLoc::get(model.module.get()->getContext()),
+                unbounded + remedy + ", or give the context an allocator");
+  if (!maxRam || !bytes || static_cast<uint64_t>(*bytes) <= *maxRam)
+    return Error::success();
+
+  llvm::stable_sort(workspace.peak,
+                    [](const Workspace::Buffer &x, const Workspace::Buffer &y) {
+                      return x.bytes > y.bytes;
+                    });
+  std::string message =
+      llvm::formatv("the model needs {0} bytes of RAM, and --max-ram allows "
+                    "{1}; alive at the peak:",
+                    *bytes, *maxRam);
+  for (const Workspace::Buffer &buffer : workspace.peak)
+    message += llvm::formatv("\n  {0,9} bytes  {1}", buffer.bytes,
+                             describeBuffer(buffer, model));
+  return makeError(message);
+}

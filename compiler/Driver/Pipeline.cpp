@@ -47,6 +47,8 @@ static void addSchedulePasses(OpPassManager &passes, bool tuned) {
   passes.addPass(createRemoveDeadCode());
   passes.addPass(createFormKernels({.tuned = tuned}));
   passes.addPass(createCleanKernels());
+  if (tuned)
+    passes.addPass(createOrderKernels());
   passes.addPass(createShapeLoops());
   passes.addPass(createParallelize());
   passes.addPass(createOutlineKernels());
@@ -62,11 +64,14 @@ static void addLowerPasses(OpPassManager &passes) {
   passes.addPass(createCleanKernels());
 }
 
-static void addStage(OpPassManager &passes, Stage stage, bool optimize) {
-  if (stage == Stage::Optimize && optimize)
+static void addStage(OpPassManager &passes, Stage stage,
+                     const StageOptions &options) {
+  if (stage == Stage::Optimize && options.optimize)
     addOptimizePasses(passes);
-  else if (stage == Stage::Schedule)
-    addSchedulePasses(passes, optimize);
+  if (stage == Stage::Optimize && !options.weightsType.empty())
+    addShrinkingPasses(passes, options.weightsType);
+  if (stage == Stage::Schedule)
+    addSchedulePasses(passes, options.optimize);
   else if (stage == Stage::Lower)
     addLowerPasses(passes);
   passes.addPass(std::make_unique<VerifySymbolsPass>());
@@ -80,20 +85,20 @@ void ingot::registerPasses() {
   PassRegistration<VerifySymbolsPass>();
 
   auto registerStage = [](StringRef name, Stage stage) {
-    PassPipelineRegistration<>(name, "The whole stage",
-                               [stage](OpPassManager &passes) {
-                                 addStage(passes, stage, /*optimize=*/true);
-                               });
+    PassPipelineRegistration<>(
+        name, "The whole stage",
+        [stage](OpPassManager &passes) { addStage(passes, stage, {}); });
   };
   registerStage("optimize", Stage::Optimize);
   registerStage("schedule", Stage::Schedule);
   registerStage("lower", Stage::Lower);
 }
 
-LogicalResult ingot::runStage(ModuleOp module, Stage stage, bool optimize) {
+LogicalResult ingot::runStage(ModuleOp module, Stage stage,
+                              const StageOptions &options) {
   PassManager passes(module.getContext());
   passes.enableVerifier(false);
-  addStage(passes, stage, optimize);
+  addStage(passes, stage, options);
   try {
     return success(succeeded(passes.run(module)) && succeeded(verify(module)));
   } catch (const ModelError &error) {

@@ -22,9 +22,17 @@ void registerDialects(DialectRegistry &registry);
 /// Makes each pass, and each stage as a pipeline, known by name.
 void registerPasses();
 
-/// Without `optimize` the graph is kept as it was imported, and every operation
-/// is computed from its definition: slowly, as a reference for the fast build.
-LogicalResult runStage(ModuleOp module, Stage stage, bool optimize = true);
+struct StageOptions {
+  /// Without it the graph is kept as it was imported, and every operation is
+  /// computed from its definition: slowly, as a reference for the fast build.
+  bool optimize = true;
+  /// `f16`, `int8`, or `bf16` for products in that precision. Empty to keep
+  /// them.
+  std::string weightsType;
+};
+
+LogicalResult runStage(ModuleOp module, Stage stage,
+                       const StageOptions &options = {});
 
 } // namespace ingot
 

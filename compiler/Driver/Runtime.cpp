@@ -27,24 +27,38 @@ std::string ingot::getRuntimeNamespace(StringRef architecture) {
   return toCWord(("ingot_rt " + getVersion() + " " + architecture).str());
 }
 
-Expected<Runtime> Runtime::load() {
+Expected<Runtime> Runtime::load(bool bareMetal) {
   Runtime runtime;
-  std::string root = runtime.directory =
-      joinPath(getDataDirectory(), "runtime");
+  std::string root = joinPath(getDataDirectory(), "runtime");
+  if (bareMetal)
+    runtime.includeFlags.push_back("-I" + joinPath(root, "firmware"));
+  runtime.includeFlags.push_back("-I" + root);
   std::error_code code;
   for (fs::recursive_directory_iterator it(root, code), end; !code && it != end;
        it.increment(code)) {
     StringRef path = it->path();
     if (!path.ends_with(".h") && !path.ends_with(".cpp"))
       continue;
+    StringRef name = path.drop_front(root.size() + 1);
+    bool isFirmware = name.consume_front("firmware/");
+    if (bareMetal ? name == "core/parallel.cpp" ||
+                        (!isFirmware && runtime.files.contains(name))
+                  : isFirmware)
+      continue;
     Expected<std::string> text = readFile(path);
     if (!text)
       return text.takeError();
-    runtime.files[path.drop_front(root.size() + 1).str()] = {
-        *text, findIncludes(*text)};
+    runtime.files[name.str()] = {path.str(), *text, findIncludes(*text)};
   }
   if (code)
     return makeFileError("read Ingot's runtime in", root, code);
+  // The headers that the compiler shares name each other without their folder.
+  for (auto &[name, file] : runtime.files)
+    for (std::string &included : file.includes)
+      if (std::string sibling =
+              joinPath(StringRef(name).rsplit('/').first, included);
+          runtime.files.contains(sibling))
+        included = sibling;
   for (StringRef file : {"api/abi.h", "api/wrapper.h", kernelsHeader.data()})
     if (!runtime.files.contains(file))
       return makeError("'" + joinPath(root, file) +

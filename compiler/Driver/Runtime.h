@@ -20,9 +20,13 @@ class Runtime {
 public:
   using FileSet = std::set<std::string>;
 
-  static Expected<Runtime> load();
+  /// For bare metal, each file in `firmware` has the name of its path within
+  /// that folder, and takes the place of any other of that name.
+  static Expected<Runtime> load(bool bareMetal);
 
-  StringRef getDirectory() const { return directory; }
+  /// `-I` options, in order.
+  ArrayRef<std::string> getIncludeFlags() const { return includeFlags; }
+  StringRef getPath(StringRef file) const { return files.at(file.str()).path; }
   StringRef getText(StringRef file) const;
 
   /// `file` and all that it includes from the runtime, directly or not.
@@ -42,13 +46,13 @@ public:
 
 private:
   struct File {
-    std::string text;
+    std::string path, text;
     std::vector<std::string> includes;
   };
 
   void addClosure(const std::string &file, FileSet &set) const;
 
-  std::string directory;
+  std::vector<std::string> includeFlags;
   std::map<std::string, File, std::less<>> files;
 };
 

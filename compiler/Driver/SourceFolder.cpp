@@ -161,20 +161,22 @@ set(parts @name@)
 
   ArrayRef<InstructionSet> sets = library.target.instructionSets;
   for (const InstructionSet &set : sets.drop_back())
-    text += fillTemplate(R"(
+    text +=
+        fillTemplate(R"(
 add_library(@name@_@isa@ OBJECT ${kernel_sources})
 target_include_directories(@name@_@isa@ PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(@name@_@isa@ PRIVATE INGOT_ISA=@isa@)
 target_compile_options(@name@_@isa@ PRIVATE
-  "$<IF:$<CXX_COMPILER_ID:MSVC>,/arch:@ISA@,@flags@>")
+  "$<IF:$<CXX_COMPILER_ID:MSVC>,/arch:@arch@,@flags@>")
 target_compile_definitions(@name@ PRIVATE INGOT_WITH_@ISA@)
 target_sources(@name@ PRIVATE $<TARGET_OBJECTS:@name@_@isa@>)
 list(APPEND parts @name@_@isa@)
 )",
-                         {{"name", library.name},
-                          {"isa", set.name},
-                          {"ISA", StringRef(set.name).upper()},
-                          {"flags", llvm::join(set.flags, ";")}});
+                     {{"name", library.name},
+                      {"isa", set.name},
+                      {"ISA", StringRef(set.name).upper()},
+                      {"arch", StringRef(set.name).split('_').first.upper()},
+                      {"flags", llvm::join(set.flags, ";")}});
 
   bool hosted = !library.target.isBareMetal();
   if (hosted && sets.size() == 1 && !sets[0].flags.empty())

@@ -11,6 +11,14 @@ static auto getLines(StringRef text) {
 }
 
 std::string ingot::printBuildConfig(const Target &target) {
+  const char *settings = target.isBareMetal() ? "#define INGOT_HOSTED 0\n"
+                                              : R"(#ifndef HWY_NO_LIBCXX
+#define HWY_NO_LIBCXX
+#endif
+#ifndef HWY_DISABLE_PCLMUL_AES
+#define HWY_DISABLE_PCLMUL_AES
+#endif
+)";
   return fillTemplate(
       R"(// Settings for all source files of this folder.
 
@@ -34,13 +42,7 @@ std::string ingot::printBuildConfig(const Target &target) {
 #define INGOT_PASTE(a, b) INGOT_PASTE_EXPANDED(a, b)
 #define hwy INGOT_PASTE(ingot_hwy_, INGOT_ISA)
 
-#ifndef HWY_NO_LIBCXX
-#define HWY_NO_LIBCXX
-#endif
-#ifndef HWY_DISABLE_PCLMUL_AES
-#define HWY_DISABLE_PCLMUL_AES
-#endif
-
+@settings@
 // The workspace holds tensors of different types in turn, and results should
 // not depend on where the compiler fuses a multiplication with an addition.
 #if defined(__clang__)
@@ -57,6 +59,7 @@ std::string ingot::printBuildConfig(const Target &target) {
 #endif // INGOT_BUILD_CONFIG_H
 )",
       {{"namespace", getRuntimeNamespace(target.triple.getArchName())},
+       {"settings", settings},
        {"isa", target.instructionSets.back().name}});
 }
 

@@ -21,6 +21,11 @@ findUnsupportedOperators(const GraphDef &graph);
 /// elements of an input.
 SmallVector<bool> findValueOutputs(const GraphDef &graph);
 
+/// `--quantized-io`: in a sorted graph, makes each input that is only quantised
+/// and each output that was just dequantised an integer tensor. Throws
+/// `FileError` if there is none.
+std::vector<QuantizedPort> removeEdgeQuantization(GraphDef &graph);
+
 } // namespace ingot
 
 #endif // INGOT_COMPILER_IMPORT_ANALYSIS_H

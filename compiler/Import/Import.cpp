@@ -123,9 +123,14 @@ static Port buildOutput(GraphBuilder &b, int64_t index,
 
 static void listTensors(const GraphDef &graph, const Scope &scope,
                         ImportedModel &model) {
+  llvm::StringMap<std::string> nodes;
+  for (const NodeDef &node : graph.nodes)
+    for (const std::string &name : node.outputs)
+      nodes[name] = node.describe();
   for (const std::string &name : getTensorNames(graph))
     if (Expr tensor = scope.lookup(name).tensor)
-      model.tensors.push_back({name, tensor.getType(), tensor.getShape()});
+      model.tensors.push_back(
+          {name, tensor.getType(), tensor.getShape(), nodes.lookup(name)});
 }
 
 static OwningOpRef<ModuleOp> buildModule(const GraphDef &graph,
@@ -172,6 +177,8 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
     if (graph.outputs.empty())
       throw FileError("the model has no outputs");
     sortAndPrune(graph);
+    if (options.quantizedIo)
+      model.quantizedPorts = removeEdgeQuantization(graph);
     model.unsupported = findUnsupportedOperators(graph);
     try {
       declareInputs(graph, options, context, model.signature);

@@ -3,6 +3,7 @@
 #ifndef INGOT_COMPILER_IMPORT_IMPORT_H
 #define INGOT_COMPILER_IMPORT_IMPORT_H
 
+#include "codegen/QuantizedPort.h"
 #include "codegen/Signature.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -29,6 +30,7 @@ struct ImportOptions {
   std::string loopOver;
   /// `--functions`: ONNX files whose functions the model may call.
   std::vector<std::string> functionFiles;
+  bool quantizedIo = false;
 };
 
 struct UnsupportedOperator {
@@ -41,6 +43,8 @@ struct NamedTensor {
   std::string name;
   DType type;
   Shape shape;
+  /// The node that makes it, as locations name it; empty if there is none.
+  std::string node;
 };
 
 struct ImportedModel {
@@ -48,6 +52,7 @@ struct ImportedModel {
   /// hold as much as was learned.
   OwningOpRef<ModuleOp> module;
   Signature signature;
+  std::vector<QuantizedPort> quantizedPorts;
   std::vector<UnsupportedOperator> unsupported;
   std::vector<NamedTensor> tensors;
   /// The names that each output's declaration gives its axes; only hints.

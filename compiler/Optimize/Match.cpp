@@ -3,6 +3,7 @@
 #include "compiler/Optimize/Match.h"
 
 #include "compiler/Builder/Element.h"
+#include "compiler/Builder/WeightFormat.h"
 #include "mlir/IR/Iterators.h"
 
 using namespace ingot;
@@ -46,7 +47,19 @@ ConstantOp ingot::getConstantWeights(Operation *op) {
   Value weights = op->getOperand(1);
   if (isa<MatMulOp>(op) && getShape(weights).size() != 2)
     return nullptr;
-  return weights.getDefiningOp<ConstantOp>();
+  auto constant = weights.getDefiningOp<ConstantOp>();
+  return constant && !getWeightFormat(constant) ? constant : nullptr;
+}
+
+bool ingot::widensElements(Operation *root) {
+  auto widens = [](ElementwiseOp op) {
+    DType from = getDType(op.getInputs()[0]);
+    return op.getFn() == Fn::Cast && from != DType::Bool &&
+                   getBitWidth(from) < 32
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return root->walk(widens).wasInterrupted();
 }
 
 TransposeOp ingot::matchChannelsFirst(Value value) {

@@ -23,12 +23,15 @@ std::optional<double> getRealSplat(GraphBuilder &b, Value tensor);
 graph::ConstantOp matchColumnConstant(Value tensor);
 
 /// The weights of a convolution or the matrix of a product, if that is a
-/// constant; null for any other operation.
+/// constant that may be changed; null for any other operation.
 graph::ConstantOp getConstantWeights(Operation *op);
 
 /// The transpose that gives `value` by making the last axis the second, or
 /// null.
 graph::TransposeOp matchChannelsFirst(Value value);
+
+/// Whether anything under `root` converts a number of fewer than 32 bits.
+bool widensElements(Operation *root);
 
 /// Axes on the two sides of a reshape that hold the same elements.
 struct AxisGroup {

@@ -17,6 +17,7 @@ void ingot::addOptimizePasses(OpPassManager &passes) {
   passes.addPass(createSkipNarrowing());
   // Before folding turns the weights into floats.
   passes.addPass(createRaiseIntegerProducts());
+  passes.addPass(createKeepWeightsNarrow());
   addTidying(passes);
 
   passes.addPass(createRaiseGelu());
@@ -25,6 +26,7 @@ void ingot::addOptimizePasses(OpPassManager &passes) {
   passes.addPass(createSimplifyConvs());
   addTidying(passes);
 
+  passes.addPass(createFoldRequantization());
   passes.addPass(createGatherScales());
   passes.addPass(createFoldScales());
   // Before products are merged, since Q may be needed for fewer rows than K.
@@ -37,4 +39,10 @@ void ingot::addOptimizePasses(OpPassManager &passes) {
   // Again, as views may have moved between a product and its 8-bit input.
   passes.addPass(createRaiseIntegerProducts());
   passes.addPass(createRemoveDeadCode());
+}
+
+void ingot::addShrinkingPasses(OpPassManager &passes, StringRef type) {
+  passes.addPass(createShrinkWeights({type.str()}));
+  passes.addPass(createMergeDuplicates());
+  passes.addPass(createFoldConstants());
 }

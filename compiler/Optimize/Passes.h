@@ -17,6 +17,9 @@ namespace ingot {
 /// inputs, and changes results by rounding alone.
 void addOptimizePasses(OpPassManager &passes);
 
+/// What `--weights-type` and `--precision` add after that stage.
+void addShrinkingPasses(OpPassManager &passes, StringRef type);
+
 } // namespace ingot
 
 #endif // INGOT_COMPILER_OPTIMIZE_PASSES_H

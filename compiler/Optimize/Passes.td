@@ -42,6 +42,20 @@ def RaiseIntegerProducts : Optimize_Pass<"raise-integer-products"> {
   let summary = "Make products of quantised tensors on their 8-bit values";
 }
 
+def KeepWeightsNarrow : Optimize_Pass<"keep-weights-narrow"> {
+  let summary = "Note the format of weights that the model stores narrow";
+}
+
+def FoldRequantization : Optimize_Pass<"fold-requantization"> {
+  let summary = "Merge the float work between two quantised tensors";
+}
+
+def ShrinkWeights : Optimize_Pass<"shrink-weights"> {
+  let summary = "Store large weights narrow, which changes results";
+  let options = [Option<"type", "type", "std::string", "",
+                        "f16, int8, or bf16 for products in that precision">];
+}
+
 def RaiseSoftmax : Optimize_Pass<"raise-softmax"> {
   let summary = "Replace reductions that amount to softmax by the operation";
 }

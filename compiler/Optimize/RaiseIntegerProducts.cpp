@@ -11,6 +11,7 @@
 
 #include "compiler/Builder/Element.h"
 #include "compiler/Builder/Quantized.h"
+#include "compiler/Optimize/ConstantTable.h"
 #include "compiler/Optimize/Match.h"
 #include "compiler/Optimize/Passes.h"
 #include "compiler/Optimize/Rewriter.h"
@@ -23,61 +24,9 @@ namespace ingot {
 using namespace ingot;
 using namespace ingot::graph;
 
-namespace {
-
-/// Views of `(values - zero) * scale`. The scale is null for an integer
-/// operand.
-struct Factor {
-  Centered centered;
-  Value scale;
-  /// From the outermost in.
-  SmallVector<Operation *> views;
-};
-
-} // namespace
-
-static std::optional<Factor> matchFactor(Value tensor) {
-  Factor factor;
-  for (; isView(tensor.getDefiningOp());
-       tensor = factor.views.back()->getOperand(0))
-    factor.views.push_back(tensor.getDefiningOp());
-  if (getDType(tensor) == DType::F32) {
-    if (ElementwiseOp scaled = matchFunction(tensor, Fn::Mul)) {
-      tensor = scaled.getInputs()[0];
-      factor.scale = scaled.getInputs()[1];
-    }
-    ElementwiseOp converted = matchFunction(tensor, Fn::Cast);
-    if (!converted)
-      return std::nullopt;
-    tensor = converted.getInputs()[0];
-  }
-  std::optional<Centered> centered = matchCentered(tensor);
-  if (!centered)
-    return std::nullopt;
-  factor.centered = *centered;
-  return factor;
-}
-
-static Expr applyViews(Rewriter &b, Value tensor, ArrayRef<Operation *> views) {
-  Expr viewed = b.wrap(tensor);
-  for (Operation *view : llvm::reverse(views)) {
-    Shape shape = b.wrap(view->getResult(0)).getShape();
-    if (auto slice = dyn_cast<SliceOp>(view))
-      viewed = b.slice(viewed, slice.getStarts(), shape, slice.getSteps());
-    else if (auto transpose = dyn_cast<TransposeOp>(view))
-      viewed = b.transpose(viewed, transpose.getPermutation());
-    else
-      viewed = isa<ReshapeOp>(view) ? b.reshape(viewed, shape)
-                                    : b.broadcast(viewed, shape);
-  }
-  return viewed;
-}
-
 /// The one element of a uniform tensor, with rank 0.
 static Expr getElement(Rewriter &b, Value tensor) {
-  while (isView(tensor.getDefiningOp()))
-    tensor = tensor.getDefiningOp()->getOperand(0);
-  return b.reshape(b.wrap(tensor), {});
+  return b.reshape(b.wrap(skipViews(tensor)), {});
 }
 
 /// A parameter of the weights as a vector over their last axis, or null if it
@@ -136,8 +85,10 @@ static Sliding getSliding(Rewriter &b, ConvOp op) {
 
 /// For each row or window of `input`, the sum of the elements in it.
 static Expr sumInputs(Rewriter &b, Operation *op, Expr input) {
-  Expr sums = b.reduce(Fn::Add, input, input.getRank() - 1);
   auto conv = dyn_cast<ConvOp>(op);
+  Expr sums = conv && isDepthwise(conv)
+                  ? input
+                  : b.reduce(Fn::Add, input, input.getRank() - 1);
   if (!conv)
     return sums;
   Sliding sliding = getSliding(b, conv);
@@ -152,25 +103,18 @@ static Expr sumInputs(Rewriter &b, Operation *op, Expr input) {
        {&extents, &sliding.strides, &sliding.dilations})
     surround(*list, 1, 1);
   surround(sliding.before, b.dim(0), b.dim(0));
-  surround(sliding.positions, input.getSize(0), b.dim(1));
+  surround(sliding.positions, input.getSize(0), sums.getSize(-1));
   return b.window(Fn::Add, sums, extents, sliding);
 }
 
-static bool takesKernel(Operation *op) {
-  if (auto conv = dyn_cast<ConvOp>(op))
-    return conv.getGroups() == 1 && conv.getStrides().size() <= 2;
-  return isa<MatMulOp>(op) && getShape(op->getOperand(1)).size() == 2;
-}
-
-static Value raise(Rewriter &b, Operation *op) {
-  if (!takesKernel(op))
+static Value raise(Rewriter &b, Operation *op, const ConstantTable &table) {
+  if (!suitsIntegerKernel(op) || isIntegerProduct(op))
     return nullptr;
-  std::optional<Factor> x = matchFactor(op->getOperand(0));
-  std::optional<Factor> w = matchFactor(op->getOperand(1));
-  if (!x || !w || !w->centered.values.getDefiningOp<ConstantOp>() ||
+  std::optional<Dequantized> x = matchDequantized(op->getOperand(0));
+  std::optional<Dequantized> w = matchDequantized(op->getOperand(1));
+  if (!x || !w || !table.lookup(w->centered.values) ||
       (x->scale && !isUniform(x->scale)) ||
-      (x->centered.zero && !isUniform(x->centered.zero)) ||
-      (x->views.empty() && matchIntegerWeights(op->getOperand(1))))
+      (x->centered.zero && !isUniform(x->centered.zero)))
     return nullptr;
 
   // Unsigned weights are moved into the range of int8. What remains of their
@@ -192,15 +136,17 @@ static Value raise(Rewriter &b, Operation *op) {
   }
   Expr weights = applyViews(b, w->centered.values, w->views);
   if (isUnsigned)
-    weights = b.cast(b.cast(weights, DType::I32) - 128.0, DType::I8);
-  weights = b.cast(weights, DType::I32);
+    weights = b.cast(weights, DType::I32) - 128.0;
+  weights = b.cast(b.cast(weights, DType::I8), DType::I32);
 
   Expr input = b.cast(applyViews(b, x->centered.values, x->views), DType::I32);
   if (x->centered.zero)
     input = input - getElement(b, x->centered.zero);
   auto conv = dyn_cast<ConvOp>(op);
-  Expr sums = conv ? b.conv(input, weights, 1, getSliding(b, conv))
-                   : b.matmul(input, weights);
+  Expr sums =
+      conv ? b.conv(input, weights, static_cast<int64_t>(conv.getGroups()),
+                    getSliding(b, conv))
+           : b.matmul(input, weights);
   if (rest)
     sums = sums - sumInputs(b, op, input) * rest;
   if (getDType(op->getResult(0)) == DType::I32)
@@ -217,7 +163,14 @@ namespace {
 struct RaiseIntegerProductsPass
     : ingot::impl::RaiseIntegerProductsBase<RaiseIntegerProductsPass> {
   void runOnOperation() override {
-    rewriteGraph(getOperation(), Order::Forward, raise);
+    if (!widensElements(getOperation()))
+      return;
+    ConstantTable table;
+    rewriteGraph(getOperation(), Order::Forward,
+                 [&](Rewriter &b, Operation *op) {
+                   table.add(b, op);
+                   return raise(b, op, table);
+                 });
   }
 };
 

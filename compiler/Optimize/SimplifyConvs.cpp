@@ -37,6 +37,13 @@ static bool isPointwise(GraphBuilder &b, Expr input, Expr weights,
   });
 }
 
+/// Whether a reshape would hide how the weights are to be stored.
+static bool keepsFormat(ConvOp op) {
+  return !isFloat(getDType(op)) ||
+         (op.getWeights().getDefiningOp<ConstantOp>() &&
+          !getConstantWeights(op));
+}
+
 static Value simplifyConv(Rewriter &b, Operation *candidate) {
   auto op = dyn_cast<ConvOp>(candidate);
   if (!op)
@@ -56,7 +63,7 @@ static Value simplifyConv(Rewriter &b, Operation *candidate) {
       before = before + more;
     return b.conv(b.wrap(pad.getInput()), weights, groups, sliding);
   }
-  if (groups != 1 || !isFloat(input.getType()) ||
+  if (groups != 1 || keepsFormat(op) ||
       !isPointwise(b, input, weights, sliding))
     return nullptr;
   return b.matmul(

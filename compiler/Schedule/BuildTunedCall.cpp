@@ -1,35 +1,16 @@
 //===- BuildTunedCall.cpp - Calls of the runtime's tuned kernels ----------===//
 
+#include "codegen/BareMetal.h"
 #include "compiler/Builder/Indexing.h"
 #include "compiler/Builder/Quantized.h"
 #include "compiler/Schedule/KernelBuilder.h"
+#include "compiler/Schedule/PackedWeights.h"
 #include "compiler/Schedule/Prefetch.h"
+#include "runtime_support/firmware/kernels/scalar_layout.h"
 #include "runtime_support/kernels/integer_layout.h"
-#include "runtime_support/kernels/layout.h"
-
-#include <cstring>
 
 using namespace ingot;
 using Kind = TunedCall::Kind;
-
-/// A blob of `count` floats that `transform` makes from those of `source`.
-static BlobRef
-transformFloats(BlobRef source, int64_t count,
-                std::function<void(const float *, float *)> transform) {
-  int64_t bytes = count * ingot_rt::kFloatBytes;
-  return std::make_shared<Blob>(bytes, [=] {
-    Bytes input = source->read();
-    // External data may lie at any offset of its file.
-    if (!llvm::isAddrAligned(llvm::Align::Of<float>(), input.data.data()))
-      input = Bytes::create(input.data.size(), [&](MutableArrayRef<char> copy) {
-        llvm::copy(input.data, copy.begin());
-      });
-    return Bytes::create(bytes, [&](MutableArrayRef<char> output) {
-      transform(reinterpret_cast<const float *>(input.data.data()),
-                reinterpret_cast<float *>(output.data()));
-    });
-  });
-}
 
 namespace {
 
@@ -39,29 +20,40 @@ public:
       : kernels(kernels), b(kernels.b), call(call), arguments(b),
         result(b.wrap(call.anchor->getResult(0))),
         lhs(b.wrap(call.anchor->getOperand(0))),
-        rhs(b.wrap(call.anchor->getOperand(1))) {}
+        rhs(b.wrap(call.anchor->getOperand(1))),
+        isInteger(result.getType() == DType::I32),
+        isBareMetal(isForBareMetal(call.anchor)),
+        weights(isInteger ? matchIntegerWeights(rhs)
+                          : rhs.getValue().getDefiningOp<graph::ConstantOp>()),
+        format(weights ? getWeightFormat(weights) : std::nullopt) {}
 
   void buildPackedProduct();
   void buildProduct();
   void buildAttention();
   void buildConv();
-  void buildIntegerProduct();
 
 private:
   /// Makes the kernel. `addArguments` adds those before the scratch.
   void build(StringRef callee, Dim multiplications, Dim scratchBytes,
              function_ref<void()> addArguments);
+  /// The same for a matrix of weights, whose arguments come after the others.
+  /// The rows that meet it are `gathered` for a convolution.
+  void buildWithMatrix(bool gathered, function_ref<void()> addArguments);
   void buildEpilogue(Region &callback, const Epilogue &epilogue);
   Value getStart(const StridedMatrices &operand);
   void addMatrices();
-  /// Adds the 8-bit input with its zero point, and then the packed weights.
-  void addIntegerOperands();
-  /// The constant right-hand side, as a packed matrix whose columns are its
-  /// last axis.
-  Value getPackedWeights();
-  Value getWinogradWeights(int64_t tile);
-  graph::ConstantOp getWeights() {
-    return rhs.getValue().getDefiningOp<graph::ConstantOp>();
+  /// Adds the one input of a kernel that has weights.
+  void addInput();
+  void addMatrix();
+  Dim getMatrixScratch(bool gathered);
+  Shape getConvShape();
+  Dim getDepth() {
+    return product(b.getContext(), ArrayRef(rhs.getShape()).drop_back());
+  }
+  Value getWeights(const Twine &layout, function_ref<BlobRef()> pack) {
+    return kernels.getWeight(
+        weights, b.getStringAttr(layout + " of " + getDepth().str() + " rows"),
+        pack);
   }
   Dim getRowCount() {
     return product(b.getContext(), ArrayRef(result.getShape()).drop_back());
@@ -72,6 +64,9 @@ private:
   const TunedCall &call;
   kernel::Arguments arguments;
   Expr result, lhs, rhs;
+  bool isInteger, isBareMetal;
+  graph::ConstantOp weights;
+  std::optional<WeightFormat> format;
 };
 
 } // namespace
@@ -106,6 +101,11 @@ void CallBuilder::buildEpilogue(Region &callback, const Epilogue &epilogue) {
           graph::getTensorType(epilogue.source).getElementType()),
       b.getLoc());
   Dim stride = take("stride", zero, {});
+  // On bare metal a tile has all columns.
+  if (isBareMetal) {
+    column = zero;
+    columns = stride = width;
+  }
   // Saying that the tile holds whole panels spares the loop its tail.
   if (b.facts.proves(eq(mod(width, ingot_rt::kPanelWidth), 0)))
     columns = floorDiv(columns, ingot_rt::kPanelWidth) * ingot_rt::kPanelWidth;
@@ -136,7 +136,7 @@ void CallBuilder::buildEpilogue(Region &callback, const Epilogue &epilogue) {
       forRange(column, columns, [&](Dim j) { buildElement(i, j); });
     });
   if (auto loop = dyn_cast<dim::ForOp>(block.back());
-      loop && &epilogue != &call.scores)
+      loop && &epilogue != &call.scores && !isBareMetal)
     prefetchNextTile(b, loop, tile, height, width);
   b.create<dim::YieldOp>();
 }
@@ -175,75 +175,76 @@ void CallBuilder::addMatrices() {
   }
 }
 
-Value CallBuilder::getPackedWeights() {
-  int64_t n = rhs.getSize(-1).getConstantTerm();
-  int64_t k = product(b.getContext(), ArrayRef(rhs.getShape()).drop_back())
-                  .getConstantTerm();
-  StringRef form = b.getStringAttr("packed " + Twine(k) + "x" + Twine(n));
-  return kernels.getWeight(getWeights(), form, [&] {
-    return transformFloats(getWeights().getBlob(),
-                           ingot_rt::PackedWeightCount(k, n),
-                           [=](const float *from, float *to) {
-                             ingot_rt::PackWeights(from, n, 1, k, n, to);
-                           });
-  });
-}
-
-Value CallBuilder::getWinogradWeights(int64_t tile) {
-  int64_t channels = rhs.getSize(-2).getConstantTerm();
-  int64_t filters = rhs.getSize(-1).getConstantTerm();
-  StringRef form = b.getStringAttr("winograd " + Twine(tile));
-  return kernels.getWeight(getWeights(), form, [&] {
-    return transformFloats(
-        getWeights().getBlob(),
-        ingot_rt::WinogradWeightCount(tile, channels, filters),
-        [=](const float *from, float *to) {
-          ingot_rt::PackWinogradWeights(tile, from, channels, filters, to);
-        });
-  });
-}
-
-void CallBuilder::buildPackedProduct() {
-  Dim m = getRowCount(), n = result.getSize(-1), k = lhs.getSize(-1);
-  build("MatMulPacked", m * n * k, ingot_rt::MatMulPackedScratch(m, n, k), [&] {
-    const StridedMatrices &rows = call.operands.front();
-    arguments.add(m).add(n).add(k).add(getStart(rows)).add(rows.rowStride);
-    arguments.add(getPackedWeights());
-  });
-}
-
-void CallBuilder::addIntegerOperands() {
+void CallBuilder::addInput() {
   const StridedMatrices &input = call.operands.front();
+  if (!isInteger) {
+    arguments.add(getStart(input));
+    return;
+  }
   Expr zero = call.zero
                   ? kernels.read(call.zero, Shape(lhs.getRank(), b.dim(0)))
                   : b.scalar(DType::I32, 0);
-  Expr hasSign = b.scalar(DType::Bool, isSigned(graph::getDType(input.base)));
-  arguments.add(getStart(input)).add(zero.getValue()).add(hasSign.getValue());
-
-  graph::ConstantOp weights = matchIntegerWeights(rhs);
-  int64_t n = rhs.getSize(-1).getConstantTerm();
-  int64_t k = product(b.getContext(), ArrayRef(rhs.getShape()).drop_back())
-                  .getConstantTerm();
-  StringRef form = b.getStringAttr("quads " + Twine(k) + "x" + Twine(n));
-  arguments.add(kernels.getWeight(weights, form, [&] {
-    int64_t bytes = ingot_rt::PackedIntegerBytes(k, n);
-    return std::make_shared<Blob>(bytes, [=, source = weights.getBlob()] {
-      return Bytes::create(bytes, [&](MutableArrayRef<char> packed) {
-        ingot_rt::PackIntegerWeights(
-            reinterpret_cast<const int8_t *>(source->read().data.data()), k, n,
-            reinterpret_cast<int8_t *>(packed.data()));
-      });
-    });
-  }));
+  arguments.groupValues(
+      {getStart(input), zero,
+       b.scalar(DType::Bool, isSigned(graph::getDType(input.base)))});
 }
 
-void CallBuilder::buildIntegerProduct() {
-  Dim m = getRowCount(), n = result.getSize(-1), k = lhs.getSize(-1);
-  build("IntegerMatMul", m * n * k, ingot_rt::IntegerProductScratch(m, n, k),
+void CallBuilder::addMatrix() {
+  using enum WeightFormat::Kind;
+  if (isBareMetal)
+    arguments.add(getWeights("columns", [&] { return packColumns(weights); }));
+  else if (isInteger)
+    arguments.add(getWeights("quads", [&] { return packIntegers(weights); }));
+  else if (!format)
+    arguments.add(getWeights("panels", [&] { return packFloats(weights); }));
+  else
+    arguments.add(getWeights("narrow panels",
+                             [&] { return packNarrow(weights, *format); }));
+
+  if (format && format->kind == Blocks)
+    arguments.add(format->bits).add(format->blockRows);
+  else if (format && format->kind != Pairs)
+    arguments.add(b.scalar(DType::Bool, format->kind == BF16).getValue());
+}
+
+Dim CallBuilder::getMatrixScratch(bool gathered) {
+  using namespace ingot_rt;
+  Dim m = getRowCount(), n = result.getSize(-1), k = getDepth();
+  if (isBareMetal) {
+    int64_t columns = n.getConstantTerm(), depth = k.getConstantTerm();
+    return b.dim(isInteger
+                     ? scalar::IntegerScratch(columns, depth)
+                     : scalar::FloatScratch(columns, gathered ? depth : 0));
+  }
+  if (isInteger)
+    return IntegerProductScratch(m, n, k);
+  gathered |= format && format->kind == WeightFormat::Kind::Pairs;
+  return (gathered ? ConvScratch(m, n, k) : MatMulPackedScratch(m, n, k)) +
+         (format && format->kind == WeightFormat::Kind::Blocks ? kWidenedBytes
+                                                               : 0);
+}
+
+void CallBuilder::buildWithMatrix(bool gathered,
+                                  function_ref<void()> addArguments) {
+  constexpr StringLiteral suffixes[] = {"Half", "Half", "Blockwise", "Pairs"};
+  std::string callee = getName(call.kind).str();
+  if (format)
+    callee = ((gathered ? "Conv" : "MatMul") +
+              suffixes[static_cast<int>(format->kind)])
+                 .str();
+  build(callee, result.getCount() * getDepth(), getMatrixScratch(gathered),
         [&] {
-          arguments.add(m).add(n).add(k).add(call.operands.front().rowStride);
-          addIntegerOperands();
+          addArguments();
+          addMatrix();
         });
+}
+
+void CallBuilder::buildPackedProduct() {
+  buildWithMatrix(/*gathered=*/false, [&] {
+    arguments.add(getRowCount()).add(result.getSize(-1)).add(getDepth());
+    addInput();
+    arguments.add(call.operands.front().rowStride);
+  });
 }
 
 void CallBuilder::buildProduct() {
@@ -289,63 +290,69 @@ static int64_t chooseWinogradTile(graph::ConvOp op) {
   return channels <= mostChannelsForFour ? 4 : 2;
 }
 
+/// The runtime's convolutions are 2-D; a line is an image of one row.
+Shape CallBuilder::getConvShape() {
+  auto op = cast<graph::ConvOp>(call.anchor);
+  Shape shape;
+  auto addPlane = [&](ArrayRef<Dim> spatial, int64_t fill) {
+    shape.append(2 - spatial.size(), b.dim(fill));
+    llvm::append_range(shape, spatial);
+  };
+  shape.push_back(lhs.getSize(0));
+  for (Expr image : {lhs, result}) {
+    addPlane(ArrayRef(image.getShape()).drop_front().drop_back(), 1);
+    shape.push_back(image.getSize(-1));
+  }
+  addPlane(ArrayRef(rhs.getShape()).drop_back(2), 1);
+  addPlane(b.dims(op.getStrides()), 1);
+  addPlane(b.dims(op.getDilations()), 1);
+  addPlane(op.getBefore(), 0);
+  return shape;
+}
+
 void CallBuilder::buildConv() {
   auto op = cast<graph::ConvOp>(call.anchor);
-  // The runtime's convolutions are 2-D; a line is an image of one row.
-  auto asPlane = [&](ArrayRef<Dim> spatial, int64_t fill) {
-    Shape plane(2 - spatial.size(), b.dim(fill));
-    plane.append(spatial.begin(), spatial.end());
-    return plane;
-  };
-  auto getImage = [&](Expr tensor) {
-    return asPlane(ArrayRef(tensor.getShape()).drop_front().drop_back(), 1);
-  };
-  Dim images = lhs.getSize(0), channels = lhs.getSize(-1);
-  Dim filters = result.getSize(-1);
-  Shape out = getImage(result), weights = rhs.getShape();
+  Dim channels = lhs.getSize(-1),
+      multiplications = result.getCount() * getDepth();
+  if (isDepthwise(op)) {
+    Dim scratch = isBareMetal ? b.dim(ingot_rt::scalar::DepthwiseScratch(
+                                    static_cast<int64_t>(op.getGroups()),
+                                    getDepth().getConstantTerm()))
+                              : ingot_rt::ConvDepthwiseScratch(channels);
+    return build(getName(call.kind), multiplications, scratch, [&] {
+      arguments.group(getConvShape());
+      addInput();
+      arguments.add(kernels.getBuffer(weights));
+    });
+  }
 
-  Shape shape = {images};
-  llvm::append_range(shape, getImage(lhs));
-  shape.append({channels, out[0], out[1], filters});
-  llvm::append_range(shape, asPlane(ArrayRef(weights).drop_back(2), 1));
-  llvm::append_range(shape, asPlane(b.dims(op.getStrides()), 1));
-  llvm::append_range(shape, asPlane(b.dims(op.getDilations()), 1));
-  llvm::append_range(shape, asPlane(op.getBefore(), 0));
-
-  Dim k = product(b.getContext(), ArrayRef(weights).drop_back());
-  Dim multiplications = result.getCount() * k;
-  const StridedMatrices &input = call.operands.front();
-  if (call.kind == Kind::IntegerConv)
-    return build("IntegerConv", multiplications,
-                 ingot_rt::IntegerProductScratch(getRowCount(), filters, k),
-                 [&] {
-                   arguments.group(shape);
-                   addIntegerOperands();
-                 });
-  if (call.kind == Kind::ConvDepthwise)
-    return build("ConvDepthwise", multiplications,
-                 ingot_rt::ConvDepthwiseScratch(channels), [&] {
-                   arguments.group(shape).add(getStart(input));
-                   arguments.add(kernels.getBuffer(rhs));
-                 });
-  if (int64_t tile = chooseWinogradTile(op)) {
-    Dim tiles = images * ceilDiv(out[0], tile) * ceilDiv(out[1], tile);
+  // Winograd's weights are larger, and must be float32.
+  bool keepsSize = isInteger || isBareMetal ||
+                   (format && format->kind != WeightFormat::Kind::Pairs);
+  if (int64_t tile = keepsSize ? 0 : chooseWinogradTile(op)) {
+    Dim tiles = lhs.getSize(0) * ceilDiv(result.getSize(1), tile) *
+                ceilDiv(result.getSize(2), tile);
     return build("ConvWinograd", multiplications,
-                 ingot_rt::ConvWinogradScratch(tile, tiles, channels, filters),
+                 ingot_rt::ConvWinogradScratch(tile, tiles, channels,
+                                               result.getSize(-1)),
                  [&] {
-                   arguments.group(shape).add(tile).add(getStart(input));
-                   arguments.add(getWinogradWeights(tile));
+                   arguments.group(getConvShape()).add(tile);
+                   addInput();
+                   arguments.add(getWeights("winograd", [&] {
+                     return packWinograd(weights, tile);
+                   }));
                  });
   }
-  build("Conv", multiplications,
-        ingot_rt::ConvScratch(getRowCount(), filters, k), [&] {
-          arguments.group(shape).add(getStart(input)).add(getPackedWeights());
-        });
+  buildWithMatrix(/*gathered=*/true, [&] {
+    arguments.group(getConvShape());
+    addInput();
+  });
 }
 
 void ingot::buildTunedCall(KernelBuilder &kernels, const TunedCall &call) {
   CallBuilder builder(kernels, call);
   switch (call.kind) {
+  case Kind::IntegerMatMul:
   case Kind::MatMulPacked:
     return builder.buildPackedProduct();
   case Kind::MatMul:
@@ -355,8 +362,7 @@ void ingot::buildTunedCall(KernelBuilder &kernels, const TunedCall &call) {
   case Kind::Conv:
   case Kind::ConvDepthwise:
   case Kind::IntegerConv:
+  case Kind::IntegerDepthwise:
     return builder.buildConv();
-  case Kind::IntegerMatMul:
-    return builder.buildIntegerProduct();
   }
 }

@@ -2,7 +2,9 @@
 
 #include "compiler/Schedule/Epilogue.h"
 
+#include "codegen/BareMetal.h"
 #include "compiler/Builder/Indexing.h"
+#include "compiler/Builder/Quantized.h"
 
 using namespace ingot;
 
@@ -65,7 +67,8 @@ Epilogue ingot::growEpilogue(GraphBuilder &b, Value source,
   };
   auto takesVectors = [&](Operation *op) {
     return isFree(op) && isa<graph::ElementwiseOp>(op) &&
-           getBitWidth(graph::getDType(op->getResult(0))) <= 32;
+           (getBitWidth(graph::getDType(op->getResult(0))) <= 32 ||
+            isForBareMetal(op));
   };
 
   Epilogue best{source, source, {}, {}}, trial = best;
@@ -107,6 +110,18 @@ Epilogue ingot::growEpilogue(GraphBuilder &b, Value source,
                     })))
       break;
     best = trial;
+  }
+  // Its readers can dequantise for themselves, from a quarter of the memory.
+  if (std::optional<Dequantized> parts = matchDequantized(best.result)) {
+    auto *last =
+        llvm::find(best.operations, parts->centered.values.getDefiningOp());
+    if (last != best.operations.end()) {
+      best.result = parts->centered.values;
+      best.operations.erase(last + 1, best.operations.end());
+      llvm::erase_if(best.views, [&](Operation *view) {
+        return !llvm::is_contained(best.operations, view);
+      });
+    }
   }
   return best;
 }

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "codegen/BareMetal.h"
 #include "compiler/Builder/Element.h"
 #include "compiler/Schedule/Passes.h"
 #include "compiler/Schedule/TunedCall.h"
@@ -61,7 +62,7 @@ namespace {
 struct ExpandConvPass : ingot::impl::ExpandConvBase<ExpandConvPass> {
   void runOnOperation() override {
     Block *entry = kernel::getEntry(getOperation());
-    if (!entry)
+    if (!entry || isForBareMetal(getOperation()))
       return;
     GraphBuilder b(*entry);
     b.refusesImpossible = false;

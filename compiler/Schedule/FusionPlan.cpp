@@ -2,7 +2,9 @@
 
 #include "compiler/Schedule/FusionPlan.h"
 
+#include "codegen/BareMetal.h"
 #include "compiler/Builder/Element.h"
+#include "compiler/Builder/Quantized.h"
 #include "compiler/Schedule/Reads.h"
 
 using namespace ingot;
@@ -44,6 +46,7 @@ FusionPlan::FusionPlan(GraphBuilder &b, Block &entry, bool tuned) : b(b) {
   for (Operation *op : llvm::reverse(operations))
     decide(op);
   groupRows();
+  shareBuffers();
 }
 
 const RowGroup *FusionPlan::getRowGroup(Operation *op) const {
@@ -94,11 +97,14 @@ void FusionPlan::classify(Operation *op) {
                    return cheap.contains(read);
                  });
   bool repeatsNarrow =
-      isa<BroadcastOp>(op) && getBitWidth(getDType(result)) <= 32;
+      isa<BroadcastOp>(op) &&
+      (getBitWidth(getDType(result)) <= 32 || isForBareMetal(op));
+  bool widensConstant = function && function.getFn() == Fn::Cast &&
+                        reads[0].getDefiningOp<ConstantOp>();
   if (isFormula)
     formulas.insert(result);
-  if (isFormula || isOuter || repeatsNarrow ||
-      (isView(op) && cheap.contains(reads[0])))
+  if (isFormula || isOuter || repeatsNarrow || matchWidening(result) ||
+      widensConstant || (isView(op) && cheap.contains(reads[0])))
     cheap[result] = cost;
 }
 
@@ -156,6 +162,8 @@ void FusionPlan::addReads(Operation *op, const Access &access) {
 /// Whether the loop that computes `op` works on one element at a time, which
 /// the work around it should not have to.
 static bool isScalarWork(Operation *op, const DenseSet<Value> &formulas) {
+  if (isForBareMetal(op))
+    return false;
   if (auto gather = dyn_cast<GatherOp>(op))
     return gather.getAxis() + 1 == getRank(gather.getInput());
   return getBitWidth(getDType(op->getResult(0))) <= 32 &&

@@ -1,5 +1,4 @@
-//===- FusionPlan.h - Which tensors are stored, and by which kernels -*- C++
-//-*-===//
+//===- FusionPlan.h - Which tensors are stored, and by whom -----*- C++ -*-===//
 //
 // A tensor is either stored, or computed element by element wherever it is
 // read. Views are always computed. Other work is computed in its reader when
@@ -43,6 +42,8 @@ public:
   bool isStored(Value tensor) const { return stored.contains(tensor); }
   /// Whether only its own kernel reads it, so that one row is room enough.
   bool isRowLocal(Value tensor) const { return rowLocal.contains(tensor); }
+  /// The tensor that it overwrites as it is computed, or null.
+  Value getDonor(Value tensor) const { return donors.lookup(tensor); }
   /// The output in whose memory the tensor is computed, or null.
   graph::OutputOp getHome(Value tensor) const { return homes.lookup(tensor); }
   bool needsCopy(graph::OutputOp output) const {
@@ -80,6 +81,9 @@ private:
   void addMemoryAccess(Value tensor, Operation *root);
   void groupRows();
   void closeGroup(RowGroup &group);
+  void shareBuffers();
+  bool canOverwrite(Value donor, Operation *root,
+                    const DenseMap<Operation *, Operation *> &kernelOf) const;
 
   GraphBuilder &b;
   std::vector<Operation *> operations;
@@ -91,6 +95,7 @@ private:
   DenseMap<Operation *, const AssignGroup *> assignGroupOf;
   DenseMap<Value, SmallVector<Access, 1>> accesses;
   DenseMap<Value, graph::OutputOp> homes;
+  DenseMap<Value, Value> donors;
   DenseSet<Operation *> copied;
   DenseSet<Value> stored, rowLocal, data;
   /// Tensors that cost less to compute again than to load, with the number of

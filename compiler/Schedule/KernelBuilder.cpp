@@ -2,6 +2,7 @@
 
 #include "compiler/Schedule/KernelBuilder.h"
 
+#include "codegen/BareMetal.h"
 #include "compiler/Builder/Indexing.h"
 #include "compiler/Builder/ScalarCloner.h"
 #include "compiler/Schedule/Loops.h"
@@ -32,6 +33,11 @@ void KernelBuilder::buildKernel(Dim flops, function_ref<void()> body) {
 
 Value KernelBuilder::allocate(Value tensor) {
   Value buffer;
+  if (Value donor = plan.getDonor(tensor)) {
+    buffer = getBuffer(donor);
+    setBuffer(tensor, buffer);
+    return buffer;
+  }
   if (graph::OutputOp home = plan.getHome(tensor))
     buffer = getPort("Output", home.getIndex(), tensor);
   else
@@ -54,9 +60,10 @@ void KernelBuilder::allocateRow(Value tensor, unsigned rowRank) {
 }
 
 Value KernelBuilder::allocateScratch(Dim bytes) {
-  return b.create<kernel::AllocOp>(
-      kernel::getBufferType(b.getI8Type()),
-      b.facts.simplify(bytes) * Dim::get(getThreadsSymbol(b.getContext())));
+  if (!isForBareMetal(entry.getParentOp()))
+    bytes =
+        b.facts.simplify(bytes) * Dim::get(getThreadsSymbol(b.getContext()));
+  return b.create<kernel::AllocOp>(kernel::getBufferType(b.getI8Type()), bytes);
 }
 
 Value KernelBuilder::getPort(StringRef accessor, uint64_t index, Value tensor) {
@@ -73,7 +80,7 @@ Value KernelBuilder::getPort(StringRef accessor, uint64_t index, Value tensor) {
 
 Value KernelBuilder::getWeight(graph::ConstantOp constant, StringRef form,
                                function_ref<BlobRef()> make) {
-  Value &weight = weights[{constant.getValue(), form}];
+  Value &weight = weights[{constant->getAttrDictionary(), form}];
   if (weight)
     return weight;
   auto name = dyn_cast<StringAttr>(constant.getValue());

@@ -23,7 +23,8 @@ public:
   /// It runs `flops` operations, or as many as its loops show if that is null.
   void buildKernel(Dim flops, function_ref<void()> body);
 
-  /// Gives a tensor or a cell its buffer: its output's, or a new one.
+  /// Gives a tensor or a cell its buffer: its output's, its donor's or a new
+  /// one.
   Value allocate(Value tensor);
   /// Gives a tensor room for what follows its first `rowRank` axes.
   void allocateRow(Value tensor, unsigned rowRank);

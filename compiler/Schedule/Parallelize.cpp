@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "codegen/BareMetal.h"
 #include "compiler/Builder/Indexing.h"
 #include "compiler/Schedule/Loops.h"
 #include "compiler/Schedule/Passes.h"
@@ -137,7 +138,8 @@ void Spreader::spread(ForOp loop) {
 void Spreader::run() {
   for (ForOp loop : llvm::to_vector(kernel.getBody()->getOps<ForOp>())) {
     Dim work = estimateWork(*loop.getBody()) * loop.getEnd();
-    if (loop.getKind() == dim::LoopKind::Parallel && loop.getBegin().is(0) &&
+    if (!isForBareMetal(loop) && loop.getKind() == dim::LoopKind::Parallel &&
+        loop.getBegin().is(0) &&
         work.getConstant().value_or(smallWork) >= smallWork)
       spread(loop);
   }

@@ -31,6 +31,10 @@ def CleanKernels : Schedule_Pass<"clean-kernels"> {
   let summary = "Erase what nothing uses, and move no value between kernels";
 }
 
+def OrderKernels : Schedule_Pass<"order-kernels"> {
+  let summary = "Run independent kernels in the order that needs least memory";
+}
+
 def ShapeLoops : Schedule_Pass<"shape-loops"> {
   let summary = "Split, reorder and merge loops for long, contiguous inner ones";
 }

@@ -2,10 +2,23 @@
 
 #include "compiler/Schedule/Placement.h"
 
+#include "dialects/Dim/Symbols.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
 using namespace ingot;
+
+int64_t ingot::getTypicalBytes(Dim size, const Facts &facts) {
+  constexpr int64_t typicalSize = 128, huge = int64_t{1} << 44;
+  auto getTypical = [&](Symbol symbol) -> std::optional<int64_t> {
+    if (symbol == getThreadsSymbol(size.getContext()))
+      return 1;
+    Interval range = facts.getRange(Dim::get(symbol));
+    return std::max(std::min(typicalSize, range.upper.value_or(typicalSize)),
+                    range.lower.value_or(0));
+  };
+  return std::clamp<int64_t>(size.evaluate(getTypical).value_or(huge), 1, huge);
+}
 
 using Neighbours = std::vector<SmallVector<size_t>>;
 

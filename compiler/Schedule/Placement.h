@@ -8,13 +8,14 @@
 #ifndef INGOT_COMPILER_SCHEDULE_PLACEMENT_H
 #define INGOT_COMPILER_SCHEDULE_PLACEMENT_H
 
-#include "mlir/Support/LLVM.h"
-#include "llvm/ADT/ArrayRef.h"
+#include "dialects/Dim/Facts.h"
 
 #include <vector>
 
 namespace ingot {
-using namespace mlir;
+
+/// The size of a buffer for typical dimensions and one thread; at least 1.
+int64_t getTypicalBytes(Dim size, const Facts &facts);
 
 struct Lifetime {
   /// Inclusive positions in the program.

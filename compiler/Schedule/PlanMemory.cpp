@@ -5,7 +5,8 @@
 #include "compiler/Schedule/Planned.h"
 #include "compiler/Schedule/Workspace.h"
 #include "dialects/Graph/GraphOps.h"
-#include "llvm/ADT/MapVector.h"
+
+#include <map>
 
 namespace ingot {
 #define GEN_PASS_DEF_PLANMEMORY
@@ -72,6 +73,7 @@ private:
   void collectBuffers();
   void allocateAtRunTime(kernel::AllocOp buffer);
   SmallVector<Lifetime> findLifetimes();
+  void findPeak(ArrayRef<Lifetime> lifetimes);
   /// The top of the workspace, given how to find the highest of some ends.
   Dim stack(ArrayRef<Dim> bytes, function_ref<Dim(ArrayRef<Dim>)> highest,
             SmallVectorImpl<Dim> *offsets = nullptr);
@@ -154,23 +156,34 @@ SmallVector<Lifetime> MemoryPlanner::findLifetimes() {
     positions[op] = position;
   });
 
-  auto getTypical = [&](Symbol symbol) -> std::optional<int64_t> {
-    constexpr int64_t typicalSize = 128;
-    if (symbol == getThreadsSymbol(b.getContext()))
-      return 1;
-    Interval range = facts.getRange(Dim::get(symbol));
-    return std::max(std::min(typicalSize, range.upper.value_or(typicalSize)),
-                    range.lower.value_or(0));
-  };
   SmallVector<Lifetime> lifetimes;
-  for (auto [buffer, size] : llvm::zip(buffers, sizes)) {
-    constexpr int64_t huge = int64_t{1} << 44;
-    lifetimes.push_back(
-        {positions[buffer], positions[findLastUse(buffer)],
-         std::clamp<int64_t>(size.evaluate(getTypical).value_or(huge), 1,
-                             huge)});
-  }
+  for (auto [buffer, size] : llvm::zip(buffers, sizes))
+    lifetimes.push_back({positions[buffer], positions[findLastUse(buffer)],
+                         getTypicalBytes(size, facts)});
   return lifetimes;
+}
+
+void MemoryPlanner::findPeak(ArrayRef<Lifetime> lifetimes) {
+  Symbol threads = getThreadsSymbol(b.getContext());
+  SmallVector<int64_t> largest;
+  std::map<int64_t, int64_t> changes;
+  for (auto [size, lifetime] : llvm::zip(sizes, lifetimes)) {
+    std::optional<int64_t> bytes =
+        facts.getRange(size.substitute(threads, constant(1))).upper;
+    if (!bytes || *bytes > int64_t{1} << 44)
+      return;
+    largest.push_back(*bytes);
+    changes[lifetime.first] += *bytes;
+    changes[lifetime.last + 1] -= *bytes;
+  }
+  int64_t alive = 0, most = 0, peak = -1;
+  for (auto [position, change] : changes)
+    if ((alive += change) > most)
+      std::tie(most, peak) = std::pair(alive, position);
+  for (auto [buffer, lifetime, bytes] : llvm::zip(buffers, lifetimes, largest))
+    if (lifetime.first <= peak && peak <= lifetime.last)
+      workspace.peak.push_back({kernel::describeNodes(buffer.getLoc()), bytes,
+                                !buffer->hasAttr(kernel::nameHint)});
 }
 
 Dim MemoryPlanner::stack(ArrayRef<Dim> bytes,
@@ -268,7 +281,9 @@ Workspace MemoryPlanner::run() {
   memory->setAttr(kernel::nameHint, b.getStringAttr("workspace"));
 
   collectBuffers();
-  placement = placeBuffers(findLifetimes());
+  SmallVector<Lifetime> lifetimes = findLifetimes();
+  placement = placeBuffers(lifetimes);
+  findPeak(lifetimes);
 
   b.setInsertionPoint(memory);
   b.setLoc(memory.getLoc());

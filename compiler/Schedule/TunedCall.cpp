@@ -2,6 +2,7 @@
 
 #include "compiler/Schedule/TunedCall.h"
 
+#include "codegen/BareMetal.h"
 #include "compiler/Builder/Quantized.h"
 #include "compiler/Schedule/Epilogue.h"
 #include "compiler/Schedule/Strides.h"
@@ -13,10 +14,13 @@ using Kind = TunedCall::Kind;
 /// a tuned kernel has set up.
 constexpr int64_t smallProduct = 2048;
 
+/// On bare metal a loop over this many weights is worth the code that it saves.
+constexpr int64_t fewWeights = 256;
+
 StringRef ingot::getName(Kind kind) {
   constexpr StringLiteral names[] = {
-      "MatMulPacked",  "MatMul",        "Attention",  "Conv",
-      "ConvDepthwise", "IntegerMatMul", "IntegerConv"};
+      "MatMulPacked",  "MatMul",        "Attention",   "Conv",
+      "ConvDepthwise", "IntegerMatMul", "IntegerConv", "IntegerDepthwise"};
   return names[static_cast<int>(kind)];
 }
 
@@ -24,37 +28,31 @@ static bool isConstant(Value value) {
   return value.getDefiningOp<graph::ConstantOp>();
 }
 
-static bool hasIntegerOperands(Operation *op) {
-  std::optional<Centered> input = matchCentered(op->getOperand(0));
-  return input && (!input->zero || isUniform(input->zero)) &&
-         matchIntegerWeights(op->getOperand(1));
-}
-
 static std::optional<Kind> chooseKernel(graph::MatMulOp op) {
-  if (hasIntegerOperands(op) && graph::getShape(op.getRhs()).size() == 2)
+  if (isIntegerProduct(op))
     return Kind::IntegerMatMul;
+  graph::TensorType rhs = op.getRhs().getType();
   Dim work = op.getType().getCount() * graph::getShape(op.getLhs()).back();
   if (op.getType().getDType() != DType::F32 ||
       work.getConstant().value_or(smallProduct + 1) <= smallProduct ||
       op.getType().getShape().back().is(1))
     return std::nullopt;
-  return isConstant(op.getRhs()) && graph::getShape(op.getRhs()).size() == 2
-             ? Kind::MatMulPacked
-             : Kind::MatMul;
+  bool hasWeights = isConstant(op.getRhs()) && rhs.getRank() == 2;
+  if (isForBareMetal(op) &&
+      (!hasWeights || rhs.getCount().getConstantTerm() <= fewWeights))
+    return std::nullopt;
+  return hasWeights ? Kind::MatMulPacked : Kind::MatMul;
 }
 
 static std::optional<Kind> chooseKernel(graph::ConvOp op) {
-  if (hasIntegerOperands(op) && op.getGroups() == 1 &&
-      op.getStrides().size() <= 2)
-    return Kind::IntegerConv;
+  if (isIntegerProduct(op))
+    return isDepthwise(op) ? Kind::IntegerDepthwise : Kind::IntegerConv;
   if (op.getType().getDType() != DType::F32 || op.getStrides().size() > 2 ||
       !isConstant(op.getWeights()))
     return std::nullopt;
-  auto groups = static_cast<int64_t>(op.getGroups());
-  if (groups == 1)
+  if (op.getGroups() == 1)
     return Kind::Conv;
-  ArrayRef<Dim> weights = graph::getShape(op.getWeights());
-  if (weights.back().is(groups) && weights[weights.size() - 2].is(1))
+  if (isDepthwise(op))
     return Kind::ConvDepthwise;
   return std::nullopt;
 }
@@ -150,6 +148,8 @@ matchAttention(GraphBuilder &b, graph::SoftmaxOp softmax,
 static std::vector<TunedCall> findAttention(GraphBuilder &b, Block &entry,
                                             DenseSet<Operation *> &taken) {
   std::vector<TunedCall> calls;
+  if (isForBareMetal(entry.getParentOp()))
+    return calls;
   entry.walk([&](graph::SoftmaxOp softmax) {
     if (std::optional<TunedCall> call = matchAttention(b, softmax, taken)) {
       taken.insert_range(call->operations);
@@ -187,6 +187,7 @@ static void findOperands(GraphBuilder &b, TunedCall &call, IsStored isStored) {
   case Kind::Conv:
   case Kind::ConvDepthwise:
   case Kind::IntegerConv:
+  case Kind::IntegerDepthwise:
     call.operands.push_back({lhs, b.dim(0), {}, {}, {}});
     return;
   }

@@ -41,7 +41,8 @@ struct TunedCall {
     Conv,
     ConvDepthwise,
     IntegerMatMul,
-    IntegerConv
+    IntegerConv,
+    IntegerDepthwise
   };
   /// How many batch axes the runtime's kernels take.
   static constexpr size_t batchRank = 3;

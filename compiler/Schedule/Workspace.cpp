@@ -19,6 +19,16 @@ void ingot::setWorkspace(ModuleOp module, const Workspace &workspace) {
     entries.set("bound", workspace.bound);
   if (workspace.allocates)
     entries.set("allocates", unit);
+  Builder b(module.getContext());
+  if (!workspace.peak.empty())
+    entries.set(
+        "peak",
+        b.getArrayAttr(llvm::map_to_vector(
+            workspace.peak, [&](const Workspace::Buffer &buffer) -> Attribute {
+              return b.getArrayAttr({b.getStringAttr(buffer.nodes),
+                                     b.getI64IntegerAttr(buffer.bytes),
+                                     b.getBoolAttr(buffer.isScratch)});
+            })));
   module->setAttr(attributeName, entries.getDictionary(module.getContext()));
 }
 
@@ -27,8 +37,14 @@ Workspace ingot::getWorkspace(ModuleOp module) {
   if (!entries)
     return {};
   auto exact = entries.getAs<Dim>("bytes");
+  std::vector<Workspace::Buffer> peak;
+  if (auto buffers = entries.getAs<ArrayAttr>("peak"))
+    for (ArrayAttr buffer : buffers.getAsRange<ArrayAttr>())
+      peak.push_back({cast<StringAttr>(buffer[0]).str(),
+                      cast<IntegerAttr>(buffer[1]).getInt(),
+                      cast<BoolAttr>(buffer[2]).getValue()});
   return {exact ? exact : entries.getAs<Dim>("at_most"), exact != nullptr,
-          entries.getAs<Dim>("bound"), entries.contains("allocates")};
+          entries.getAs<Dim>("bound"), entries.contains("allocates"), peak};
 }
 
 std::optional<int64_t> ingot::evaluateWorkspace(ModuleOp module,

@@ -20,6 +20,15 @@ struct Workspace {
   Dim bound;
   /// Whether a run may call the context's allocator for a tensor.
   bool allocates = false;
+
+  struct Buffer {
+    /// The ONNX nodes that write it.
+    std::string nodes;
+    int64_t bytes;
+    bool isScratch;
+  };
+  /// What is alive when most is, at the largest dimensions.
+  std::vector<Buffer> peak;
 };
 
 /// These take a module after `Stage::Schedule`.

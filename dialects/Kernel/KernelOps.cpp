@@ -70,6 +70,12 @@ Arguments &Arguments::group(ArrayRef<Dim> sizes, Value first) {
   return *this;
 }
 
+Arguments &Arguments::groupValues(ArrayRef<Value> members) {
+  llvm::append_range(values, members);
+  groups.push_back(static_cast<int32_t>(members.size()));
+  return *this;
+}
+
 CallOp Arguments::call(StringRef callee, Type result, unsigned callbacks) {
   while (!groups.empty() && groups.back() < 0)
     groups.pop_back();

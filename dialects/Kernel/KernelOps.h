@@ -52,6 +52,7 @@ public:
   Arguments &add(int64_t size) { return add(Dim::get(b.getContext(), size)); }
   /// Adds a braced list: `first`, if there is one, and then `sizes`.
   Arguments &group(ArrayRef<Dim> sizes, Value first = {});
+  Arguments &groupValues(ArrayRef<Value> members);
 
   CallOp call(StringRef callee, Type result = {}, unsigned callbacks = 0);
 

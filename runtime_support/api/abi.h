@@ -104,9 +104,11 @@ typedef struct ingot_pool {
 enum {
   INGOT_ISA_BEST = 0,
   INGOT_ISA_BASELINE = 10,
+  INGOT_ISA_NEON_DOT = 15, /* Only in models with 8-bit products. */
   INGOT_ISA_AVX2 = 20,
   INGOT_ISA_AVX512 = 30,
-  INGOT_ISA_AVX512_VNNI = 40 /* Only in models with 8-bit products. */
+  INGOT_ISA_AVX512_VNNI = 40, /* Only in models with 8-bit products. */
+  INGOT_ISA_AVX512_BF16 = 50  /* Only in models with bfloat16 products. */
 };
 
 enum { INGOT_FLUSH_DENORMALS = 1 };

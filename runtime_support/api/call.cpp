@@ -114,10 +114,9 @@ void RunCall(Env &env) {
   if (Failed(env))
     return;
 
-  {
-    const DenormalMode mode(context);
-    variant->run(env);
-  }
+  const DenormalMode mode(context);
+  variant->run(env);
+  mode.Restore();
   Mark(env, -1, 0);
   ReleaseAll(env);
 }

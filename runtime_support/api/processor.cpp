@@ -4,6 +4,8 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#elif defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
 #endif
 
 namespace ingot_rt {
@@ -15,12 +17,12 @@ struct CpuidLeaf {
   uint32_t eax, ebx, ecx, edx;
 };
 
-CpuidLeaf Cpuid(uint32_t leaf) {
+CpuidLeaf Cpuid(uint32_t leaf, uint32_t part = 0) {
   CpuidLeaf result;
 #if defined(__GNUC__)
-  __cpuid_count(leaf, 0, result.eax, result.ebx, result.ecx, result.edx);
+  __cpuid_count(leaf, part, result.eax, result.ebx, result.ecx, result.edx);
 #else
-  __cpuidex(reinterpret_cast<int *>(&result), int(leaf), 0);
+  __cpuidex(reinterpret_cast<int *>(&result), int(leaf), int(part));
 #endif
   return result;
 }
@@ -57,7 +59,10 @@ int32_t DetectIsa() {
   // Masks and ZMM; AVX-512 F, DQ, CD, BW, VL.
   if (!Has(state, 5, 6, 7) || !Has(extended, 16, 17, 28, 30, 31))
     return INGOT_ISA_AVX2;
-  return Has(Cpuid(7).ecx, 11) ? INGOT_ISA_AVX512_VNNI : INGOT_ISA_AVX512;
+  if (!Has(Cpuid(7).ecx, 11))
+    return INGOT_ISA_AVX512;
+  return Cpuid(7).eax >= 1 && Has(Cpuid(7, 1).eax, 5) ? INGOT_ISA_AVX512_BF16
+                                                      : INGOT_ISA_AVX512_VNNI;
 }
 
 int32_t ProcessorIsa() {
@@ -69,6 +74,14 @@ int32_t ProcessorIsa() {
     CompareExchange(&cached, 0, isa);
   }
   return isa;
+}
+
+#elif defined(__aarch64__) && defined(__linux__)
+
+int32_t ProcessorIsa() {
+  constexpr unsigned long kDotProducts = 1 << 20;
+  return getauxval(AT_HWCAP) & kDotProducts ? INGOT_ISA_NEON_DOT
+                                            : INGOT_ISA_BASELINE;
 }
 
 #else

@@ -3,8 +3,6 @@
 #include "api/call.h"
 #include "api/weight_file.h"
 
-#include <string.h>
-
 namespace ingot_rt {
 
 void FindExternalWeights(Env &env, uint64_t build_id, uint64_t bytes) {
@@ -18,7 +16,8 @@ void FindExternalWeights(Env &env, uint64_t build_id, uint64_t bytes) {
     Fail(env, INGOT_ERROR_WEIGHTS, "the weights must be aligned to {} bytes",
          {kBufferAlignment});
   } else if (context.weights_bytes < sizeof(WeightsHeader) ||
-             memcmp(header->magic, kWeightsMagic, sizeof(header->magic)) != 0) {
+             INGOT_C(memcmp)(header->magic, kWeightsMagic,
+                             sizeof(header->magic)) != 0) {
     Fail(env, INGOT_ERROR_WEIGHTS, "the weights are not an Ingot weight file");
   } else if (header->version != kWeightsVersion ||
              header->build_id != build_id) {
@@ -46,7 +45,7 @@ ingot_status CheckWeights(const Model &model, ingot_context *context) {
   WeightsChecksum checksum;
   for (uint64_t offset = 0; offset < header->bytes; offset += 8) {
     uint64_t word;
-    memcpy(&word, env.weights + offset, sizeof(word));
+    INGOT_C(memcpy)(&word, env.weights + offset, sizeof(word));
     checksum.Add(word);
   }
   if (checksum.Value() != header->checksum)

@@ -6,10 +6,6 @@
 
 #include "core/platform.h"
 
-#if !defined(__GNUC__)
-#include <intrin.h>
-#endif
-
 namespace ingot_rt {
 
 // Sequentially consistent, as are those below.

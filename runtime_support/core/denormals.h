@@ -12,9 +12,10 @@
 
 namespace ingot_rt {
 
-// While it lives, this thread flushes denormals to zero if the context asks for
+// Until Restore, this thread flushes denormals to zero if the context asks for
 // that and keeps them otherwise, so that all threads of a run agree. Does
-// nothing on processors where denormals cost nothing.
+// nothing on processors where denormals cost nothing. A destructor would make a
+// build with exceptions need the C++ library.
 class DenormalMode {
 public:
   explicit DenormalMode(const ingot_context &context) : saved_(Read()) {
@@ -25,12 +26,10 @@ public:
     if (changed_)
       Write(wanted);
   }
-  ~DenormalMode() {
+  void Restore() const {
     if (changed_)
       Write(saved_);
   }
-  DenormalMode(const DenormalMode &) = delete;
-  DenormalMode &operator=(const DenormalMode &) = delete;
 
 private:
 #if defined(__x86_64__) || defined(_M_X64)

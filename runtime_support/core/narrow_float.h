@@ -166,7 +166,7 @@ static constexpr float DecodeBF16(int16_t code) {
 }
 static constexpr int16_t EncodeBF16(float x) {
   const uint32_t bits = narrow_float::ToBits(x);
-  return static_cast<int16_t>(__builtin_isnan(x)
+  return static_cast<int16_t>((bits & 0x7fffffff) > narrow_float::kFloatInfinity
                                   ? bits >> 16 | 0x40
                                   : narrow_float::RoundOff(bits, 16));
 }

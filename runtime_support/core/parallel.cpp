@@ -47,6 +47,7 @@ struct SharedRange {
           body(Start(piece), Start(piece + 1), slot);
       }
     }
+    mode.Restore();
   }
 
   const ingot_context &context;

@@ -26,7 +26,13 @@
 #define INGOT_ALWAYS_INLINE inline __attribute__((always_inline))
 #define INGOT_COLD __attribute__((cold, noinline))
 #define INGOT_RARELY(condition) __builtin_expect(!!(condition), 0)
+// A function of the C library, which even a freestanding build may inline.
+#define INGOT_C(function) __builtin_##function
 #else
+#include <intrin.h>
+#include <math.h>
+#include <string.h>
+#define INGOT_C(function) ::function
 #define INGOT_ALWAYS_INLINE __forceinline
 #define INGOT_COLD __declspec(noinline)
 #define INGOT_RARELY(condition) (condition)
@@ -36,6 +42,14 @@ namespace ingot_rt {
 
 // Workspace, weights and allocations start on a cache line.
 constexpr int64_t kBufferAlignment = 64;
+
+constexpr float kInfinity = __builtin_bit_cast(float, 0x7f800000);
+constexpr float kNan = __builtin_bit_cast(float, 0x7fc00000);
+
+template <class Float>
+INGOT_ALWAYS_INLINE constexpr bool IsNan(Float x) {
+  return x != x; // NOLINT(misc-redundant-expression)
+}
 
 #if defined(__GNUC__)
 INGOT_ALWAYS_INLINE int32_t LoadRelaxed(const int32_t *word) {
@@ -49,6 +63,14 @@ INGOT_ALWAYS_INLINE bool SubOverflows(int64_t a, int64_t b, int64_t *result) {
 }
 INGOT_ALWAYS_INLINE bool MulOverflows(int64_t a, int64_t b, int64_t *result) {
   return __builtin_mul_overflow(a, b, result);
+}
+INGOT_ALWAYS_INLINE int LowestBit(uint32_t bits) { return __builtin_ctz(bits); }
+
+// Starts loading a line into the first or second level of cache. The address
+// need not exist.
+template <int Level>
+INGOT_ALWAYS_INLINE void FetchLine(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void *>(address), 0, 4 - Level);
 }
 #else
 INGOT_ALWAYS_INLINE int32_t LoadRelaxed(const int32_t *word) {
@@ -65,6 +87,16 @@ INGOT_ALWAYS_INLINE bool SubOverflows(int64_t a, int64_t b, int64_t *result) {
 INGOT_ALWAYS_INLINE bool MulOverflows(int64_t a, int64_t b, int64_t *result) {
   *result = int64_t(uint64_t(a) * uint64_t(b));
   return a == -1 ? b == INT64_MIN : a != 0 && *result / a != b;
+}
+INGOT_ALWAYS_INLINE int LowestBit(uint32_t bits) {
+  unsigned long index;
+  _BitScanForward(&index, bits);
+  return int(index);
+}
+template <int Level>
+INGOT_ALWAYS_INLINE void FetchLine(uintptr_t address) {
+  _mm_prefetch(reinterpret_cast<const char *>(address),
+               Level == 1 ? _MM_HINT_T0 : _MM_HINT_T1);
 }
 #endif
 

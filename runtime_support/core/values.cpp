@@ -2,8 +2,6 @@
 
 #include "core/memory.h"
 
-#include <string.h>
-
 namespace ingot_rt {
 namespace {
 
@@ -30,7 +28,7 @@ void WriteTensor(Env &env, const ingot_port &port, ingot_value &value,
     value.shape[axis] = shape.data[axis];
   const int64_t bytes = ReserveTensor(env, port, value);
   if (bytes > 0 && !Failed(env))
-    memcpy(value.data, data, size_t(bytes));
+    INGOT_C(memcpy)(value.data, data, size_t(bytes));
 }
 
 } // namespace

@@ -11,12 +11,10 @@
 namespace ingot_rt::INGOT_ISA {
 namespace {
 
-constexpr float kMinusInfinity = -__builtin_inff();
-
 // The largest score that is not NaN. Also fills the row's last vector up with
 // -infinity.
 INGOT_INLINE float LargestScore(float *scores, int64_t keys) {
-  VF even = Splat(kMinusInfinity);
+  VF even = Splat(-kInfinity);
   VF odd = even;
   int64_t i = 0;
   INGOT_NO_UNROLL
@@ -27,7 +25,7 @@ INGOT_INLINE float LargestScore(float *scores, int64_t keys) {
   INGOT_NO_UNROLL
   for (; i < keys; i += kLanes) {
     const VF last =
-        Select(FirstN(keys - i), Load(scores + i), Splat(kMinusInfinity));
+        Select(FirstN(keys - i), Load(scores + i), Splat(-kInfinity));
     Store(last, scores + i);
     even = AtLeast(even, last);
   }
@@ -59,7 +57,7 @@ void UnscaledSoftmax(float *scores, int64_t stride, int64_t rows, int64_t keys,
   for (int64_t row = 0; row < rows; ++row)
     factors[row] = LargestScore(scores + row * stride, keys);
   for (int64_t row = 0; row < rows; ++row) {
-    const bool zero = zero_empty_rows && factors[row] == kMinusInfinity;
+    const bool zero = zero_empty_rows && factors[row] == -kInfinity;
     const float sum =
         Exponentiate(scores + row * stride, keys, zero ? 0 : factors[row]);
     factors[row] = sum == 0 ? 0 : 1 / sum;
@@ -69,7 +67,7 @@ void UnscaledSoftmax(float *scores, int64_t stride, int64_t rows, int64_t keys,
 void ZeroNanRows(float *weights, int64_t stride, int64_t rows, int64_t keys,
                  float *factors) {
   for (int64_t row = 0; row < rows; ++row) {
-    if (!__builtin_isnan(factors[row]))
+    if (!IsNan(factors[row]))
       continue;
     factors[row] = 0;
     INGOT_NO_UNROLL

@@ -53,11 +53,14 @@ struct Panels {
   int64_t panel_stride;
 };
 
-inline Panels PackedPanels(const float *packed, int64_t k, int64_t row,
-                           int64_t column) {
-  return {packed + column * k + row * kPanelWidth, kPanelWidth,
-          k * kPanelWidth};
+// A row of a panel takes the room of `row_floats` floats.
+inline Panels PackedPanels(const float *packed, int64_t k, int64_t column,
+                           int64_t row_floats = kPanelWidth) {
+  return {packed + column / kPanelWidth * k * row_floats, row_floats,
+          k * row_floats};
 }
+
+struct TileTable;
 
 // c = a times b, in whole panels. Each sum adds its terms in order, so neither
 // blocking nor threads change it.
@@ -74,6 +77,8 @@ struct Block {
   // The packed weights that come after b, or null. They are fetched at an even
   // pace during this block, so that reading memory overlaps all the arithmetic.
   const float *next_b = nullptr;
+  // For weights that are not float32.
+  const TileTable *tiles = nullptr;
 };
 
 void Multiply(const Block &block);

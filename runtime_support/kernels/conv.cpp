@@ -5,7 +5,6 @@
 #include "kernels/conv.h"
 
 #include "kernels/matmul_packed.h"
-#include "kernels/packed_product.h"
 #include "kernels/taps.h"
 #include "simd/memory.h"
 
@@ -126,13 +125,13 @@ void GatherWindows(const ConvShape &shape, const float *x, int64_t pixel,
 
 } // namespace
 
-void Conv(Env &env, ConvShape shape, const float *x, const float *packed_w,
+void Conv(Env &env, ConvShape shape, const float *x, const PackedWeights &w,
           int8_t *scratch, Epilogue epilogue) {
   const int64_t m = shape.batch * shape.out_height * shape.out_width;
   const int64_t n = shape.out_channels;
   const int64_t k = shape.kernel_height * shape.kernel_width * shape.channels;
   if (k == 0 || IsPointwise(shape)) {
-    MatMulPacked(env, m, n, k, x, k, packed_w, scratch, epilogue);
+    MatMulPacked(env, m, n, k, x, k, w, scratch, epilogue);
     return;
   }
 
@@ -147,7 +146,7 @@ void Conv(Env &env, ConvShape shape, const float *x, const float *packed_w,
             k,
             {nullptr, stride},
             &gather,
-            packed_w,
+            w,
             GatheredFloats(m, k) / stride,
             scratch,
             ConvScratch(m, n, k)},

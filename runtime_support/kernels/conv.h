@@ -1,13 +1,13 @@
 #ifndef INGOT_KERNELS_CONV_H
 #define INGOT_KERNELS_CONV_H
 
-#include "kernels/operands.h"
+#include "kernels/packed_product.h"
 
 namespace ingot_rt::INGOT_ISA {
 
 // One group. The weights are a (kernel_height * kernel_width * channels) x
-// out_channels matrix, which PackWeights has packed.
-void Conv(Env &env, ConvShape shape, const float *x, const float *packed_w,
+// out_channels matrix.
+void Conv(Env &env, ConvShape shape, const float *x, const PackedWeights &w,
           int8_t *scratch, Epilogue epilogue);
 
 } // namespace ingot_rt::INGOT_ISA

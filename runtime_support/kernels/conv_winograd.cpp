@@ -161,9 +161,8 @@ public:
     const int64_t points = WinogradPoints(tile_);
     const int64_t next_column =
         column + columns < shape_.out_channels ? column + columns : 0;
-    const Split depths(k, StreamingDepth(count), kPanelWidth);
     for (int64_t point = 0; point < points; ++point) {
-      const Panels b = PackedPanels(packed_w + point * matrix, k, 0, column);
+      const Panels b = PackedPanels(packed_w + point * matrix, k, column);
       Multiply(
           {count,
            columns,

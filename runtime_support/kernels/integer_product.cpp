@@ -1,29 +1,32 @@
-// The dot-product instructions take unsigned activations, so signed ones have
-// 128 added on their way into scratch. Each sum starts at minus the zero point
-// times its column's sum, which leaves nothing for the epilogue to correct.
+// A dot-product instruction takes activations of one signedness, so the others
+// are moved by 128 on their way into scratch. Each sum starts at minus the zero
+// point times its column's sum, which leaves nothing for the epilogue to
+// correct.
 
 #include "kernels/integer_product.h"
 
 #include "kernels/block.h"
-#include "simd/memory.h"
+#include "kernels/integer_layout.h"
+#include "simd/dot.h"
 
 namespace ingot_rt::INGOT_ISA {
 namespace {
 
 constexpr int kPanelVectors = kPanelWidth / kLanes;
 
-// Without a dot-product instruction, each operand takes two registers.
+// Without a dot-product instruction each operand takes two registers, and each
+// panel has its own order of lines.
 constexpr int kSumRegisters =
     kHasDotQuads ? kVectorRegisters * 3 / 4 : kVectorRegisters / 2;
-constexpr int kTileRows =
-    max(1, min(kHasDotQuads ? 6 : 4, kSumRegisters / kPanelVectors));
-constexpr int kTilePanels = max(1, kSumRegisters / (kTileRows * kPanelVectors));
+constexpr int kTileRows = int(min(kRowGroup, kSumRegisters / kPanelVectors));
+constexpr int kTilePanels =
+    kHasDotQuads ? kSumRegisters / (kTileRows * kPanelVectors) : 1;
 
 struct Tile {
   const int8_t *a;
   int64_t a_stride;
   const int8_t *b;
-  int64_t panel_bytes;
+  int64_t lines, panel_bytes;
   int32_t *c;
   int64_t c_stride;
   int32_t zero;
@@ -38,39 +41,55 @@ INGOT_INLINE VI LoadLine(const int8_t *line, int64_t panel_bytes, int vector) {
               vector % kPanelVectors * kLanes);
 }
 
+template <bool IsSmall, int Rows, int Vectors>
+INGOT_INLINE void AddLine(const Tile &tile, int64_t line,
+                          VI (&sums)[Rows][Vectors]) {
+  VI weights[Vectors];
+  INGOT_UNROLL
+  for (int v = 0; v < Vectors; ++v)
+    weights[v] =
+        LoadLine(tile.b + (line + 1) * kLineBytes, tile.panel_bytes, v);
+  INGOT_UNROLL
+  for (int row = 0; row < Rows; ++row) {
+    int32_t quad;
+    INGOT_C(memcpy)(&quad, tile.a + row * tile.a_stride + line * kQuad,
+                    sizeof quad);
+    INGOT_UNROLL
+    for (int v = 0; v < Vectors; ++v)
+      sums[row][v] = IsSmall
+                         ? DotSmallQuads(Splat(quad), weights[v], sums[row][v])
+                         : DotQuads(Splat(quad), weights[v], sums[row][v]);
+  }
+}
+
 template <int Rows, int Panels>
-void MultiplyTile(const Tile &tile) {
+INGOT_NOINLINE void MultiplyWholeTile(const Tile &shared_tile) {
   constexpr int kVectors = Panels * kPanelVectors;
-  const int64_t a_stride = tile.a_stride, panel_bytes = tile.panel_bytes;
+  const Tile tile = shared_tile;
   VI sums[Rows][kVectors];
   INGOT_UNROLL
   for (int v = 0; v < kVectors; ++v) {
-    const VI start = Mul(LoadLine(tile.b, panel_bytes, v), Splat(-tile.zero));
+    const VI start =
+        Mul(LoadLine(tile.b, tile.panel_bytes, v), Splat(-tile.zero));
     INGOT_UNROLL
     for (int row = 0; row < Rows; ++row)
       sums[row][v] = start;
   }
 
-  const int8_t *a = tile.a;
-  INGOT_NO_UNROLL
-  for (int64_t line = kLineBytes; line < panel_bytes;
-       line += kLineBytes, a += kQuad) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void *>(tile.next_panel + line),
-                       0, 2);
-    VI weights[kVectors];
-    INGOT_UNROLL
-    for (int v = 0; v < kVectors; ++v)
-      weights[v] = LoadLine(tile.b + line, panel_bytes, v);
-    INGOT_UNROLL
-    for (int row = 0; row < Rows; ++row) {
-      int32_t quad;
-      __builtin_memcpy(&quad, a + row * a_stride, sizeof quad);
-      const VI x = Splat(quad);
-      INGOT_UNROLL
-      for (int v = 0; v < kVectors; ++v)
-        sums[row][v] = DotQuads(x, weights[v], sums[row][v]);
+  const auto *order = static_cast<const uint16_t *>(
+      static_cast<const void *>(tile.b + (tile.lines + 1) * kLineBytes));
+  int64_t step = 0;
+  if constexpr (kHasSmallQuads) {
+    INGOT_NO_UNROLL
+    for (const int64_t small = order[0]; step < small; ++step) {
+      FetchLine<2>(tile.next_panel + step * kLineBytes);
+      AddLine<true>(tile, order[step + 1], sums);
     }
+  }
+  INGOT_NO_UNROLL
+  for (; step < tile.lines; ++step) {
+    FetchLine<2>(tile.next_panel + step * kLineBytes);
+    AddLine<false>(tile, kHasSmallQuads ? order[step + 1] : step, sums);
   }
 
   INGOT_UNROLL
@@ -89,18 +108,12 @@ INGOT_INLINE void MultiplyTile(const Tile &tile, int64_t rows, int64_t panels) {
   if constexpr (Panels > 1)
     if (panels < Panels)
       return MultiplyTile<Rows, Panels - 1>(tile, rows, panels);
-  MultiplyTile<Rows, Panels>(tile);
+  MultiplyWholeTile<Rows, Panels>(tile);
 }
 
 // Takes row, rows and a buffer, into which it copies those rows of the left
 // operand, IntegerRowBytes(k) apart.
 using GatherRows = FunctionRef<int64_t, int64_t, int8_t *>;
-
-struct Activations {
-  const int8_t *data;
-  int32_t zero;
-  bool is_signed;
-};
 
 struct Product {
   int64_t m, n, k;
@@ -111,35 +124,40 @@ struct Product {
 };
 
 // Multiplies rows by one block of columns.
-void MultiplyBlock(Tile block, int64_t row, int64_t rows, int64_t column,
+void MultiplyBlock(const Tile &block, int64_t row, int64_t rows, int64_t column,
                    int64_t columns, IntegerEpilogue epilogue) {
   const int64_t panels = ceilDiv(columns, kPanelWidth);
   const uintptr_t next_block =
       reinterpret_cast<uintptr_t>(block.b) + panels * block.panel_bytes;
   int64_t pass = 0;
   for (int64_t first = 0; first < rows; first += kIntegerTileRows) {
-    const Split parts(min(kIntegerTileRows, rows - first), kTileRows);
+    const int64_t count = min(kIntegerTileRows, rows - first);
     for (int64_t panel = 0; panel < panels; panel += kTilePanels) {
-      for (int64_t part = 0; part < parts.count; ++part) {
+      for (int64_t top = 0; top < count; top += kTileRows) {
         Tile tile = block;
-        tile.a += (first + parts.Begin(part)) * block.a_stride;
+        tile.a += (first + top) * block.a_stride;
         tile.b += panel * block.panel_bytes;
-        tile.c += parts.Begin(part) * block.c_stride + panel * kPanelWidth;
-        tile.next_panel =
-            next_block + min(pass++, panels - 1) * block.panel_bytes;
-        MultiplyTile(tile, parts.Size(part), panels - panel);
+        tile.c += top * block.c_stride + panel * kPanelWidth;
+        // Once the next block has been asked for, asking for this one costs
+        // least.
+        tile.next_panel = pass < panels
+                              ? next_block + pass++ * block.panel_bytes
+                              : reinterpret_cast<uintptr_t>(tile.b);
+        MultiplyTile(tile, count - top, panels - panel);
       }
     }
-    epilogue(0, row + first, parts.total, column, columns, block.c,
-             block.c_stride);
+    epilogue(0, row + first, count, column, columns, block.c, block.c_stride);
   }
 }
 
-void MakeUnsigned(int8_t *rows, int64_t bytes) {
-  auto *quads = static_cast<int32_t *>(static_cast<void *>(rows));
+void FlipSigns(int8_t *buffer, int64_t rows, int64_t k) {
   const VI signs = Splat(static_cast<int32_t>(0x80808080));
-  for (int64_t i = 0; i < bytes / kQuad; i += kLanes)
-    Store(Xor(Load(quads + i), signs), quads + i);
+  for (int64_t row = 0; row < rows; ++row) {
+    int32_t *quads = At<int32_t>(buffer, row * IntegerRowBytes(k));
+    INGOT_NO_UNROLL
+    for (int64_t i = 0; i * kQuad < k; i += kLanes)
+      Store(Xor(Load(quads + i), signs), quads + i);
+  }
 }
 
 void Multiply(Env &env, const Product &product, GatherRows gather,
@@ -148,7 +166,11 @@ void Multiply(Env &env, const Product &product, GatherRows gather,
   if (m == 0 || n == 0)
     return;
   const Activations a = product.a;
-  const bool in_place = product.a_stride >= 0 && !a.is_signed && k % kQuad == 0;
+  const bool flips = a.is_signed != kDotTakesSigned;
+  const int32_t zero = !flips        ? a.zero
+                       : a.is_signed ? a.zero + 128
+                                     : a.zero - 128;
+  const bool in_place = product.a_stride >= 0 && !flips && k % kQuad == 0;
   const Split rows(m, kIntegerBlockRows, kIntegerTileRows);
   const Split columns(n, kBlockColumns, kPanelWidth);
 
@@ -162,81 +184,103 @@ void Multiply(Env &env, const Product &product, GatherRows gather,
       if (!in_place && (item == begin || across == 0) &&
           gathered.Claim(slot, part)) {
         gather(row, rows.Size(part), buffer);
-        if (a.is_signed)
-          MakeUnsigned(buffer, rows.Size(part) * IntegerRowBytes(k));
+        if (flips)
+          FlipSigns(buffer, rows.Size(part), k);
       }
-      MultiplyBlock(
-          {in_place ? a.data + row * product.a_stride : buffer,
-           in_place ? product.a_stride : IntegerRowBytes(k),
-           product.packed_b + PackedIntegerBytes(k, column),
-           IntegerPanelBytes(k),
-           static_cast<int32_t *>(static_cast<void *>(own)),
-           PadToPanels(columns.size), a.is_signed ? a.zero + 128 : a.zero, 0},
-          row, rows.Size(part), column, columns.Size(across), epilogue);
+      MultiplyBlock({in_place ? a.data + row * product.a_stride : buffer,
+                     in_place ? product.a_stride : IntegerRowBytes(k),
+                     product.packed_b + PackedIntegerBytes(k, column),
+                     ceilDiv(k, kQuad), IntegerPanelBytes(k),
+                     At<int32_t>(own, 0), PadToPanels(columns.size), zero, 0},
+                    row, rows.Size(part), column, columns.Size(across),
+                    epilogue);
     }
   };
   ParallelFor(env, rows.count * columns.count,
               ProductCost(rows.size, columns.size, k / 2), run);
 }
 
+// May write up to kShortRun bytes, if as many can be read before `end`.
+constexpr int64_t kShortRun = 32;
+INGOT_INLINE void CopyRun(const int8_t *from, const int8_t *end, int64_t bytes,
+                          int8_t *to) {
+  if (bytes <= kShortRun && end - from >= kShortRun)
+    INGOT_C(memcpy)(to, from, kShortRun);
+  else if (bytes > 0)
+    INGOT_C(memcpy)(to, from, static_cast<size_t>(bytes));
+}
+
 // Writes the window whose first tap is at (top, left) of `image`.
-void GatherWindow(const ConvShape &shape, const int8_t *image, int32_t zero,
-                  int64_t top, int64_t left, int8_t *out) {
+INGOT_INLINE void GatherWindow(const ConvShape &shape, const int8_t *image,
+                               const int8_t *end, int32_t zero, int64_t top,
+                               int64_t left, int8_t *out) {
   const bool adjacent = shape.dilation_w == 1 && left >= 0 &&
                         left + shape.kernel_width <= shape.width;
   const int64_t taps = adjacent ? shape.kernel_width : 1;
-  const auto bytes = static_cast<size_t>(taps * shape.channels);
+  const int64_t bytes = taps * shape.channels;
   for (int64_t i = 0; i < shape.kernel_height; ++i) {
     const int64_t y = top + i * shape.dilation_h;
     for (int64_t j = 0; j < shape.kernel_width; j += taps, out += bytes) {
       const int64_t x = left + j * shape.dilation_w;
       if (y >= 0 && y < shape.height && x >= 0 && x < shape.width)
-        __builtin_memcpy(out, image + (y * shape.width + x) * shape.channels,
-                         bytes);
+        CopyRun(image + (y * shape.width + x) * shape.channels, end, bytes,
+                out);
+      else if (bytes <= kShortRun)
+        INGOT_C(memset)(out, zero, kShortRun);
       else
-        __builtin_memset(out, zero, bytes);
+        INGOT_C(memset)(out, zero, static_cast<size_t>(bytes));
     }
   }
 }
 
 } // namespace
 
-void IntegerMatMul(Env &env, int64_t m, int64_t n, int64_t k,
-                   int64_t a_row_stride, const int8_t *a, int32_t zero,
-                   bool is_signed, const int8_t *packed_b, int8_t *scratch,
-                   IntegerEpilogue epilogue) {
+void IntegerMatMul(Env &env, int64_t m, int64_t n, int64_t k, Activations a,
+                   int64_t a_row_stride, const int8_t *packed_b,
+                   int8_t *scratch, IntegerEpilogue epilogue) {
   const auto gather = [&](int64_t row, int64_t rows, int8_t *buffer) {
+    const int8_t *end = a.data + max((m - 1) * a_row_stride, 0) + k;
     for (int64_t i = 0; i < rows; ++i)
-      __builtin_memcpy(buffer + i * IntegerRowBytes(k),
-                       a + (row + i) * a_row_stride, static_cast<size_t>(k));
+      CopyRun(a.data + (row + i) * a_row_stride, end, k,
+              buffer + i * IntegerRowBytes(k));
   };
-  Multiply(env, {m, n, k, {a, zero, is_signed}, a_row_stride, packed_b}, gather,
-           scratch, epilogue);
+  Multiply(env, {m, n, k, a, a_row_stride, packed_b}, gather, scratch,
+           epilogue);
 }
 
-void IntegerConv(Env &env, ConvShape shape, const int8_t *x, int32_t zero,
-                 bool is_signed, const int8_t *packed_w, int8_t *scratch,
+void IntegerConv(Env &env, ConvShape shape, Activations x,
+                 const int8_t *packed_w, int8_t *scratch,
                  IntegerEpilogue epilogue) {
-  const int64_t pixels = shape.out_height * shape.out_width;
+  const int64_t m = shape.batch * shape.out_height * shape.out_width;
   const int64_t k = shape.kernel_height * shape.kernel_width * shape.channels;
-  const auto gather = [&](int64_t first, int64_t count, int8_t *buffer) {
-    for (int64_t i = 0; i < count; ++i) {
-      const int64_t image = (first + i) / pixels, pixel = (first + i) % pixels;
-      GatherWindow(
-          shape, x + image * shape.height * shape.width * shape.channels, zero,
-          pixel / shape.out_width * shape.stride_h - shape.pad_top,
-          pixel % shape.out_width * shape.stride_w - shape.pad_left,
-          buffer + i * IntegerRowBytes(k));
+  if (IsPointwise(shape))
+    return IntegerMatMul(env, m, shape.out_channels, k, x, k, packed_w, scratch,
+                         epilogue);
+
+  const auto gather = [&](int64_t pixel, int64_t count, int8_t *buffer) {
+    const ConvShape local = shape; // A copy, which the stores cannot alias.
+    const int64_t image_size = local.height * local.width * local.channels;
+    int64_t column = pixel % local.out_width;
+    int64_t row = pixel / local.out_width % local.out_height;
+    const int8_t *image =
+        x.data + pixel / local.out_width / local.out_height * image_size;
+    const int8_t *end = x.data + local.batch * image_size;
+    for (const int64_t stride = IntegerRowBytes(k); count > 0;
+         --count, buffer += stride) {
+      GatherWindow(local, image, end, x.zero,
+                   row * local.stride_h - local.pad_top,
+                   column * local.stride_w - local.pad_left, buffer);
+      if (++column < local.out_width)
+        continue;
+      column = 0;
+      if (++row < local.out_height)
+        continue;
+      row = 0;
+      image += image_size;
     }
   };
-  Multiply(env,
-           {shape.batch * pixels,
-            shape.out_channels,
-            k,
-            {x, zero, is_signed},
-            IsPointwise(shape) ? k : -1,
-            packed_w},
-           gather, scratch, epilogue);
+  Multiply(env, {m, shape.out_channels, k, x, -1, packed_w}, gather, scratch,
+           epilogue);
 }
 
 } // namespace ingot_rt::INGOT_ISA

@@ -4,25 +4,18 @@
 #ifndef INGOT_KERNELS_INTEGER_PRODUCT_H
 #define INGOT_KERNELS_INTEGER_PRODUCT_H
 
-#include "kernels/integer_layout.h"
 #include "kernels/operands.h"
 
 namespace ingot_rt::INGOT_ISA {
 
-// As Epilogue, for a tile of int32.
-using IntegerEpilogue = FunctionRef<int64_t, int64_t, int64_t, int64_t, int64_t,
-                                    int32_t *, int64_t>;
-
-// Each element of `a` stands for its value less `zero`, which is in the same
-// range. PackIntegerWeights has packed the k x n weights.
-void IntegerMatMul(Env &env, int64_t m, int64_t n, int64_t k,
-                   int64_t a_row_stride, const int8_t *a, int32_t zero,
-                   bool is_signed, const int8_t *packed_b, int8_t *scratch,
-                   IntegerEpilogue epilogue);
+// PackIntegerWeights has packed the k x n weights.
+void IntegerMatMul(Env &env, int64_t m, int64_t n, int64_t k, Activations a,
+                   int64_t a_row_stride, const int8_t *packed_b,
+                   int8_t *scratch, IntegerEpilogue epilogue);
 
 // One group; the weights are a matrix as for Conv. Padding stands for 0.
-void IntegerConv(Env &env, ConvShape shape, const int8_t *x, int32_t zero,
-                 bool is_signed, const int8_t *packed_w, int8_t *scratch,
+void IntegerConv(Env &env, ConvShape shape, Activations x,
+                 const int8_t *packed_w, int8_t *scratch,
                  IntegerEpilogue epilogue);
 
 } // namespace ingot_rt::INGOT_ISA

@@ -5,14 +5,18 @@
 #define INGOT_KERNELS_KERNELS_H
 
 #include "kernels/attention.h"
+#include "kernels/blockwise_product.h"
 #include "kernels/conv.h"
 #include "kernels/conv_depthwise.h"
 #include "kernels/conv_winograd.h"
+#include "kernels/half_product.h"
+#include "kernels/integer_depthwise.h"
 #include "kernels/integer_product.h"
 #include "kernels/list.h"
 #include "kernels/matmul.h"
 #include "kernels/matmul_packed.h"
 #include "kernels/nonzero.h"
+#include "kernels/pair_product.h"
 #include "kernels/random.h"
 #include "kernels/suppression.h"
 #include "kernels/top.h"

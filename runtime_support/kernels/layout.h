@@ -141,6 +141,10 @@ static constexpr Size GatheredFloats(Size m, Size k) {
 
 constexpr int64_t kFloatBytes = 4;
 
+// What weights in quantised blocks add to the scratch of a product.
+constexpr int64_t kWidenedDepth = 64;
+constexpr int64_t kWidenedBytes = kWidenedDepth * kBlockColumns * kFloatBytes;
+
 template <class Size>
 static constexpr Size MatMulPackedScratch(Size m, Size n, Size /*k*/) {
   return SumFloats(m, n) * kFloatBytes;

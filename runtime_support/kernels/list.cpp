@@ -2,8 +2,6 @@
 
 #include "core/model.h"
 
-#include <string.h>
-
 namespace ingot_rt::INGOT_ISA {
 namespace {
 
@@ -50,7 +48,7 @@ Item *NewItem(Env &env, int64_t width, Sizes shape, const void *data,
   if (!item)
     return nullptr;
   if (copies && bytes > 0)
-    data = memcpy(item + 1, data, size_t(bytes));
+    data = INGOT_C(memcpy)(item + 1, data, size_t(bytes));
   *item = {1, static_cast<const int8_t *>(data), bytes, shape.count, {}};
   for (int64_t axis = 0; axis < shape.count; ++axis)
     item->shape[axis] = shape.data[axis];
@@ -124,7 +122,7 @@ bool CheckShape(Env &env, const char *node, const List &list, int64_t position,
 int8_t *CopyPart(const Item &item, int64_t part, int64_t parts, void *target) {
   const int64_t bytes = item.bytes / parts;
   if (bytes > 0)
-    memcpy(target, item.data + part * bytes, size_t(bytes));
+    INGOT_C(memcpy)(target, item.data + part * bytes, size_t(bytes));
   return static_cast<int8_t *>(target) + bytes;
 }
 

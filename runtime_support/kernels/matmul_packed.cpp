@@ -1,22 +1,21 @@
 #include "kernels/matmul_packed.h"
 
-#include "kernels/packed_product.h"
-
 namespace ingot_rt::INGOT_ISA {
 
 void MatMulPacked(Env &env, int64_t m, int64_t n, int64_t k, const float *a,
-                  int64_t a_row_stride, const float *packed_b, int8_t *scratch,
+                  int64_t a_row_stride, const PackedWeights &b, int8_t *scratch,
                   Epilogue epilogue) {
+  const bool copies = b.make_pairs && k > 0;
   Multiply(env,
            {m,
             n,
             k,
             {a, a_row_stride},
             nullptr,
-            packed_b,
-            kBlockRows,
+            b,
+            copies ? GatheredFloats(m, k) / PadToPanels(k) : kBlockRows,
             scratch,
-            MatMulPackedScratch(m, n, k)},
+            copies ? ConvScratch(m, n, k) : MatMulPackedScratch(m, n, k)},
            epilogue);
 }
 

@@ -1,13 +1,13 @@
 #ifndef INGOT_KERNELS_MATMUL_PACKED_H
 #define INGOT_KERNELS_MATMUL_PACKED_H
 
-#include "kernels/operands.h"
+#include "kernels/packed_product.h"
 
 namespace ingot_rt::INGOT_ISA {
 
-// a (m x k) times b (k x n), which PackWeights has packed.
+// a (m x k) times b (k x n).
 void MatMulPacked(Env &env, int64_t m, int64_t n, int64_t k, const float *a,
-                  int64_t a_row_stride, const float *packed_b, int8_t *scratch,
+                  int64_t a_row_stride, const PackedWeights &b, int8_t *scratch,
                   Epilogue epilogue);
 
 } // namespace ingot_rt::INGOT_ISA

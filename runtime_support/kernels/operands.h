@@ -22,14 +22,26 @@ namespace ingot_rt::INGOT_ISA {
 using Epilogue =
     FunctionRef<int64_t, int64_t, int64_t, int64_t, int64_t, float *, int64_t>;
 
+// The same for a tile of integer sums.
+using IntegerEpilogue = FunctionRef<int64_t, int64_t, int64_t, int64_t, int64_t,
+                                    int32_t *, int64_t>;
+
+// Each 8-bit element stands for its value less `zero`, which is in the same
+// range.
+struct Activations {
+  const int8_t *data;
+  int32_t zero;
+  bool is_signed;
+};
+
 // For an epilogue: starts fetching `count` elements from `offset` on.
 template <class T>
 INGOT_INLINE void Prefetch(Env &, const T *buffer, int64_t offset,
                            int64_t count) {
   constexpr int64_t kLine = kBufferAlignment / sizeof(T);
   INGOT_NO_UNROLL
-  for (int64_t i = 0; INGOT_HOSTED && i < count; i += kLine)
-    __builtin_prefetch(buffer + offset + i);
+  for (int64_t i = 0; i < count; i += kLine)
+    FetchLine<1>(reinterpret_cast<uintptr_t>(buffer + offset + i));
 }
 
 // An epilogue's `batch` is the row-major index into this.
@@ -57,7 +69,7 @@ struct ConvShape {
 };
 
 // Whether each pixel is its own window.
-inline bool IsPointwise(const ConvShape &shape) {
+INGOT_INLINE bool IsPointwise(const ConvShape &shape) {
   return shape.kernel_height == 1 && shape.kernel_width == 1 &&
          shape.stride_h == 1 && shape.stride_w == 1 && shape.pad_top == 0 &&
          shape.pad_left == 0 && shape.out_height == shape.height &&

@@ -85,7 +85,7 @@ Panels AsPanels(View b, int64_t k, int64_t n, int64_t meeting_rows,
     for (int64_t column = 0; column < PadToPanels(n); column += kLanes)
       CopyStrip(b.From(row, min(column, n - 1)), min(kBand, k - row),
                 n - column, buffer + PackedIndex(k, row, column), kPanelWidth);
-  return PackedPanels(buffer, k, 0, 0);
+  return PackedPanels(buffer, k, 0);
 }
 
 } // namespace ingot_rt::INGOT_ISA

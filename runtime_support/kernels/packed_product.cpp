@@ -21,7 +21,8 @@ int64_t RowLimit(const PackedProduct &product, int64_t column_blocks,
 } // namespace
 
 void Multiply(Env &env, const PackedProduct &product, Epilogue epilogue) {
-  const int64_t k = product.k;
+  const PackedWeights &b = product.b;
+  const int64_t k = b.make_pairs ? ceilDiv(product.k, 2) : product.k;
   if (product.m == 0 || product.n == 0)
     return;
   const Split columns(product.n, kBlockColumns, kPanelWidth);
@@ -40,15 +41,26 @@ void Multiply(Env &env, const PackedProduct &product, Epilogue epilogue) {
                    columns.Size(column_part),
                    k,
                    a,
-                   PackedPanels(product.packed_b, k, 0, column),
+                   b.multiply ? Panels()
+                              : PackedPanels(b.data, k, column, b.row_floats),
                    sums,
                    PadToPanels(columns.size)};
+    if (b.multiply) {
+      (*b.multiply)(block, column, sums + product.scratch_bytes / kFloatBytes);
+      for (int64_t first = 0; first < block.rows; first += kRowGroup)
+        epilogue(0, row + first, min(kRowGroup, block.rows - first), column,
+                 block.columns, sums + first * block.c_stride, block.c_stride);
+      return;
+    }
+    block.tiles = b.tiles;
     // After the very last block comes whatever follows these weights, which is
     // likely to be those of the next layer.
     const bool wraps =
         column_part == columns.count - 1 && row_part < rows.count - 1;
     const int64_t next_column = wraps ? 0 : column + PadToPanels(block.columns);
-    block.next_b = prefetch ? product.packed_b + next_column * k : nullptr;
+    block.next_b = prefetch
+                       ? PackedPanels(b.data, k, next_column, b.row_floats).data
+                       : nullptr;
     MultiplyLeadingParts(block, depths);
     Multiply(block, [&](int64_t first, int64_t count, float *tile) {
       epilogue(0, row + first, count, column, block.columns, tile,
@@ -56,16 +68,26 @@ void Multiply(Env &env, const PackedProduct &product, Epilogue epilogue) {
     });
   };
 
-  PreparedParts gathered(product.gather ? env.threads : 0);
+  const bool copies = product.gather || b.make_pairs;
+  const int64_t scratch_bytes =
+      product.scratch_bytes + (b.multiply ? kWidenedBytes : 0);
+  PreparedParts copied(copies ? env.threads : 0);
   const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
-    float *sums = ThreadScratch(product.scratch, product.scratch_bytes, slot);
+    float *sums = ThreadScratch(product.scratch, scratch_bytes, slot);
     float *buffer = sums + SumFloats(product.m, product.n);
     for (int64_t part = begin == 0 ? 0 : begin / columns.count; begin < end;
          ++part) {
       Rows a = product.a;
       a.data = product.gather ? buffer : a.data + rows.Begin(part) * a.stride;
-      if (product.gather && gathered.Claim(slot, part))
-        (*product.gather)(rows.Begin(part), rows.Size(part), buffer);
+      if (copies && copied.Claim(slot, part)) {
+        if (product.gather)
+          (*product.gather)(rows.Begin(part), rows.Size(part), buffer);
+        if (b.make_pairs)
+          b.make_pairs(a, rows.Size(part), product.k, buffer,
+                       PadToPanels(product.k));
+      }
+      if (b.make_pairs)
+        a = {buffer, PadToPanels(product.k)};
       const int64_t first = part * columns.count;
       for (; begin < min(end, first + columns.count); ++begin)
         multiply(a, part, begin - first, sums);

@@ -11,14 +11,31 @@ namespace ingot_rt::INGOT_ISA {
 // operand.
 using Gather = FunctionRef<int64_t, int64_t, float *>;
 
+// A matrix of float32 that PackWeights has packed, unless the other members say
+// otherwise.
+struct PackedWeights {
+  PackedWeights(const float *data) : data(data) {}
+
+  const float *data;
+  int64_t row_floats = kPanelWidth;
+  const TileTable *tiles = nullptr;
+  // If a step of the tiles takes two rows of weights: rounds `rows` rows of `k`
+  // elements to pairs, which may replace them.
+  void (*make_pairs)(Rows a, int64_t rows, int64_t k, float *out,
+                     int64_t stride) = nullptr;
+  // For weights that no tile can read: takes a block of the whole depth, its
+  // first column and kWidenedBytes of scratch, and fills the block's sums.
+  const FunctionRef<const Block &, int64_t, float *> *multiply = nullptr;
+};
+
 struct PackedProduct {
   int64_t m, n, k;
   Rows a; // With `gather`, only the stride counts.
   const Gather *gather;
-  const float *packed_b;
+  const PackedWeights &b;
   int64_t max_block_rows; // At most kBlockRows.
   int8_t *scratch;        // Per thread, SumFloats(m, n) and then the buffer.
-  int64_t scratch_bytes;
+  int64_t scratch_bytes;  // Without kWidenedBytes.
 };
 
 void Multiply(Env &env, const PackedProduct &product, Epilogue epilogue);

@@ -7,28 +7,29 @@
 #ifndef INGOT_SIMD_CONFIG_H
 #define INGOT_SIMD_CONFIG_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "core/platform.h"
 
 #ifndef INGOT_ISA
 #define INGOT_ISA baseline
 #endif
 
-#define INGOT_INLINE inline __attribute__((always_inline))
+#define INGOT_INLINE INGOT_ALWAYS_INLINE
+
+// INGOT_UNROLL goes before a loop with a constant count, whose arrays must
+// become registers; INGOT_NO_UNROLL before one that would only grow by being
+// unrolled or vectorised.
+#if defined(__clang__)
 #define INGOT_NOINLINE __attribute__((noinline))
-
-// Before a loop with a constant count, whose arrays must become registers.
-#ifdef __clang__
 #define INGOT_UNROLL _Pragma("clang loop unroll(full)")
-#else
-#define INGOT_UNROLL _Pragma("GCC unroll 32")
-#endif
-
-// Before a loop that would only grow by being unrolled or vectorised.
-#ifdef __clang__
 #define INGOT_NO_UNROLL _Pragma("clang loop unroll(disable) vectorize(disable)")
-#else
+#elif defined(__GNUC__)
+#define INGOT_NOINLINE __attribute__((noinline))
+#define INGOT_UNROLL _Pragma("GCC unroll 32")
 #define INGOT_NO_UNROLL _Pragma("GCC unroll 1")
+#else
+#define INGOT_NOINLINE __declspec(noinline)
+#define INGOT_UNROLL
+#define INGOT_NO_UNROLL
 #endif
 
 #endif // INGOT_SIMD_CONFIG_H

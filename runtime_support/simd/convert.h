@@ -1,10 +1,10 @@
-// Conversions between element types, for vectors and for single values.
+// Conversions between the element types of vectors.
 
 #ifndef INGOT_SIMD_CONVERT_H
 #define INGOT_SIMD_CONVERT_H
 
-#include "core/narrow_float.h"
 #include "simd/memory.h"
+#include "simd/scalar.h"
 #include "simd/simd.h"
 
 namespace ingot_rt::INGOT_ISA {
@@ -16,37 +16,10 @@ INGOT_INLINE VI ToInt(VF v) {
   return Select(Eq(v, v), VI{hn::ConvertTo(IntTag(), v.raw)}, Splat(0));
 }
 
-// Truncates and saturates; NaN gives 0.
-template <class To, class Float>
-INGOT_INLINE To FloatToInt(Float x) {
-  constexpr bool kSigned = static_cast<To>(-1) < To();
-  constexpr uint64_t kHighest = ~uint64_t() >> (64 - 8 * sizeof(To) + kSigned);
-  constexpr To kLowest = static_cast<To>(~kHighest);
-  // A power of two, which unlike the highest value is exact.
-  constexpr Float kEnd = 2 * static_cast<Float>((kHighest >> 1) + 1);
-  if (x >= kEnd)
-    return static_cast<To>(kHighest);
-  if (x <= static_cast<Float>(kLowest))
-    return kLowest;
-  return __builtin_isnan(x) ? To() : static_cast<To>(x);
+// For a value within the range of a narrower type. NaN gives 0 in the low bits.
+INGOT_INLINE VI ToNarrowInt(VF v) {
+  return {hn::ConvertInRangeTo(IntTag(), v.raw)};
 }
-
-INGOT_INLINE float ToFloat(int32_t x) { return static_cast<float>(x); }
-INGOT_INLINE int32_t ToInt(float x) { return FloatToInt<int32_t>(x); }
-
-INGOT_INLINE int32_t BitsOf(float x) { return __builtin_bit_cast(int32_t, x); }
-INGOT_INLINE int64_t BitsOf(double x) { return __builtin_bit_cast(int64_t, x); }
-INGOT_INLINE float FloatOfBits(int32_t bits) {
-  return __builtin_bit_cast(float, bits);
-}
-INGOT_INLINE double FloatOfBits(int64_t bits) {
-  return __builtin_bit_cast(double, bits);
-}
-
-using ingot_rt::DecodeBF16;
-using ingot_rt::DecodeF16;
-using ingot_rt::EncodeBF16;
-using ingot_rt::EncodeF16;
 
 INGOT_INLINE VF DecodeBF16(VI code) {
   return FloatOfBits(ShiftLeftBy<16>(code));
@@ -60,6 +33,12 @@ INGOT_INLINE VI EncodeBF16(VF x) {
 }
 
 #if (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || HWY_ARCH_ARM_A64
+
+INGOT_INLINE VF LoadF16(const int16_t *p) {
+  const auto halves = hn::LoadU(detail::TagOf<int16_t>(), p);
+  return {hn::PromoteTo(FloatTag(),
+                        hn::BitCast(detail::TagOf<hwy::float16_t>(), halves))};
+}
 
 INGOT_INLINE VF DecodeF16(VI code) {
   const auto halves = hn::BitCast(detail::TagOf<hwy::float16_t>(),
@@ -83,6 +62,8 @@ INGOT_INLINE VF DecodeF16(VI code) {
   return CopySign(Select(Lt(magnitude, Splat(0x400)), denormal, normal),
                   FloatOfBits(ShiftLeftBy<16>(code)));
 }
+
+INGOT_INLINE VF LoadF16(const int16_t *p) { return DecodeF16(Load(p)); }
 
 INGOT_INLINE VI EncodeF16(VF x) {
   const VF a = AtMost(Abs(x), Splat(65536.0f));

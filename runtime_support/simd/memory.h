@@ -65,7 +65,7 @@ INGOT_NOINLINE VectorOf<T> LoadEachLane(const T *p, int64_t stride, Mask m) {
   }
   T lanes[kLanes] = {};
   for (uint32_t bits = MaskBits(m); bits; bits &= bits - 1) {
-    const int lane = __builtin_ctz(bits);
+    const int lane = LowestBit(bits);
     lanes[lane] = p[lane * stride];
   }
   return Widen<T>(hn::LoadU(TagOf<T>(), lanes));
@@ -82,7 +82,7 @@ INGOT_NOINLINE void StoreEachLane(VectorOf<T> v, T *p, int64_t stride, Mask m) {
     return;
   }
   for (uint32_t bits = MaskBits(m); bits; bits &= bits - 1) {
-    const int lane = __builtin_ctz(bits);
+    const int lane = LowestBit(bits);
     p[lane * stride] = lanes[lane];
   }
 }
@@ -125,17 +125,17 @@ INGOT_INLINE detail::VectorOf<T> LoadFirst(const T *p, int64_t n) {
   if constexpr (kIsAvx512)
     return LoadMasked(p, FirstN(n));
   else
-    return __builtin_expect(n >= kLanes, 1) ? Load(p) : detail::LoadFew(p, n);
+    return INGOT_RARELY(n < kLanes) ? detail::LoadFew(p, n) : Load(p);
 }
 
 template <class T>
 INGOT_INLINE void StoreFirst(detail::VectorOf<T> v, T *p, int64_t n) {
   if constexpr (kIsAvx512)
     StoreMasked(v, p, FirstN(n));
-  else if (__builtin_expect(n >= kLanes, 1))
-    Store(v, p);
-  else
+  else if (INGOT_RARELY(n < kLanes))
     detail::StoreFew(v, p, n);
+  else
+    Store(v, p);
 }
 
 namespace detail {

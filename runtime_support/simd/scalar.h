@@ -4,6 +4,7 @@
 #ifndef INGOT_SIMD_SCALAR_H
 #define INGOT_SIMD_SCALAR_H
 
+#include "core/narrow_float.h"
 #include "simd/config.h"
 
 namespace ingot_rt::INGOT_ISA {
@@ -231,21 +232,17 @@ INGOT_INLINE float Sub(float a, float b) { return a - b; }
 INGOT_INLINE float Mul(float a, float b) { return a * b; }
 INGOT_INLINE float Div(float a, float b) { return a / b; }
 INGOT_INLINE float Neg(float a) { return -a; }
-INGOT_INLINE float Min(float a, float b) {
-  return b < a || __builtin_isnan(b) ? b : a;
-}
-INGOT_INLINE float Max(float a, float b) {
-  return b > a || __builtin_isnan(b) ? b : a;
-}
-INGOT_INLINE float Abs(float a) { return __builtin_fabsf(a); }
-INGOT_INLINE float Sqrt(float a) { return __builtin_sqrtf(a); }
-INGOT_INLINE float Floor(float a) { return __builtin_floorf(a); }
-INGOT_INLINE float Ceil(float a) { return __builtin_ceilf(a); }
-INGOT_INLINE float Trunc(float a) { return __builtin_truncf(a); }
-INGOT_INLINE float Round(float a) { return __builtin_rintf(a); }
+INGOT_INLINE float Min(float a, float b) { return b < a || IsNan(b) ? b : a; }
+INGOT_INLINE float Max(float a, float b) { return b > a || IsNan(b) ? b : a; }
+INGOT_INLINE float Abs(float a) { return INGOT_C(fabsf)(a); }
+INGOT_INLINE float Sqrt(float a) { return INGOT_C(sqrtf)(a); }
+INGOT_INLINE float Floor(float a) { return INGOT_C(floorf)(a); }
+INGOT_INLINE float Ceil(float a) { return INGOT_C(ceilf)(a); }
+INGOT_INLINE float Trunc(float a) { return INGOT_C(truncf)(a); }
+INGOT_INLINE float Round(float a) { return INGOT_C(rintf)(a); }
 INGOT_INLINE float MulAdd(float a, float b, float c) {
 #if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
-  return __builtin_fmaf(a, b, c);
+  return INGOT_C(fmaf)(a, b, c);
 #else
   return a * b + c;
 #endif
@@ -259,48 +256,85 @@ INGOT_INLINE double Mul(double a, double b) { return a * b; }
 INGOT_INLINE double Div(double a, double b) { return a / b; }
 INGOT_INLINE double Neg(double a) { return -a; }
 INGOT_INLINE double Min(double a, double b) {
-  return b < a || __builtin_isnan(b) ? b : a;
+  return b < a || IsNan(b) ? b : a;
 }
 INGOT_INLINE double Max(double a, double b) {
-  return b > a || __builtin_isnan(b) ? b : a;
+  return b > a || IsNan(b) ? b : a;
 }
-INGOT_INLINE double Abs(double a) { return __builtin_fabs(a); }
-INGOT_INLINE double Sqrt(double a) { return __builtin_sqrt(a); }
-INGOT_INLINE double Floor(double a) { return __builtin_floor(a); }
-INGOT_INLINE double Ceil(double a) { return __builtin_ceil(a); }
-INGOT_INLINE double Trunc(double a) { return __builtin_trunc(a); }
-INGOT_INLINE double Round(double a) { return __builtin_rint(a); }
+INGOT_INLINE double Abs(double a) { return INGOT_C(fabs)(a); }
+INGOT_INLINE double Sqrt(double a) { return INGOT_C(sqrt)(a); }
+INGOT_INLINE double Floor(double a) { return INGOT_C(floor)(a); }
+INGOT_INLINE double Ceil(double a) { return INGOT_C(ceil)(a); }
+INGOT_INLINE double Trunc(double a) { return INGOT_C(trunc)(a); }
+INGOT_INLINE double Round(double a) { return INGOT_C(rint)(a); }
 INGOT_INLINE double MulAdd(double a, double b, double c) { return a * b + c; }
-INGOT_INLINE double Exp(double x) { return __builtin_exp(x); }
-INGOT_INLINE double ExpM1(double x) { return __builtin_expm1(x); }
-INGOT_INLINE double Log(double x) { return __builtin_log(x); }
-INGOT_INLINE double Log1p(double x) { return __builtin_log1p(x); }
-INGOT_INLINE double Tanh(double x) { return __builtin_tanh(x); }
-INGOT_INLINE double Erf(double x) { return __builtin_erf(x); }
-INGOT_INLINE double Sin(double x) { return __builtin_sin(x); }
-INGOT_INLINE double Cos(double x) { return __builtin_cos(x); }
-INGOT_INLINE double Tan(double x) { return __builtin_tan(x); }
-INGOT_INLINE double Asin(double x) { return __builtin_asin(x); }
-INGOT_INLINE double Acos(double x) { return __builtin_acos(x); }
-INGOT_INLINE double Atan(double x) { return __builtin_atan(x); }
-INGOT_INLINE double Sinh(double x) { return __builtin_sinh(x); }
-INGOT_INLINE double Cosh(double x) { return __builtin_cosh(x); }
-INGOT_INLINE double Asinh(double x) { return __builtin_asinh(x); }
-INGOT_INLINE double Acosh(double x) { return __builtin_acosh(x); }
-INGOT_INLINE double Atanh(double x) { return __builtin_atanh(x); }
-INGOT_INLINE double Pow(double x, double y) { return __builtin_pow(x, y); }
-INGOT_INLINE double Fmod(double x, double y) { return __builtin_fmod(x, y); }
+INGOT_INLINE double Exp(double x) { return INGOT_C(exp)(x); }
+INGOT_INLINE double ExpM1(double x) { return INGOT_C(expm1)(x); }
+INGOT_INLINE double Log(double x) { return INGOT_C(log)(x); }
+INGOT_INLINE double Log1p(double x) { return INGOT_C(log1p)(x); }
+INGOT_INLINE double Tanh(double x) { return INGOT_C(tanh)(x); }
+INGOT_INLINE double Erf(double x) { return INGOT_C(erf)(x); }
+INGOT_INLINE double Sin(double x) { return INGOT_C(sin)(x); }
+INGOT_INLINE double Cos(double x) { return INGOT_C(cos)(x); }
+INGOT_INLINE double Tan(double x) { return INGOT_C(tan)(x); }
+INGOT_INLINE double Asin(double x) { return INGOT_C(asin)(x); }
+INGOT_INLINE double Acos(double x) { return INGOT_C(acos)(x); }
+INGOT_INLINE double Atan(double x) { return INGOT_C(atan)(x); }
+INGOT_INLINE double Sinh(double x) { return INGOT_C(sinh)(x); }
+INGOT_INLINE double Cosh(double x) { return INGOT_C(cosh)(x); }
+INGOT_INLINE double Asinh(double x) { return INGOT_C(asinh)(x); }
+INGOT_INLINE double Acosh(double x) { return INGOT_C(acosh)(x); }
+INGOT_INLINE double Atanh(double x) { return INGOT_C(atanh)(x); }
+INGOT_INLINE double Pow(double x, double y) { return INGOT_C(pow)(x, y); }
+INGOT_INLINE double Fmod(double x, double y) { return INGOT_C(fmod)(x, y); }
 INGOT_INLINE double Sigmoid(double x) {
   const double e = Exp(-Abs(x));
   return (x < 0 ? e : 1) / (1 + e);
 }
 INGOT_INLINE double Gelu(double x) {
-  return 0.5 * Max(x, -40.0) * __builtin_erfc(-0.7071067811865476 * x);
+  return 0.5 * Max(x, -40.0) * INGOT_C(erfc)(-0.7071067811865476 * x);
 }
 INGOT_INLINE double GeluTanh(double x) {
   return Max(x, -40.0) *
          Sigmoid(1.5957691216057308 * x * (1 + 0.044715 * x * x));
 }
+
+// Conversions.
+
+// Truncates and saturates; NaN gives 0.
+template <class To, class Float>
+INGOT_INLINE To FloatToInt(Float x) {
+  constexpr bool kSigned = static_cast<To>(-1) < To();
+  constexpr uint64_t kHighest = ~uint64_t() >> (64 - 8 * sizeof(To) + kSigned);
+  constexpr To kLowest = static_cast<To>(~kHighest);
+  // A power of two, which unlike the highest value is exact.
+  constexpr Float kEnd = 2 * static_cast<Float>((kHighest >> 1) + 1);
+  if (x >= kEnd)
+    return static_cast<To>(kHighest);
+  if (x <= static_cast<Float>(kLowest))
+    return kLowest;
+  return IsNan(x) ? To() : static_cast<To>(x);
+}
+
+INGOT_INLINE float ToFloat(int32_t x) { return static_cast<float>(x); }
+INGOT_INLINE int32_t ToInt(float x) { return FloatToInt<int32_t>(x); }
+INGOT_INLINE int32_t ToNarrowInt(float x) {
+  return IsNan(x) ? 0 : static_cast<int32_t>(x);
+}
+
+INGOT_INLINE int32_t BitsOf(float x) { return __builtin_bit_cast(int32_t, x); }
+INGOT_INLINE int64_t BitsOf(double x) { return __builtin_bit_cast(int64_t, x); }
+INGOT_INLINE float FloatOfBits(int32_t bits) {
+  return __builtin_bit_cast(float, bits);
+}
+INGOT_INLINE double FloatOfBits(int64_t bits) {
+  return __builtin_bit_cast(double, bits);
+}
+
+using ingot_rt::DecodeBF16;
+using ingot_rt::DecodeF16;
+using ingot_rt::EncodeBF16;
+using ingot_rt::EncodeF16;
 
 } // namespace ingot_rt::INGOT_ISA
 

@@ -230,12 +230,10 @@ INGOT_INLINE bool ReduceAnd(Mask m) { return hn::AllTrue(FloatTag(), m.raw); }
 INGOT_INLINE bool ReduceOr(Mask m) { return !hn::AllFalse(FloatTag(), m.raw); }
 INGOT_INLINE float ReduceAdd(VF v) { return hn::ReduceSum(FloatTag(), v.raw); }
 INGOT_INLINE float ReduceMin(VF v) {
-  return ReduceAnd(Eq(v, v)) ? hn::ReduceMin(FloatTag(), v.raw)
-                             : __builtin_nanf("");
+  return ReduceAnd(Eq(v, v)) ? hn::ReduceMin(FloatTag(), v.raw) : kNan;
 }
 INGOT_INLINE float ReduceMax(VF v) {
-  return ReduceAnd(Eq(v, v)) ? hn::ReduceMax(FloatTag(), v.raw)
-                             : __builtin_nanf("");
+  return ReduceAnd(Eq(v, v)) ? hn::ReduceMax(FloatTag(), v.raw) : kNan;
 }
 INGOT_INLINE int32_t ReduceAdd(VI v) { return hn::ReduceSum(IntTag(), v.raw); }
 INGOT_INLINE int32_t ReduceMin(VI v) { return hn::ReduceMin(IntTag(), v.raw); }
@@ -244,6 +242,10 @@ INGOT_INLINE int32_t ReduceMax(VI v) { return hn::ReduceMax(IntTag(), v.raw); }
 // The even lanes of `low`, then those of `high`.
 INGOT_INLINE VF EvenLanes(VF low, VF high) {
   return {hn::ConcatEven(FloatTag(), high.raw, low.raw)};
+}
+
+INGOT_INLINE VF OddLanes(VF low, VF high) {
+  return {hn::ConcatOdd(FloatTag(), high.raw, low.raw)};
 }
 
 // Alternate lanes of `a` and `b`, from their lower or their upper halves.
@@ -269,25 +271,6 @@ INGOT_INLINE auto MultiplyLanes(V v) {
 
 INGOT_INLINE float ReduceMul(VF v) { return detail::MultiplyLanes(v); }
 INGOT_INLINE int32_t ReduceMul(VI v) { return detail::MultiplyLanes(v); }
-
-#ifdef __AVX512VNNI__
-constexpr bool kHasDotQuads = true;
-#else
-constexpr bool kHasDotQuads = false;
-#endif
-
-// Adds to each lane the products of its four unsigned bytes in `a` and its four
-// signed bytes in `b`, exactly.
-INGOT_INLINE VI DotQuads(VI a, VI b, VI sum) {
-#ifdef __AVX512VNNI__
-  // Highway uses this only along with extensions that Cascade Lake lacks.
-  return {{_mm512_dpbusd_epi32(sum.raw.raw, a.raw.raw, b.raw.raw)}};
-#else
-  return {hn::SumOfMulQuadAccumulate(
-      IntTag(), hn::BitCast(hn::Repartition<uint8_t, IntTag>(), a.raw),
-      hn::BitCast(hn::Repartition<int8_t, IntTag>(), b.raw), sum.raw)};
-#endif
-}
 
 } // namespace ingot_rt::INGOT_ISA
 

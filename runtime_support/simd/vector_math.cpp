@@ -1,13 +1,10 @@
 #include "simd/vector_math.h"
 
 #include "simd/convert.h"
-#include "simd/memory.h"
 
 namespace ingot_rt::INGOT_ISA {
 namespace {
 
-constexpr float kInfinity = __builtin_inff();
-constexpr float kNan = __builtin_nanf("");
 constexpr float kLn2 = 0.69314718f;
 
 // `others`, with the lanes of `which` replaced by a scalar function's results.
@@ -20,7 +17,7 @@ VF EachLane(Mask which, VF others, VF x, VF y, Function function) {
   Store(y, ys);
   Store(others, results);
   for (uint32_t bits = MaskBits(which); bits; bits &= bits - 1) {
-    const int lane = __builtin_ctz(bits);
+    const int lane = LowestBit(bits);
     results[lane] = function(xs[lane], ys[lane]);
   }
   return Load(results);
@@ -100,14 +97,14 @@ VF Sin(VF x) {
   const VF half_turns = Round(Mul(x, Splat(0.31830989f)));
   const VF sine = ReducedSine(x, half_turns, ToInt(half_turns));
   return EachLane(NeedsFullReduction(x), Select(Eq(x, Splat(0.0f)), x, sine), x,
-                  [](float a) { return __builtin_sinf(a); });
+                  [](float a) { return INGOT_C(sinf)(a); });
 }
 
 VF Cos(VF x) {
   const VF whole = Floor(Mul(x, Splat(0.31830989f)));
   const VF cosine = ReducedSine(x, Add(whole, Splat(0.5f)), Not(ToInt(whole)));
   return EachLane(NeedsFullReduction(x), cosine, x,
-                  [](float a) { return __builtin_cosf(a); });
+                  [](float a) { return INGOT_C(cosf)(a); });
 }
 
 VF Sinh(VF x) {

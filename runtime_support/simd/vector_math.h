@@ -45,12 +45,14 @@ INGOT_INLINE VF AddToExponent(VF x, VF rounded) {
 
 // x * 2^n for an integer n within 250 of zero, and x near 1.
 INGOT_INLINE VF Scale(VF x, VF n) {
-  if constexpr (kIsAvx512)
-    return {hn::MulByFloorPow2(x.raw, n.raw)};
+#if defined(__AVX512VL__) && INGOT_HOSTED
+  return {hn::MulByFloorPow2(x.raw, n.raw)};
+#else
   const VF half = MulAdd(n, Splat(0.5f), Splat(kRounder));
   const VF rest = Add(Sub(n, Sub(half, Splat(kRounder))), Splat(kRounder));
   return Mul(Mul(x, AddToExponent(Splat(1.0f), half)),
              AddToExponent(Splat(1.0f), rest));
+#endif
 }
 
 // e^x = 2^n * (1 + fraction)
@@ -82,9 +84,11 @@ INGOT_INLINE VF ModerateExp2(VF x) {
   const VF n = Sub(rounded, Splat(kRounder));
   const VF mantissa = Polynomial(Sub(x, n), 1.0f, 0.693147f, 0.24022247f,
                                  0.055507112f, 0.009671296f, 0.0013269422f);
-  if constexpr (kIsAvx512)
-    return Scale(mantissa, n);
+#if defined(__AVX512VL__) && INGOT_HOSTED
+  return Scale(mantissa, n);
+#else
   return Mul(mantissa, AddToExponent(Splat(1.0f), rounded));
+#endif
 }
 
 } // namespace detail
@@ -173,12 +177,12 @@ inline float Cosh(float x) { return FirstLane(Cosh(Splat(x))); }
 inline float Asinh(float x) { return FirstLane(Asinh(Splat(x))); }
 inline float Acosh(float x) { return FirstLane(Acosh(Splat(x))); }
 inline float Atanh(float x) { return FirstLane(Atanh(Splat(x))); }
-inline float Tan(float x) { return __builtin_tanf(x); }
-inline float Asin(float x) { return __builtin_asinf(x); }
-inline float Acos(float x) { return __builtin_acosf(x); }
-inline float Atan(float x) { return __builtin_atanf(x); }
-inline float Pow(float x, float y) { return __builtin_powf(x, y); }
-inline float Fmod(float x, float y) { return __builtin_fmodf(x, y); }
+inline float Tan(float x) { return INGOT_C(tanf)(x); }
+inline float Asin(float x) { return INGOT_C(asinf)(x); }
+inline float Acos(float x) { return INGOT_C(acosf)(x); }
+inline float Atan(float x) { return INGOT_C(atanf)(x); }
+inline float Pow(float x, float y) { return INGOT_C(powf)(x, y); }
+inline float Fmod(float x, float y) { return INGOT_C(fmodf)(x, y); }
 
 } // namespace ingot_rt::INGOT_ISA
 

@@ -40,7 +40,7 @@ def test_attention():
     attend(c.input(2, 4, 12), *projection[1:], ends_and_starts)
 
     quantized = c.input("N", "S", 12, dtype=np.uint8)
-    weights = c.values(12, 48, dtype=np.int8)
+    weights = c.weights(12, 48, dtype=np.int8)
     operands = quantized, weights, c.values(48), c.scales() / 4
     op = CONTRIB + "QAttention"
     c.node(op, *operands, c.scales() / 4, num_heads=2, atol=1e-4)

@@ -40,7 +40,7 @@ def test_products():
     y, bias = parameters(c, np.uint8, gain=20), c.values(9)
     rows, sums = c.input("S", 20, dtype=np.uint8), c.values(9, dtype=np.int16)
     for dtype, shape in ((np.uint8, ()), (np.int8, (9,))):
-        b = c.values(20, 9, dtype=dtype)
+        b = c.weights(20, 9, dtype=dtype)
         b_scale, b_zero = parameters(c, dtype, *shape)
         both = a_scale, a_zero, b, b_scale, b_zero
         c.node("MatMulInteger", a, b, a_zero, b_zero)

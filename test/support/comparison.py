@@ -1,5 +1,7 @@
 """Builds one model out of many nodes, and compares Ingot with another engine on it."""
 
+import json
+
 import ingot
 import numpy as np
 import onnxruntime
@@ -27,6 +29,11 @@ class Comparison:
                 limits.min, limits.max, shape, dtype, endpoint=True
             )
         return np.asarray(self.random.standard_normal(shape), dtype)
+
+    def weights(self, *shape, dtype):
+        """With more than 7 bits, onnxruntime saturates on processors without VNNI."""
+        values = self.values(*shape, dtype=dtype)
+        return values // 2 if dtype == np.int8 else values
 
     def scales(self, *shape):
         return np.asarray(self.random.uniform(0.01, 0.03, shape), np.float32)
@@ -92,8 +99,8 @@ class Comparison:
         opsets = [helper.make_opsetid(*entry) for entry in self.opsets.items()]
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
-    def compile(self):
-        return ingot.compile(self.model(), cpu="native")
+    def compile(self, **options):
+        return ingot.compile(self.model(), cpu="native", **options)
 
     def feed(self, **dims):
         return {name: make(dims) for name, make in self.makers.items()}
@@ -104,9 +111,22 @@ class Comparison:
             onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         )
         options.intra_op_num_threads = 1
-        # Without this, its 8-bit products saturate on processors that lack VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         return onnxruntime.InferenceSession(self.model().SerializeToString(), options)
+
+    def save_case(self, folder, **dims):
+        """Writes the layout of ONNX's backend tests, and gives the data set."""
+        data_set = folder / "test_data_set_0"
+        data_set.mkdir(parents=True)
+        (folder / "model.onnx").write_bytes(self.model().SerializeToString())
+        tolerances = {"rtol": 1e-4, "atol": max(self.tolerances.values())}
+        (folder / "data.json").write_text(json.dumps(tolerances))
+        feed = self.feed(**dims)
+        tensors = {"input": feed.values(), "output": self.onnxruntime().run(None, feed)}
+        for kind, arrays in tensors.items():
+            for i, array in enumerate(arrays):
+                data = numpy_helper.from_array(array).SerializeToString()
+                (data_set / f"{kind}_{i}.pb").write_bytes(data)
+        return data_set
 
     def check(self, *sizes, reference=False):
         """Runs at each of `sizes`, against onnxruntime or else ONNX's reference."""

@@ -5,11 +5,14 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from collections.abc import Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+import narrow
 import report
+from accuracy import accuracy_table
 from cache import HERE, BenchmarkError, Cache, note
 from measure import PEERS, Settings, measure, measure_start
 from rows import Row, every_case, table_rows
@@ -37,6 +40,13 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--isa", choices=("best", "avx2"), default="best", help="a cap, on Ingot alone")
     add("--start-up", action="store_true", help="time process start to first result")
+    add("--quantized", action="store_true", help="time the quantised models")
+    add(
+        "--modes",
+        action="store_true",
+        help="time --weights-type, --precision and float16",
+    )
+    add("--accuracy", action="store_true", help="compare their answers with float32's")
     add("--cache", type=Path, default=home / "ingot/benchmark", metavar="DIR")
     add(
         "--cases",
@@ -62,6 +72,15 @@ def select(rows: list[Row], patterns: list[str]) -> list[Row]:
             names = " ".join(row.name for row in rows)
             raise BenchmarkError(f"no row matches {pattern}; the rows are: {names}")
     return [row for row in rows if any(matches(row, p) for p in patterns)]
+
+
+def show(lines: Iterable[str]) -> str:
+    """Prints each line as it comes, and gives them all."""
+    shown = []
+    for line in lines:
+        print(line, flush=True)
+        shown.append(line)
+    return "\n".join(shown)
 
 
 def compare_starts(cache: Cache, rows: list[Row], settings: Settings) -> str:
@@ -112,7 +131,25 @@ def main() -> int:
     )
     cache = Cache(options.cache, options.export_python)
     rows = (every_case if options.every_case else table_rows)(options.cases)
-    if options.start_up:
+    if options.accuracy:
+        name, table, complete = "accuracy", show(accuracy_table(cache)), True
+    elif options.quantized or options.modes:
+        if options.modes:
+            name, lines = (
+                "modes",
+                narrow.mode_table(
+                    cache, select(narrow.mode_rows(), options.rows), settings
+                ),
+            )
+        else:
+            rows = rows if options.every_case else narrow.quantized_rows(options.cases)
+            name, lines = (
+                "quantised",
+                narrow.quantized_table(cache, select(rows, options.rows), settings),
+            )
+        footer = f"{report.processor_name()}, {report.thread_count(settings.threads)}."
+        table, complete = f"{show(lines)}\n\n{footer}", True
+    elif options.start_up:
         rows = select(rows, options.rows or ["minilm:1x16"])
         name, table, complete = "start-up", compare_starts(cache, rows, settings), True
     else:

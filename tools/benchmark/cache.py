@@ -10,6 +10,9 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 
+# What quantize.py makes of a model.
+FORMS = ("int8", "qdq", "int4", "f16")
+
 
 class BenchmarkError(Exception):
     """A failure whose message is all that the user needs."""
@@ -66,20 +69,24 @@ class Cache:
     def model(self, name: str, script: Path = HERE / "export.py") -> Path:
         path = self.folder / f"{name}.onnx"
         if not path.exists():
+            source, _, form = name.rpartition("_")
+            if form in FORMS:
+                self.model(source)
+                script = HERE / "quantize.py"
             python = self.export_python or self.environment("export") / "bin/python"
             note(f"exporting {path}")
             run(python, script, self.folder, name)
         return path
 
-    def library(self, name: str, model: Path) -> Path:
-        """The model compiled with Ingot's defaults."""
+    def library(self, name: str, model: Path, *options: str) -> Path:
+        """The model compiled with Ingot's defaults, but for `options`."""
         compiler = shutil.which("ingot")
         if compiler is None:
             raise BenchmarkError("ingot is missing; use ./dev exec")
-        path = self.subfolder("libraries") / f"lib{name}.so"
+        path = self.subfolder("libraries") / f"lib{name}{''.join(options)}.so"
         if is_stale(path, model, Path(compiler)):
             note(f"compiling {model}")
-            run(compiler, "compile", model, "-o", path)
+            run(compiler, "compile", model, "-o", path, "--name=model", *options)
         return path
 
     def program(self, name: str, sources: list[str], *flags: str | Path) -> Path:

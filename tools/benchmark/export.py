@@ -114,10 +114,10 @@ def mobilenet_v2(path: Path) -> None:
     export_classifier(model, path)
 
 
-def distilgpt2(path: Path) -> None:
+def export_decoder(model: Any, path: Path) -> None:
     """One step of decoding, which takes and returns the keys and values."""
-    model = transformers.AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")
     config = model.config
+    heads = config.num_attention_heads
 
     def step(
         ids: torch.Tensor,
@@ -147,12 +147,29 @@ def distilgpt2(path: Path) -> None:
         "position_ids": (ids.cumsum(1) + 4, tokens),
     }
     outputs = {"logits": tokens}
-    for layer in range(config.n_layer):
+    for layer in range(config.num_hidden_layers):
         for kind in ("key", "value"):
-            past = torch.randn(2, config.n_head, 5, config.n_embd // config.n_head)
+            past = torch.randn(2, heads, 5, config.hidden_size // heads)
             inputs[f"past.{layer}.{kind}"] = (past, {0: "batch", 2: "past"})
             outputs[f"present.{layer}.{kind}"] = {0: "batch", 2: "total"}
     export(Adapter(model, step), inputs, outputs, path)
+
+
+def distilgpt2(path: Path) -> None:
+    name = "distilbert/distilgpt2"
+    export_decoder(transformers.AutoModelForCausalLM.from_pretrained(name), path)
+
+
+def llama(path: Path) -> None:
+    """With 110 million random weights, besides its table of tokens."""
+    config = transformers.LlamaConfig(
+        vocab_size=32000,
+        hidden_size=768,
+        intermediate_size=5120,
+        num_hidden_layers=6,
+        num_attention_heads=12,
+    )
+    export_decoder(transformers.LlamaForCausalLM(config), path)
 
 
 EXPORTERS = {
@@ -166,6 +183,7 @@ EXPORTERS = {
         swin_t,
         mobilenet_v2,
         distilgpt2,
+        llama,
     )
 }
 

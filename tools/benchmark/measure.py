@@ -76,7 +76,7 @@ class Workload:
     def __init__(self, cache: Cache, row: Row) -> None:
         self.cache = cache
         self.model = (row.path or cache.model(row.model)).resolve()
-        self.library = cache.library(row.model, self.model)
+        self.library = cache.library(row.model, self.model, *row.options)
         self.folder = cache.subfolder(f"runs/{row.model}-{row.shape}")
         graph = onnx.load(str(self.model), load_external_data=False).graph
         self.output_types = [
@@ -180,6 +180,16 @@ def start_peer(work: Workload, engine: str, settings: Settings) -> Caller | None
     return callers[0] if callers else None
 
 
+def time_in_turns(callers: dict[str, Caller], settings: Settings) -> dict[str, Timing]:
+    timings = {name: Timing(c.version, c.variant, []) for name, c in callers.items()}
+    order = list(callers)
+    for _ in range(settings.rounds):
+        for name in order:
+            timings[name].rounds.append(callers[name].seconds_per_run(settings.seconds))
+        order.append(order.pop(0))
+    return timings
+
+
 def measure(cache: Cache, row: Row, settings: Settings) -> Result:
     work = Workload(cache, row)
     with ExitStack() as stack:
@@ -201,12 +211,7 @@ def measure(cache: Cache, row: Row, settings: Settings) -> Result:
         if len(callers) == 1:
             raise BenchmarkError(f"{row.name}: no peer runs this model")
 
-        timings = {c.engine: Timing(c.version, c.variant, []) for c in callers}
-        for _ in range(settings.rounds):
-            for caller in callers:
-                seconds = caller.seconds_per_run(settings.seconds)
-                timings[caller.engine].rounds.append(seconds)
-            callers.append(callers.pop(0))
+        timings = time_in_turns({c.engine: c for c in callers}, settings)
         in_mean = row.path is None
         return Result(row.model, row.shape, row.target, in_mean, ingot.flops(), timings)
 

@@ -19,19 +19,20 @@ Inputs = dict[str, NDArray[Any]]
 class Row:
     model: str
     shape: str
-    inputs: Callable[[], Inputs]
+    inputs: Callable[..., Inputs]
     target: float
     # The file of a small case; None for a model that export.py makes.
     path: Path | None = None
+    options: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
         return f"{self.model}:{self.shape}"
 
 
-def tokens(batch: int, length: int) -> Inputs:
+def tokens(batch: int, length: int, seed: int = 0) -> Inputs:
     """In a batch, sentences are padded to twice their length at most."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     lengths = random.integers(length // 2, length, (batch, 1), endpoint=True)
     lengths[0] = length
     mask = (np.arange(length) < lengths).astype(np.int64)
@@ -39,13 +40,13 @@ def tokens(batch: int, length: int) -> Inputs:
     return {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0}
 
 
-def image() -> Inputs:
-    random = np.random.default_rng(0)
+def image(seed: int = 0) -> Inputs:
+    random = np.random.default_rng(seed)
     return {"pixel_values": random.standard_normal((1, 3, 224, 224), np.float32)}
 
 
-def decoding_step(past: int) -> Inputs:
-    random = np.random.default_rng(0)
+def decoding_step(past: int, seed: int = 0) -> Inputs:
+    random = np.random.default_rng(seed)
     inputs: Inputs = {
         "input_ids": np.array([[464]]),
         "attention_mask": np.ones((1, past + 1), np.int64),

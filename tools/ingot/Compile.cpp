@@ -114,6 +114,11 @@ void ingot::addCompileCommand(CLI::App &app, Action &action) {
                   "The target's headers and libraries")
       ->option_text("DIR");
   command
+      .add_option("--max-ram", options.maxRam,
+                  "Fail if the workspace can exceed this, such as 64K")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
+      ->option_text("BYTES");
+  command
       .add_option("--depfile", options.emit.depfile,
                   "List the files that were read, for Make or Ninja")
       ->option_text("FILE");

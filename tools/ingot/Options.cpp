@@ -77,6 +77,8 @@ void ingot::addImportOptions(CLI::App &command, ImportOptions &options) {
       .add_option("--loop-over", options.loopOver,
                   "Run once per slice of a dimension that the model fixes")
       ->option_text("NAME");
+  command.add_flag("--quantized-io", options.quantizedIo,
+                   "Pass the integers at a quantised model's edges");
   addRepeatedOption(
       command, "--functions", "FILE",
       "Take operators from this ONNX file's functions",
@@ -97,6 +99,16 @@ void ingot::addCompileOptions(CLI::App &command, CompileOptions &options) {
       .add_option("--cpu", options.cpu,
                   "Build for this processor alone: native, x86-64-v3, ...")
       ->option_text("NAME");
+  command
+      .add_option("--precision", options.precision,
+                  "Of products: f32 (the default) or bf16")
+      ->check(CLI::IsMember({"f32", "bf16"}))
+      ->option_text("TYPE");
+  command
+      .add_option("--weights-type", options.weightsType,
+                  "Shrink large float weights to f16 or int8")
+      ->check(CLI::IsMember({"f16", "int8"}))
+      ->option_text("TYPE");
   command.add_flag("--werror", options.warningsAreErrors,
                    "Treat warnings about the model as errors");
   // For tests, and so left out of the help.

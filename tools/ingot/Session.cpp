@@ -14,9 +14,11 @@ namespace fs = llvm::sys::fs;
 
 static const std::map<std::string, int32_t> isaNumbers = {
     {"baseline", INGOT_ISA_BASELINE},
+    {"neon_dot", INGOT_ISA_NEON_DOT},
     {"avx2", INGOT_ISA_AVX2},
     {"avx512", INGOT_ISA_AVX512},
-    {"avx512_vnni", INGOT_ISA_AVX512_VNNI}};
+    {"avx512_vnni", INGOT_ISA_AVX512_VNNI},
+    {"avx512_bf16", INGOT_ISA_AVX512_BF16}};
 
 void ingot::addSessionOptions(CLI::App &command, SessionOptions &options) {
   command
@@ -28,7 +30,7 @@ void ingot::addSessionOptions(CLI::App &command, SessionOptions &options) {
       ->option_text("N");
   command
       .add_option("--isa", options.isa,
-                  "Use no more than baseline, avx2, avx512 or avx512_vnni")
+                  "Use no more than this instruction set, such as avx2")
       ->check(CLI::IsMember(isaNumbers))
       ->option_text("NAME");
   command.add_flag("--flush-denormals", options.flushDenormals,
@@ -101,11 +103,19 @@ static std::string chooseCpu(const SessionOptions &options) {
   if (!options.compile.cpu.empty())
     return options.compile.cpu;
   Expected<Target> host = getTarget("", "native");
-  std::string best = host ? host->instructionSets.front().name : "baseline";
-  llvm::consumeError(host.takeError());
+  if (!host) {
+    llvm::consumeError(host.takeError());
+    return "native";
+  }
+  host->addExtensions(true, true);
+  std::string best = host->instructionSets.front().name;
   if (options.isa.empty() || isaNumbers.at(options.isa) >= isaNumbers.at(best))
     return "native";
-  return options.isa == "avx2" ? "x86-64-v3" : "x86-64";
+  // A library for all processors obeys any cap.
+  return !host->triple.isX86() || options.isa == "avx512_vnni" ? ""
+         : options.isa == "avx512"                             ? "x86-64-v4"
+         : options.isa == "avx2"                               ? "x86-64-v3"
+                                                               : "x86-64";
 }
 
 Expected<std::unique_ptr<Session>>

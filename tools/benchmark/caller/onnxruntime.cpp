@@ -1,8 +1,10 @@
 // The variants:
 //   dynamic   every graph optimisation, on the model as it is
 //   static    the same, with the named dimensions fixed
-//   save      as dynamic, and writes optimized.onnx in the current folder
-//   saved     the quickest start: that file, with no optimising or prepacking
+//   exact-dynamic, exact-static   those, with 8-bit products that never
+//   saturate save      as dynamic, and writes optimized.onnx in the current
+//   folder saved     the quickest start: that file, with no optimising or
+//   prepacking
 
 #include "engine.h"
 
@@ -18,7 +20,9 @@ public:
     options.SetInterOpNumThreads(1);
     options.SetGraphOptimizationLevel(ORT_ENABLE_ALL);
     const char *path = request.model.c_str();
-    if (request.variant == "static") {
+    if (request.variant.rfind("exact-", 0) == 0)
+      options.AddConfigEntry("session.x64quantprecision", "1");
+    if (request.variant.find("static") != std::string::npos) {
       for (const auto &[name, size] : request.dims)
         Ort::ThrowOnError(Ort::GetApi().AddFreeDimensionOverrideByName(
             options, name.c_str(), size));

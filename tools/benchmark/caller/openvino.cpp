@@ -1,5 +1,5 @@
 // The variant is `dynamic`, or `static` to compile for the inputs' shapes
-// alone.
+// alone. After `bf16-`, either computes in bfloat16.
 
 #include "engine.h"
 
@@ -11,7 +11,7 @@ class OpenVino : public Engine {
 public:
   explicit OpenVino(const Request &request) {
     const std::shared_ptr<ov::Model> model = core.read_model(request.model);
-    if (request.variant == "static") {
+    if (request.variant.find("static") != std::string::npos) {
       std::map<std::string, ov::PartialShape> shapes;
       for (const Input &input : request.inputs)
         shapes.emplace(input.name, input.shape);
@@ -19,7 +19,10 @@ public:
     }
     // Left alone, it computes in bfloat16 where the processor can.
     compiled = core.compile_model(
-        model, "CPU", ov::hint::inference_precision(ov::element::f32),
+        model, "CPU",
+        ov::hint::inference_precision(request.variant.rfind("bf16-", 0) == 0
+                                          ? ov::element::bf16
+                                          : ov::element::f32),
         ov::hint::performance_mode(ov::hint::PerformanceMode::LATENCY),
         ov::inference_num_threads(request.threads));
     inference = compiled.create_infer_request();

@@ -94,6 +94,11 @@ private:
     out.attributeObject("workspace_bytes", [&] { add(report.workspace); });
     out.attributeObject("flops", [&] { add(report.flops); });
     out.attribute("allocates", report.allocates);
+    out.attributeArray("without_integer_kernel", [&] {
+      for (const std::string &node : llvm::concat<const std::string>(
+               report.floatProducts, report.loopProducts))
+        out.value(toText(node));
+    });
   }
 
   void add(const DimField &dim) {

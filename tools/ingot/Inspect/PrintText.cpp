@@ -139,6 +139,13 @@ static void printCosts(raw_ostream &os, const Report &report) {
   if (report.allocates)
     rows.push_back({"allocator", "needed for sizes that depend on values"});
   printSection(os, "Cost of a run", rows);
+
+  rows.clear();
+  for (const std::string &node : report.floatProducts)
+    rows.push_back({node, "runs in float32"});
+  for (const std::string &node : report.loopProducts)
+    rows.push_back({node, "runs as a loop over int32"});
+  printSection(os, "Quantised, but without an 8-bit kernel", rows);
 }
 
 void ingot::printText(raw_ostream &out, const Report &report,

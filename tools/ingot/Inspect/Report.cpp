@@ -2,9 +2,11 @@
 
 #include "tools/ingot/Inspect/Report.h"
 
+#include "compiler/Builder/Quantized.h"
 #include "compiler/Driver/Load.h"
 #include "compiler/Driver/Pipeline.h"
 #include "compiler/Schedule/Workspace.h"
+#include "dialects/Kernel/KernelOps.h"
 
 using namespace ingot;
 
@@ -56,6 +58,16 @@ static void addCosts(ModuleOp module, const Facts &facts, Report &report) {
   }
 }
 
+static void listSlowProducts(ModuleOp module, Report &report) {
+  module.walk([&](Operation *op) {
+    if (isa<graph::ConvOp, graph::MatMulOp>(op) && !isIntegerProduct(op) &&
+        matchDequantized(op->getOperand(0)))
+      (isFloat(graph::getDType(op->getResult(0))) ? report.floatProducts
+                                                  : report.loopProducts)
+          .push_back(kernel::describeNodes(op->getLoc()));
+  });
+}
+
 Report ingot::makeReport(StringRef path, const ImportOptions &options,
                          MLIRContext &context) {
   ImportedModel model = loadModel(path, options, context);
@@ -75,8 +87,10 @@ Report ingot::makeReport(StringRef path, const ImportOptions &options,
 
   // Formulas must hold for empty inputs too, so they may not use `validity`.
   Facts facts = getEntryFacts(getEntryBlock(*model.module));
-  if (failed(runStage(*model.module, Stage::Optimize)) ||
-      failed(runStage(*model.module, Stage::Schedule)))
+  if (failed(runStage(*model.module, Stage::Optimize)))
+    return report;
+  listSlowProducts(*model.module, report);
+  if (failed(runStage(*model.module, Stage::Schedule)))
     return report;
   addCosts(*model.module, facts, report);
   report.isComplete = true;

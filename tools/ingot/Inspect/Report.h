@@ -40,6 +40,8 @@ struct Report {
   Cost workspace, flops;
   /// Whether a run may need the context's allocator.
   bool allocates = false;
+  /// The nodes of quantised products that no integer kernel takes.
+  std::vector<std::string> floatProducts, loopProducts;
 };
 
 /// Errors in the model go to the context as diagnostics.

@@ -20,7 +20,14 @@ TENSOR, SEQUENCE, NONE = 0, 1, 2
 VALUE_ALLOCATE = 1
 PORT_OPTIONAL, PORT_VALUE = 1, 2
 FLUSH_DENORMALS = 1
-ISAS = {"baseline": 10, "avx2": 20, "avx512": 30, "avx512_vnni": 40}
+ISAS = {
+    "baseline": 10,
+    "neon_dot": 15,
+    "avx2": 20,
+    "avx512": 30,
+    "avx512_vnni": 40,
+    "avx512_bf16": 50,
+}
 
 
 class Value(Structure):

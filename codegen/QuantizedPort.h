@@ -1,0 +1,22 @@
+//===- QuantizedPort.h - What `--quantized-io` leaves to the caller -*- C++
+//-*-===//
+
+#ifndef INGOT_CODEGEN_QUANTIZEDPORT_H
+#define INGOT_CODEGEN_QUANTIZEDPORT_H
+
+#include <cstddef>
+#include <cstdint>
+
+namespace ingot {
+
+/// An input or an output whose elements stand for `(element - zero) * scale`.
+struct QuantizedPort {
+  bool isInput;
+  size_t index;
+  float scale;
+  int64_t zero;
+};
+
+} // namespace ingot
+
+#endif // INGOT_CODEGEN_QUANTIZEDPORT_H

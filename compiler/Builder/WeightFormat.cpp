@@ -1,0 +1,55 @@
+//===- WeightFormat.cpp - Weights that are stored narrower than float32 ---===//
+
+#include "compiler/Builder/WeightFormat.h"
+
+using namespace ingot;
+using namespace ingot::graph;
+
+constexpr StringLiteral attributeName = "stored_as";
+constexpr StringLiteral kindNames[] = {"f16", "bf16", "blocks", "pairs"};
+
+std::optional<WeightFormat> ingot::getWeightFormat(ConstantOp constant) {
+  auto entries = constant->getAttrOfType<DictionaryAttr>(attributeName);
+  auto name = entries ? entries.getAs<StringAttr>("kind") : nullptr;
+  if (!name || !llvm::is_contained(kindNames, name.getValue()))
+    return std::nullopt;
+  auto getInteger = [&](StringRef key) {
+    auto value = entries.getAs<IntegerAttr>(key);
+    return value ? value.getInt() : 0;
+  };
+  return WeightFormat{static_cast<WeightFormat::Kind>(
+                          llvm::find(kindNames, name.getValue()) - kindNames),
+                      getInteger("bits"),
+                      getInteger("block_rows"),
+                      entries.getAs<StringAttr>("values"),
+                      entries.getAs<StringAttr>("scales"),
+                      entries.getAs<StringAttr>("zeros")};
+}
+
+void ingot::setWeightFormat(ConstantOp constant, const WeightFormat &format) {
+  Builder b(constant.getContext());
+  NamedAttrList entries;
+  entries.set("kind",
+              b.getStringAttr(kindNames[static_cast<int>(format.kind)]));
+  if (format.kind == WeightFormat::Kind::Blocks) {
+    entries.set("bits", b.getI64IntegerAttr(format.bits));
+    entries.set("block_rows", b.getI64IntegerAttr(format.blockRows));
+  }
+  if (format.values) {
+    entries.set("values", format.values);
+    entries.set("scales", format.scales);
+    entries.set("zeros", format.zeros);
+  }
+  constant->setAttr(attributeName, entries.getDictionary(b.getContext()));
+}
+
+bool ingot::suitsWeightFormats(Operation *op) {
+  constexpr int64_t fewestWeights = 1024;
+  if (!isa<ConvOp, MatMulOp>(op) || getDType(op->getResult(0)) != DType::F32)
+    return false;
+  graph::TensorType weights = getTensorType(op->getOperand(1));
+  auto conv = dyn_cast<ConvOp>(op);
+  return weights.getCount().getConstant().value_or(0) >= fewestWeights &&
+         (conv ? conv.getGroups() == 1 && conv.getStrides().size() <= 2
+               : weights.getRank() == 2);
+}

@@ -1,0 +1,40 @@
+//===- WeightFormat.h - Weights that are stored narrower than float32 -*- C++
+//-*-===//
+
+#ifndef INGOT_COMPILER_BUILDER_WEIGHTFORMAT_H
+#define INGOT_COMPILER_BUILDER_WEIGHTFORMAT_H
+
+#include "dialects/Graph/GraphOps.h"
+
+namespace ingot {
+
+/// A note on a float32 constant that is the weights of a product or a
+/// convolution. The constant keeps its elements, so whatever ignores the note
+/// is still right.
+struct WeightFormat {
+  enum class Kind : uint8_t {
+    F16,
+    BF16,
+    /// Integers with a scale and a zero point for each block of a column.
+    Blocks,
+    /// bfloat16, for products that round their other operand too.
+    Pairs
+  };
+
+  Kind kind = Kind::F16;
+  int64_t bits = 16, blockRows = 0;
+  /// The names of the blobs that `PackBlocks` takes. Null if the constant is
+  /// yet to be quantised.
+  StringAttr values = nullptr, scales = nullptr, zeros = nullptr;
+};
+
+std::optional<WeightFormat> getWeightFormat(graph::ConstantOp constant);
+void setWeightFormat(graph::ConstantOp constant, const WeightFormat &format);
+
+/// Whether `op` is a float32 product or convolution that has kernels for these
+/// formats, with enough weights to be worth their code.
+bool suitsWeightFormats(Operation *op);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_BUILDER_WEIGHTFORMAT_H

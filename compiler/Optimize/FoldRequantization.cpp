@@ -1,0 +1,165 @@
+//===- FoldRequantization.cpp - From one quantised tensor straight to the next
+//===//
+//
+// Between an integer product and its quantised result, all scales, the bias and
+// a clamping activation become one multiplication and one addition. What only
+// moves or picks elements works on their 8 bits. On bare metal all that is
+// linear becomes fixed-point arithmetic.
+//
+//===----------------------------------------------------------------------===//
+
+#include "codegen/BareMetal.h"
+#include "compiler/Optimize/Linear.h"
+#include "compiler/Optimize/Match.h"
+#include "compiler/Optimize/Passes.h"
+#include "compiler/Optimize/Rewriter.h"
+
+namespace ingot {
+#define GEN_PASS_DEF_FOLDREQUANTIZATION
+#include "compiler/Optimize/Passes.h.inc"
+} // namespace ingot
+
+using namespace ingot;
+using namespace ingot::graph;
+
+namespace {
+
+/// `cast(clamp(round(x) + zero, lowest, highest))`.
+struct Quantizer {
+  DType type;
+  double zero, lowest, highest;
+};
+
+} // namespace
+
+static Expr buildColumns(Rewriter &b, DType type, const Columns &columns) {
+  auto numbers = llvm::map_to_vector(
+      columns, [&](double x) { return Number::ofReal(type, x); });
+  return numbers.size() == 1 ? b.splat(numbers[0])
+                             : b.constant(type, std::ssize(numbers), numbers);
+}
+
+static double getLargest(const Columns &columns) {
+  return std::max(-*llvm::min_element(columns), *llvm::max_element(columns));
+}
+
+/// Whether the integers come out as they went in.
+static bool changesNothing(const Linear &x, const Quantizer &to) {
+  const Linear::Term &term = x.terms[0];
+  return x.terms.size() == 1 && term.values.getType() == to.type &&
+         term.factor == Columns{1} && x.offset == Columns{0} &&
+         static_cast<double>(term.zero) == to.zero &&
+         to.highest - to.lowest == 255;
+}
+
+static Expr buildInFloat(Rewriter &b, const Linear &x, const Quantizer &to) {
+  const Linear::Term &term = x.terms[0];
+  Expr y = b.cast(term.getCentered(), DType::F32) *
+           buildColumns(b, DType::F32, term.factor);
+  if (x.offset != Columns{0})
+    y = y + buildColumns(b, DType::F32, x.offset);
+  y = apply(Fn::Round, y);
+  return b.cast(min(max(to.zero == 0 ? y : y + to.zero, to.lowest), to.highest),
+                to.type);
+}
+
+/// Sums 32 x 32 bit products, and keeps their upper bits. Halves round up. Null
+/// if that could be a whole step off, or overflow.
+static Expr buildInFixedPoint(Rewriter &b, const Linear &x,
+                              const Quantizer &to) {
+  double largestFactor = 0, inputs = 1, largest = getLargest(x.offset) + 256;
+  for (const Linear::Term &term : x.terms) {
+    largestFactor = std::max(largestFactor, getLargest(term.factor));
+    inputs += term.bound;
+    largest += term.bound * getLargest(term.factor);
+  }
+  int shift = 32;
+  while (shift > 0 && std::ldexp(largestFactor, shift) > 0x1p31 - 1)
+    --shift;
+  if (std::ldexp(inputs, -shift) > 0.75 || largest > 0x1p30)
+    return {};
+
+  auto toFixed = [&](Columns columns, double addend, DType type) {
+    for (double &value : columns)
+      value = std::round(std::ldexp(value + addend, shift));
+    return b.cast(buildColumns(b, type, columns), DType::I64);
+  };
+  Expr sum = toFixed(x.offset, to.zero + 0.5, DType::I64);
+  for (const Linear::Term &term : x.terms)
+    sum = b.cast(term.getCentered(), DType::I64) *
+              toFixed(term.factor, 0, DType::I32) +
+          sum;
+  Expr y = b.cast(apply(Fn::ShiftRight, sum, b.like(sum, shift)), DType::I32);
+  return b.cast(min(max(y, to.lowest), to.highest), to.type);
+}
+
+static Expr requantize(Rewriter &b, Value real, Quantizer to,
+                       bool isFixedPoint) {
+  std::optional<Linear> x = matchLinear(b, real);
+  if (!x)
+    return {};
+  // Rounding is monotonic, so an activation's limits can come after it.
+  auto limit = [to](double value) {
+    return std::clamp(std::nearbyint(value) + to.zero, to.lowest, to.highest);
+  };
+  to.lowest = limit(x->lower);
+  to.highest = limit(x->upper);
+  if (changesNothing(*x, to))
+    return x->terms[0].values;
+  if (isFixedPoint)
+    return buildInFixedPoint(b, *x, to);
+  return x->terms.size() == 1 && x->terms[0].isProduct ? buildInFloat(b, *x, to)
+                                                       : Expr();
+}
+
+/// Takes `fn` with a constant off `tensor`, and gives that constant.
+static std::optional<double> peel(Rewriter &b, Value &tensor, Fn fn) {
+  ElementwiseOp op = matchFunction(tensor, fn);
+  std::optional<double> constant =
+      op ? getRealSplat(b, op.getInputs()[1]) : std::nullopt;
+  if (constant)
+    tensor = op.getInputs()[0];
+  return constant;
+}
+
+static Value fold(Rewriter &b, Operation *op) {
+  DType type = getDType(op->getResult(0));
+  if (!matchFunction(op->getResult(0), Fn::Cast) ||
+      (type != DType::I8 && type != DType::U8))
+    return nullptr;
+  Value real = op->getOperand(0);
+  std::optional<double> highest = peel(b, real, Fn::Min),
+                        lowest = peel(b, real, Fn::Max);
+  double zero = peel(b, real, Fn::Add).value_or(0),
+         first = isSigned(type) ? -128 : 0;
+  if (lowest != first || highest != first + 255 || zero != std::round(zero) ||
+      std::abs(zero) > 255 || !matchFunction(real, Fn::Round))
+    return nullptr;
+  real = real.getDefiningOp()->getOperand(0);
+  Quantizer to{type, zero, first, first + 255};
+  bool isFixedPoint = isForBareMetal(op);
+
+  Value joined = real;
+  double step = peel(b, joined, Fn::Div).value_or(1);
+  auto concat = joined.getDefiningOp<ConcatOp>();
+  if (!concat)
+    return requantize(b, real, to, isFixedPoint);
+  GraphBuilder::Exprs parts;
+  for (Value part : concat.getInputs())
+    if (!parts.emplace_back(
+            requantize(b, b.wrap(part) / step, to, isFixedPoint)))
+      return nullptr;
+  return b.rebuild(concat, parts);
+}
+
+namespace {
+
+struct FoldRequantizationPass
+    : ingot::impl::FoldRequantizationBase<FoldRequantizationPass> {
+  void runOnOperation() override {
+    if (widensElements(getOperation()))
+      rewriteGraph(getOperation(), Order::Forward, fold);
+  }
+};
+
+} // namespace

@@ -1,0 +1,22 @@
+//===- PackedWeights.h - Constants in the layouts of the tuned kernels -*- C++
+//-*-===//
+
+#ifndef INGOT_COMPILER_SCHEDULE_PACKEDWEIGHTS_H
+#define INGOT_COMPILER_SCHEDULE_PACKEDWEIGHTS_H
+
+#include "compiler/Builder/WeightFormat.h"
+
+namespace ingot {
+
+/// Each takes a constant as a matrix whose columns are its last axis, and only
+/// writes a recipe. The layouts are in `runtime_support`.
+BlobRef packFloats(graph::ConstantOp weights);
+BlobRef packNarrow(graph::ConstantOp weights, const WeightFormat &format);
+BlobRef packIntegers(graph::ConstantOp weights);
+BlobRef packWinograd(graph::ConstantOp weights, int64_t tile);
+/// For bare metal; float32 or int8.
+BlobRef packColumns(graph::ConstantOp weights);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_SCHEDULE_PACKEDWEIGHTS_H

@@ -1,0 +1,14 @@
+#ifndef INGOT_FIRMWARE_KERNELS_SCALAR_INTEGER_DEPTHWISE_H
+#define INGOT_FIRMWARE_KERNELS_SCALAR_INTEGER_DEPTHWISE_H
+
+#include "kernels/operands.h"
+
+namespace ingot_rt::INGOT_ISA {
+
+// The weights are dense, kernel_height x kernel_width x channels.
+void IntegerDepthwise(Env &, ConvShape shape, Activations x, const int8_t *w,
+                      int8_t *scratch, IntegerEpilogue epilogue);
+
+} // namespace ingot_rt::INGOT_ISA
+
+#endif // INGOT_FIRMWARE_KERNELS_SCALAR_INTEGER_DEPTHWISE_H

@@ -1,0 +1,71 @@
+#include "kernels/pair_product.h"
+
+#include "kernels/conv.h"
+#include "kernels/matmul_packed.h"
+#include "kernels/tile.h"
+#include "simd/dot.h"
+
+namespace ingot_rt::INGOT_ISA {
+namespace {
+
+#ifdef __AVX512BF16__
+
+struct PairWeights : OneProductPerStep {
+  static INGOT_INLINE VF Weight(const float *row, int vector, int) {
+    return Load(row + vector * kLanes);
+  }
+  static INGOT_INLINE VF Accumulate(VF x, VF weight, VF sum) {
+    return DotPairs(x, weight, sum);
+  }
+};
+
+#else
+
+struct PairWeights : OneProductPerStep {
+  static constexpr int kProducts = 2;
+  static INGOT_INLINE VF Factor(float pair, int product) {
+    return OfPair(Splat(pair), product);
+  }
+  static INGOT_INLINE VF Weight(const float *row, int vector, int product) {
+    return OfPair(Load(row + vector * kLanes), product);
+  }
+};
+
+#endif
+
+constexpr TileTable kPairTiles{PairWeights()};
+
+void MakePairs(Rows a, int64_t rows, int64_t k, float *out, int64_t stride) {
+  for (; rows > 0; --rows, a.data += a.stride, out += stride) {
+    INGOT_NO_UNROLL
+    for (int64_t i = 0; i < k; i += 2 * kLanes) {
+      const int64_t next = i + kLanes;
+      const VF high =
+          next < k ? LoadFirst(a.data + next, k - next) : Splat(0.0f);
+      Store(RoundToPairs(LoadFirst(a.data + i, k - i), high), out + i / 2);
+    }
+  }
+}
+
+PackedWeights Describe(const float *packed) {
+  PackedWeights weights = packed;
+  weights.tiles = &kPairTiles;
+  weights.make_pairs = MakePairs;
+  return weights;
+}
+
+} // namespace
+
+void MatMulPairs(Env &env, int64_t m, int64_t n, int64_t k, const float *a,
+                 int64_t a_row_stride, const float *packed, int8_t *scratch,
+                 Epilogue epilogue) {
+  MatMulPacked(env, m, n, k, a, a_row_stride, Describe(packed), scratch,
+               epilogue);
+}
+
+void ConvPairs(Env &env, ConvShape shape, const float *x, const float *packed,
+               int8_t *scratch, Epilogue epilogue) {
+  Conv(env, shape, x, Describe(packed), scratch, epilogue);
+}
+
+} // namespace ingot_rt::INGOT_ISA

@@ -1,0 +1,22 @@
+// MatMulPacked and Conv with bfloat16 products and float32 sums. Activations
+// are rounded on every processor, with an instruction for such products or
+// without. PackHalves has packed the weights with a group of 2. Both take
+// ConvScratch.
+
+#ifndef INGOT_KERNELS_PAIR_PRODUCT_H
+#define INGOT_KERNELS_PAIR_PRODUCT_H
+
+#include "kernels/operands.h"
+
+namespace ingot_rt::INGOT_ISA {
+
+void MatMulPairs(Env &env, int64_t m, int64_t n, int64_t k, const float *a,
+                 int64_t a_row_stride, const float *packed, int8_t *scratch,
+                 Epilogue epilogue);
+
+void ConvPairs(Env &env, ConvShape shape, const float *x, const float *packed,
+               int8_t *scratch, Epilogue epilogue);
+
+} // namespace ingot_rt::INGOT_ISA
+
+#endif // INGOT_KERNELS_PAIR_PRODUCT_H

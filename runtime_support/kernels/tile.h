@@ -1,0 +1,146 @@
+// The register tiles of a float product, for any format of weights.
+
+#ifndef INGOT_KERNELS_TILE_H
+#define INGOT_KERNELS_TILE_H
+
+#include "kernels/block.h"
+#include "simd/memory.h"
+
+namespace ingot_rt::INGOT_ISA {
+
+constexpr int kPanelVectors = kPanelWidth / kLanes;
+constexpr int kBlockPanels = kBlockColumns / kPanelWidth;
+
+// Three quarters of the registers hold sums, and the rest operands: 6 x 64
+// floats with AVX-512, 6 x 16 with AVX2 and NEON. Without a fused multiply-add
+// the products need registers too, which leaves 2 x 16 with SSE2.
+constexpr int kSumRegisters =
+    kHasFusedMulAdd ? kVectorRegisters * 3 / 4 : kVectorRegisters / 2;
+constexpr int kTileRows =
+    int(max(1, min(kRowGroup, kSumRegisters / kPanelVectors)));
+
+constexpr int TilePanels(int rows) {
+  return static_cast<int>(
+      max(1, min(kBlockPanels, kSumRegisters / (rows * kPanelVectors))));
+}
+
+// Fetches one row of a block's panels in every `interval` steps of a tile.
+struct Prefetcher {
+  uintptr_t address; // Not a pointer, as it may pass the end of the weights.
+  int64_t interval;
+  int64_t countdown;
+
+  template <int Level>
+  INGOT_INLINE void FetchRow(int64_t panel_stride) const {
+    INGOT_UNROLL
+    for (int panel = 0; panel < kBlockPanels; ++panel)
+      FetchLine<Level>(address + panel * panel_stride * kFloatBytes);
+  }
+
+  INGOT_INLINE void Step(int64_t depth, const Panels &panels) {
+    if (--countdown != 0)
+      return;
+    if (depth <= kShallowDepth)
+      FetchRow<1>(panels.panel_stride);
+    else
+      FetchRow<2>(panels.panel_stride);
+    address += panels.row_stride * kFloatBytes;
+    countdown = interval;
+  }
+};
+
+// A format has these members, and `Weight(row, vector, product)`, which loads a
+// vector from a row of a panel.
+struct OneProductPerStep {
+  static constexpr int kProducts = 1;
+  static INGOT_INLINE VF Factor(float x, int) { return Splat(x); }
+  static INGOT_INLINE VF Accumulate(VF x, VF weight, VF sum) {
+    return MulAdd(x, weight, sum);
+  }
+};
+
+template <class Format, int RowCount, int PanelCount>
+void MultiplyTile(const Block &block, const float *a, const float *b, float *c,
+                  Prefetcher &shared_prefetcher) {
+  constexpr int kVectors = PanelCount * kPanelVectors;
+  const int64_t a_stride = block.a.stride;
+  const int64_t c_stride = block.c_stride;
+  const Panels panels = block.b;
+  Prefetcher prefetcher = shared_prefetcher;
+
+  VF sums[RowCount][kVectors];
+  INGOT_UNROLL
+  for (int row = 0; row < RowCount; ++row) {
+    INGOT_UNROLL
+    for (int v = 0; v < kVectors; ++v)
+      sums[row][v] = Splat(0.0f);
+  }
+  if (block.accumulate) {
+    INGOT_UNROLL
+    for (int row = 0; row < RowCount; ++row) {
+      INGOT_UNROLL
+      for (int v = 0; v < kVectors; ++v)
+        sums[row][v] = Load(c + row * c_stride + v * kLanes);
+    }
+  }
+
+  INGOT_NO_UNROLL
+  for (const float *end = a + block.depth; a != end; ++a) {
+    prefetcher.Step(block.depth, panels);
+    INGOT_UNROLL
+    for (int product = 0; product < Format::kProducts; ++product) {
+      VF weights[kVectors];
+      INGOT_UNROLL
+      for (int v = 0; v < kVectors; ++v)
+        weights[v] = Format::Weight(b + v / kPanelVectors * panels.panel_stride,
+                                    v % kPanelVectors, product);
+      INGOT_UNROLL
+      for (int row = 0; row < RowCount; ++row) {
+        const VF x = Format::Factor(a[row * a_stride], product);
+        INGOT_UNROLL
+        for (int v = 0; v < kVectors; ++v)
+          sums[row][v] = Format::Accumulate(x, weights[v], sums[row][v]);
+      }
+    }
+    b += panels.row_stride;
+  }
+
+  INGOT_UNROLL
+  for (int row = 0; row < RowCount; ++row) {
+    INGOT_UNROLL
+    for (int v = 0; v < kVectors; ++v)
+      Store(sums[row][v], c + row * c_stride + v * kLanes);
+  }
+  shared_prefetcher = prefetcher;
+}
+
+// The widest tile of each height and number of panels that fits the registers.
+struct TileTable {
+  struct Entry {
+    void (*multiply)(const Block &, const float *, const float *, float *,
+                     Prefetcher &);
+    int64_t panels;
+  };
+
+  template <class Format, int Index>
+  constexpr void Fill() {
+    constexpr int kRows = Index / kBlockPanels + 1;
+    constexpr int kPanels =
+        int(min(Index % kBlockPanels + 1, TilePanels(kRows)));
+    entries[kRows - 1][Index % kBlockPanels] = {
+        MultiplyTile<Format, kRows, kPanels>, kPanels};
+    if constexpr (Index + 1 < kTileRows * kBlockPanels)
+      Fill<Format, Index + 1>();
+  }
+
+  template <class Format>
+  constexpr explicit TileTable(Format) {
+    Fill<Format, 0>();
+  }
+
+  Entry entries[kTileRows][kBlockPanels] = {};
+};
+
+} // namespace ingot_rt::INGOT_ISA
+
+#endif // INGOT_KERNELS_TILE_H

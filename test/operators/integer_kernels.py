@@ -1,0 +1,95 @@
+# RUN: %pytest %s
+"""The 8-bit kernels are exact on every instruction set, and take every form of graph."""
+
+import json
+
+import ingot
+import numpy as np
+import onnx
+from comparison import CONTRIB, Comparison
+from harness import run
+from onnx.reference import ReferenceEvaluator
+from qdq_network import QdqNetwork
+
+F = np.float32
+
+
+def inspect(c, tmp_path):
+    onnx.save(c.model(), tmp_path / "model.onnx")
+    return json.loads(run("inspect", tmp_path / "model.onnx", "--json"))
+
+
+def extremes(c, *shape, dtype):
+    """Half of the elements are at the ends of their range."""
+    limits = np.iinfo(dtype)
+    ends = c.random.choice([limits.min, limits.max], shape).astype(dtype)
+    return np.where(c.random.random(shape) < 0.5, ends, c.values(*shape, dtype=dtype))
+
+
+def test_sums_are_exact(tmp_path):
+    c = Comparison()
+    for left, right, k, n in (
+        (np.uint8, np.int8, 64, 70),
+        (np.int8, np.int8, 131, 17),
+        (np.uint8, np.uint8, 7, 1),
+        (np.int8, np.uint8, 36, 33),
+    ):
+        a = c.input(
+            "M",
+            k,
+            dtype=left,
+            make=lambda sizes, _, t=left: extremes(c, *sizes, dtype=t),
+        )
+        b = extremes(c, k, n, dtype=right)
+        # Lines that cannot saturate, among those that can.
+        b[: k // 2] //= 4
+        c.node("MatMulInteger", a, b, c.input(dtype=left), c.values(n, dtype=right))
+        c.node("MatMulInteger", a, b)
+        x = c.input(2, 19, "H", 9, dtype=left)
+        for shape, attributes in (
+            ((n, 19, 3, 2), {"pads": [1, 0, 2, 1], "strides": [2, 1]}),
+            ((n, 19, 1, 1), {}),
+            ((19, 1, 3, 3), {"pads": [1] * 4, "group": 19}),
+            ((19, 1, 2, 3), {"dilations": [1, 2], "group": 19}),
+        ):
+            c.node(
+                "ConvInteger",
+                x,
+                extremes(c, *shape, dtype=right),
+                left(3),
+                right(5),
+                **attributes,
+            )
+    assert inspect(c, tmp_path)["without_integer_kernel"] == []
+
+    run("compile", tmp_path / "model.onnx", "-o", tmp_path / "lib.so")
+    for dims in ({"M": 1, "H": 2}, {"M": 13, "H": 5}, {"M": 150, "H": 11}):
+        feed = c.feed(**dims)
+        expected = ReferenceEvaluator(c.model()).run(None, feed)
+        for isa, threads in (("baseline", 1), ("avx2", 2), ("avx512", 1), (None, 2)):
+            results = ingot.load(tmp_path / "lib.so", threads, isa=isa).run(None, feed)
+            for name, got, want in zip(c.tolerances, results, expected, strict=True):
+                np.testing.assert_array_equal(got, want, name)
+
+
+def test_qdq_network_stays_in_8_bits(tmp_path):
+    for dtype in (np.uint8, np.int8):
+        c = QdqNetwork(dtype).build("N", 3, 6, 6)
+        c.check({"N": 1}, {"N": 5})
+        assert inspect(c, tmp_path)["without_integer_kernel"] == []
+        run("compile", tmp_path / "model.onnx", "-o", tmp_path / "source")
+        code = (tmp_path / "source/source_kernels.cpp").read_text()
+        assert "At<float>(workspace" not in code
+
+
+def test_inspect_names_what_runs_in_float(tmp_path):
+    c = Comparison()
+    x, y = (
+        c.node("DequantizeLinear", c.input(8, 8, dtype=np.int8), F(0.1)) for _ in "xy"
+    )
+    c.node("MatMul", x, y)
+    c.node(CONTRIB + "DynamicQuantizeMatMul", x, c.weights(8, 8, dtype=np.int8), F(0.1))
+    c.check()
+    (node,) = inspect(c, tmp_path)["without_integer_kernel"]
+    assert node.startswith("MatMul ")
+    assert "runs in float32" in run("inspect", tmp_path / "model.onnx")

@@ -1,0 +1,121 @@
+# RUN: %pytest %s
+"""Weights of 16 bits or fewer keep their size, and give float32's results."""
+
+import json
+import re
+
+import ingot
+import ml_dtypes
+import numpy as np
+import onnx
+import pytest
+from comparison import CONTRIB, Comparison
+from harness import run
+from onnx import TensorProto
+from onnx.reference import ReferenceEvaluator
+
+SIZES = {"M": 1}, {"M": 2}, {"M": 7}, {"M": 150}
+K, N = 203, 80
+
+
+def count_weight_bytes(c, tmp_path, *options):
+    onnx.save(c.model(), tmp_path / "model.onnx")
+    run("compile", tmp_path / "model.onnx", "-o", tmp_path / "m", *options)
+    return int(re.search(r"M_WEIGHT_BYTES (\d+)", (tmp_path / "m/m.h").read_text())[1])
+
+
+def use_weights(c, make):
+    """In a product, a convolution and a table. Gives the number of weights."""
+    rows = c.integers("M", high=99, dtype=np.int64)
+    results = [
+        c.node("MatMul", c.input("M", K), make(K, N)),
+        c.node("Conv", c.input(1, 9, "M", 3), make(N, 9, 3, 3), pads=[1] * 4),
+        c.node("Gather", make(100, N), rows),
+    ]
+    c.tolerances = dict.fromkeys(results, 2e-4)
+    return N * (K + 81 + 100)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_half_weights(dtype, tmp_path):
+    c = Comparison()
+    count = use_weights(
+        c,
+        lambda *shape: c.node(
+            "Cast", c.values(*shape).astype(dtype), to=TensorProto.FLOAT
+        ),
+    )
+    c.check(*SIZES, reference=True)
+    assert count_weight_bytes(c, tmp_path) < 2.1 * count
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+def test_8_bit_weights(dtype, tmp_path):
+    c = Comparison()
+
+    def make(*shape):
+        axis = shape.index(N)
+        return c.node(
+            "DequantizeLinear",
+            c.values(*shape, dtype=dtype),
+            c.scales(N),
+            c.values(N, dtype=dtype),
+            axis=axis,
+        )
+
+    count = use_weights(c, make)
+    c.check(*SIZES, reference=True)
+    assert count_weight_bytes(c, tmp_path) < 1.2 * count
+
+
+def test_4_bit_weights(tmp_path):
+    c = Comparison()
+    x, blocks = c.input("M", K), -(-K // 32)
+    for zeros in (None, c.values(N, (blocks + 1) // 2, dtype=np.uint8)):
+        weights = c.values(N, blocks, 16, dtype=np.uint8), c.scales(N, blocks), zeros
+        c.node(CONTRIB + "MatMulNBits", x, *weights, K=K, N=N, bits=4, block_size=32)
+    signed = (c.values(K, N, dtype=np.int8) // 16).astype(ml_dtypes.int4)
+    weights = c.node(
+        "DequantizeLinear", signed, c.scales(-(-K // 64), N), axis=0, block_size=64
+    )
+    del c.tolerances[weights]
+    c.node("MatMul", x, weights)
+    c.check(*SIZES)
+    assert count_weight_bytes(c, tmp_path) < 3 * 0.8 * K * N
+
+
+@pytest.mark.parametrize(
+    ("option", "size", "error"),
+    [
+        ("--weights-type=f16", 2.1, 5e-4),
+        ("--weights-type=int8", 1.2, 1e-2),
+        ("--precision=bf16", 2.6, 5e-3),
+    ],
+)
+def test_shrinking_on_request(option, size, error, tmp_path):
+    c = Comparison()
+    count = use_weights(c, c.values)
+    assert count_weight_bytes(c, tmp_path) >= 4 * count
+    assert count_weight_bytes(c, tmp_path, option) < size * count
+    run("compile", tmp_path / "model.onnx", "-o", tmp_path / "lib.so", option)
+    for dims in SIZES:
+        feed = c.feed(**dims)
+        expected = ReferenceEvaluator(c.model()).run(None, feed)
+        for isa in ("baseline", "avx2", None):
+            alone, shared = (
+                ingot.load(tmp_path / "lib.so", threads, isa=isa).run(None, feed)
+                for threads in (1, 2)
+            )
+            for got, again, want in zip(alone, shared, expected, strict=True):
+                assert np.linalg.norm(got - want) <= error * np.linalg.norm(want)
+                np.testing.assert_array_equal(got, again)
+
+
+def test_weights_beyond_float16_stay_wide(tmp_path):
+    c = Comparison()
+    c.node("MatMul", c.input("M", K), c.values(K, N) * 1e6)
+    assert count_weight_bytes(c, tmp_path, "--weights-type=f16") == 4 * K * N
+    assert (
+        json.loads(run("inspect", tmp_path / "model.onnx", "--json"))["weight_bytes"]
+        == 4 * K * N
+    )

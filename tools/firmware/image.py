@@ -1,0 +1,186 @@
+"""Builds a case into an image with examples/firmware, and runs it under QEMU."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples/firmware"
+
+MAIN = """#include "board.h"
+{declarations}
+int main(void) {{
+  uint32_t instructions, stack_bytes;
+  board_start_measuring();
+  const int status = {call};
+  board_stop_measuring(&instructions, &stack_bytes);
+  board_print_number(instructions);
+  board_print(" ");
+  board_print_number(stack_bytes);
+  for (unsigned i = 0; i < sizeof outputs; ++i) {{
+    board_print(" ");
+    board_print_number(outputs[i]);
+  }}
+  return status;
+}}
+"""
+
+Array = NDArray[Any]
+
+
+class FirmwareError(Exception):
+    pass
+
+
+@dataclass
+class Measures:
+    instructions: int
+    stack: int
+    # Bytes of instructions and constants, but for the weights.
+    code: int
+    weights: int
+    # Static memory, but for inputs and outputs.
+    ram: int
+    symbols: set[str]
+
+
+def run(*command: str | Path) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    if done.returncode != 0:
+        raise FirmwareError(
+            f"{command[0]} failed:\n{done.stdout[-2000:]}{done.stderr[-4000:]}"
+        )
+    return done.stdout
+
+
+class Case:
+    """One data set of a folder in the layout of ONNX's backend tests."""
+
+    def __init__(self, data_set: Path) -> None:
+        self.model = (data_set.parent / "model.onnx").resolve()
+        self.inputs, self.outputs = (
+            [
+                onnx.numpy_helper.to_array(onnx.load_tensor(str(path)))
+                for path in sorted(data_set.glob(f"{kind}_*.pb"))
+            ]
+            for kind in ("input", "output")
+        )
+        self.tolerances = json.loads((data_set.parent / "data.json").read_text())
+
+    def check(self, results: list[Array]) -> None:
+        for i, (got, want) in enumerate(zip(results, self.outputs, strict=True)):
+            if not np.allclose(got, want, **self.tolerances):
+                raise FirmwareError(
+                    f"output {i} is off by {np.abs(got - want).max():.3g}"
+                )
+
+
+def find_bytes(link_map: str, sections: str) -> int:
+    """What the model, and the libraries that it pulls in, add to these sections."""
+    placed = link_map.partition("Linker script and memory map")[2]
+    entries = re.findall(
+        rf"^ \.(?:{sections})\S*\s+0x\w+\s+(0x\w+) \S+\.a\(", placed, re.MULTILINE
+    )
+    return sum(int(size, 16) for size in entries)
+
+
+def run_image(
+    out: Path,
+    variables: list[str],
+    prelude: str,
+    call: str,
+    inputs: list[Array],
+    outputs: list[Array],
+) -> tuple[list[Array], Measures]:
+    """`call` has `{}` for the tensors. Gives the results, which are like `outputs`."""
+    offsets = np.cumsum([0, *(-(-array.nbytes // 8) * 8 for array in outputs)])
+    lines = [prelude, f"_Alignas(8) static unsigned char outputs[{offsets[-1]}];"]
+    for i, array in enumerate(inputs):
+        lines.append(
+            f"_Alignas(8) static const unsigned char input{i}[] = {{{','.join(map(str, array.tobytes()))}}};"
+        )
+    tensors = [f"(void *)input{i}" for i in range(len(inputs))]
+    tensors += [f"(void *)(outputs + {offset})" for offset in offsets[:-1]]
+    (out / "main.c").write_text(
+        MAIN.format(declarations="\n".join(lines), call=call.format(", ".join(tensors)))
+    )
+
+    printed = run("make", "-s", "-C", EXAMPLE, "run", f"MAIN={out}/main.c", *variables)
+    instructions, stack, *data = map(int, printed.splitlines()[-1].split())
+    results = [
+        np.frombuffer(bytes(data), like.dtype, like.size, offset).reshape(like.shape)
+        for like, offset in zip(outputs, offsets)
+    ]
+    link_map = (out / "image.map").read_text()
+    code, weights, ram = (
+        find_bytes(link_map, x) for x in ("text|rodata", "weights", "data|bss")
+    )
+    symbols = set(run("arm-none-eabi-nm", "-j", out / "image.elf").split())
+    return results, Measures(instructions, stack, code, weights, ram, symbols)
+
+
+def run_ingot(
+    case: Case, out: Path, options: list[str], variables: list[str]
+) -> Measures:
+    variables = [
+        f"OUT={out}",
+        f"MODEL={case.model}",
+        f"OPTIONS={' '.join(options)}",
+        *variables,
+    ]
+    run("make", "-s", "-C", EXAMPLE, out / "libmodel.a", *variables)
+    defined = dict(
+        re.findall(
+            r"#define MODEL_(\w+) \(?([-+.\de]+)", (out / "model/model.h").read_text()
+        )
+    )
+    imported = [
+        option for option in options if option.startswith(("--dim", "--quantized-io"))
+    ]
+    report = json.loads(run("ingot", "inspect", case.model, "--json", *imported))
+
+    def get_quantization(port: str) -> tuple[float, int] | None:
+        if f"{port}_SCALE" not in defined:
+            return None
+        return float(defined[f"{port}_SCALE"]), int(defined[f"{port}_ZERO_POINT"])
+
+    inputs, dims = [], {}
+    for i, (port, array) in enumerate(zip(report["inputs"], case.inputs)):
+        dims |= {
+            name: size
+            for name, size in zip(port["shape"], array.shape)
+            if str(name).isidentifier()
+        }
+        if found := get_quantization(f"INPUT_{i}"):
+            limits = np.iinfo(port["type"])
+            array = (np.rint(array / np.float32(found[0])) + found[1]).clip(
+                limits.min, limits.max
+            )
+        inputs.append(array.astype(port["type"]))
+    outputs = [
+        np.zeros(array.shape, port["type"])
+        for port, array in zip(report["outputs"], case.outputs)
+    ]
+
+    fields = ", ".join(f".{name} = {size}" for name, size in dims.items()) or "0"
+    prelude = f"""#include "model.h"
+static unsigned char arena[MODEL_WORKSPACE_BYTES + 1];
+static ingot_context context = {{.workspace = arena + 1, .workspace_bytes = MODEL_WORKSPACE_BYTES}};
+static const model_dims dims = {{{fields}}};"""
+    results, measures = run_image(
+        out, variables, prelude, "model_run(&context, &dims, {})", inputs, outputs
+    )
+    for i, result in enumerate(results):
+        if found := get_quantization(f"OUTPUT_{i}"):
+            results[i] = (result.astype(np.float32) - found[1]) * found[0]
+    case.check(results)
+    measures.ram += int(defined["WORKSPACE_BYTES"])
+    return measures
