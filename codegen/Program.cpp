@@ -14,11 +14,10 @@ static void collectWeights(ModuleOp module, Program &program) {
        kernel::getEntry(module)->getOps<kernel::WeightOp>()) {
     auto offset = static_cast<int64_t>(op.getOffset());
     program.weights.push_back({offset, dialect->lookupBlob(op.getBlobAttr())});
-    program.weightBytes =
-        std::max(program.weightBytes,
-                 offset + static_cast<int64_t>(
-                              llvm::alignTo(op.getBytes(), kernel::alignment)));
+    program.weightBytes = std::max(
+        program.weightBytes, offset + static_cast<int64_t>(op.getBytes()));
   }
+  program.weightBytes = llvm::alignTo(program.weightBytes, kernel::alignment);
   llvm::stable_sort(program.weights, [](const Weight &a, const Weight &b) {
     return a.offset < b.offset;
   });

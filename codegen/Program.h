@@ -29,7 +29,7 @@ struct Program {
   std::string run;
   /// Whether `run` multiplies matrices of 8-bit integers, or of bfloat16.
   bool hasIntegerProducts = false, hasBfloatProducts = false;
-  /// In order of offset; each offset is a multiple of 64.
+  /// In order of offset; each offset is a multiple of 8.
   std::vector<Weight> weights;
   int64_t weightBytes = 0;
   /// Entry `i` names the ONNX nodes of launch `i`.

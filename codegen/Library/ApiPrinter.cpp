@@ -27,6 +27,8 @@ private:
   void printPlan();
   void printVariants();
   void printModel();
+  /// Whether `RunFixedModel` can run it.
+  bool isFixed() const;
   void printTypedCall();
   void printGenericCall();
   void printReflection();
@@ -158,6 +160,23 @@ void ApiPrinter::printModel() {
      << ", " << (external ? "FindWeights" : "nullptr") << "};\n";
 }
 
+bool ApiPrinter::isFixed() const {
+  auto isPlain = [](const Port &port) {
+    return !port.isValue && llvm::all_of(port.shape, [](Dim size) {
+      return size && size.getConstant().value_or(0) > 0;
+    });
+  };
+  const Program &program = library.program;
+  return library.target.isBareMetal() &&
+         library.target.instructionSets[0].name == "baseline" &&
+         signature.dims.empty() && library.hasFixedWorkspace &&
+         library.weightsFile.empty() &&
+         !StringRef(program.plan).contains("Fail") &&
+         !StringRef(program.run).contains("SetOutput") &&
+         llvm::all_of(signature.inputs, isPlain) &&
+         llvm::all_of(signature.outputs, isPlain);
+}
+
 void ApiPrinter::printTypedCall() {
   std::string copy = "  int64_t fields[@dims@] = {};\n";
   if (signature.dims.empty()) {
@@ -184,12 +203,23 @@ ingot_status @name@_plan(
 
 )");
   os << getRunPrototype(library.name, signature) << " {\n";
-  printText(copy);
+  printText(isFixed() ? "  (void)dims;\n" : copy);
   os << "  const void *const ports[] = {\n";
   for (const CParameter &input : getInputParameters(signature))
     os << "      " << input.name << ",\n";
   for (const CParameter &output : getOutputParameters(signature))
     os << "      " << output.name << ",\n";
+  if (isFixed()) {
+    printText("  };\n  return ingot_rt::RunFixedModel(\n      "
+              "ingot_rt::baseline::model_@name@::Run, ");
+    os << (library.embedsWeights() ? "ingot_weights_" + library.name
+                                   : "nullptr")
+       << ", " << StringRef(library.name).upper()
+       << "_WORKSPACE_BYTES, context,\n      const_cast<void *const *>(ports), "
+       << signature.inputs.size() << ", " << signature.outputs.size()
+       << ");\n}\n";
+    return;
+  }
   printText(R"(  };
   return ingot_rt::RunModel(
       @model@::kModel, context, dims ? fields : nullptr,

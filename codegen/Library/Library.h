@@ -49,6 +49,9 @@ struct Library {
   /// A Python expression over the fields and `threads`.
   std::string workspaceFormula;
   SizeLimits limits;
+  /// Whether the workspace is always of the size in `limits`, and is all the
+  /// memory.
+  bool hasFixedWorkspace = false;
   /// The weight file's name; empty if the weights are embedded.
   std::string weightsFile;
 

@@ -58,7 +58,18 @@ std::optional<Centered> ingot::matchCentered(Value tensor) {
 }
 
 bool ingot::isUniform(Value tensor) {
-  return getTensorType(skipViews(tensor)).getCount().is(1);
+  tensor = skipViews(tensor);
+  auto constant = tensor.getDefiningOp<ConstantOp>();
+  DenseElementsAttr elements = constant ? constant.getElements() : nullptr;
+  return getTensorType(tensor).getCount().is(1) ||
+         (elements && !elements.empty() && elements.isSplat());
+}
+
+Expr ingot::getUniformElement(GraphBuilder &b, Value tensor) {
+  Expr source = b.wrap(skipViews(tensor));
+  return b.reshape(
+      b.slice(b.reshape(source, {source.getCount()}), 0, b.dim(0), b.dim(1)),
+      {});
 }
 
 ConstantOp ingot::matchIntegerWeights(Value tensor) {

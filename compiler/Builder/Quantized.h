@@ -36,8 +36,10 @@ Expr applyViews(GraphBuilder &b, Value tensor, ArrayRef<Operation *> views);
 /// What `tensor` is a view of, or else itself.
 Value skipViews(Value tensor);
 
-/// Whether all elements of `tensor` are views of a single one.
+/// Whether all elements of `tensor` are known to be equal.
 bool isUniform(Value tensor);
+/// One of those, with rank 0.
+Expr getUniformElement(GraphBuilder &b, Value tensor);
 
 /// The tensor of up to 8 bits that `tensor` widens to int32, or null.
 Value matchWidening(Value tensor);

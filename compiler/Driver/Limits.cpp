@@ -57,6 +57,8 @@ void ingot::describeWorkspace(ModuleOp module, Library &library) {
       *fixed > largestLimit)
     return;
   library.limits.workspace = fixed;
+  library.hasFixedWorkspace =
+      size.isExact && size.formula == size.bound && !size.allocates;
   library.limits.workspacePerThread = *perThread;
 }
 

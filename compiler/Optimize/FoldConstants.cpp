@@ -1,6 +1,5 @@
 //===- FoldConstants.cpp - Work on constants becomes their recipes --------===//
 
-#include "codegen/BareMetal.h"
 #include "compiler/Builder/Element.h"
 #include "compiler/Optimize/ConstantTable.h"
 #include "compiler/Optimize/Passes.h"
@@ -41,10 +40,6 @@ static Value fold(Rewriter &b, Operation *op, const ConstantTable &table) {
   // The integer kernels take their weights narrow.
   if (getDType(result) == DType::I32 && isUsedAsWeights(result) &&
       isa<ElementwiseOp>(op) && getDType(op->getOperand(0)) == DType::I8)
-    return nullptr;
-  // A 32 x 32 bit multiplication must still be one to the C++ compiler.
-  if (getDType(result) == DType::I64 && isa<ElementwiseOp>(op) &&
-      isForBareMetal(op) && getDType(op->getOperand(0)) == DType::I32)
     return nullptr;
   // Weights are packed into a copy of their own in any case.
   const LazyArray &array = known->array;

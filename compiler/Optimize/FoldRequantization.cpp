@@ -63,6 +63,21 @@ static Expr buildInFloat(Rewriter &b, const Linear &x, const Quantizer &to) {
                 to.type);
 }
 
+/// An offset per column in units of the one term, where it takes half the room.
+static std::optional<Columns> findIntegerBias(const Linear &x) {
+  const Linear::Term &term = x.terms[0];
+  if (x.terms.size() > 1 || x.offset.size() == 1 ||
+      getLargest(term.factor) > 0.125)
+    return std::nullopt;
+  Columns bias = x.offset;
+  for (auto [i, value] : llvm::enumerate(bias)) {
+    value = std::round(value / term.factor[i % term.factor.size()]);
+    if (!(std::abs(value) + term.bound <= 0x1p30))
+      return std::nullopt;
+  }
+  return bias;
+}
+
 /// Sums 32 x 32 bit products, and keeps their upper bits. Halves round up. Null
 /// if that could be a whole step off, or overflow.
 static Expr buildInFixedPoint(Rewriter &b, const Linear &x,
@@ -82,13 +97,22 @@ static Expr buildInFixedPoint(Rewriter &b, const Linear &x,
   auto toFixed = [&](Columns columns, double addend, DType type) {
     for (double &value : columns)
       value = std::round(std::ldexp(value + addend, shift));
-    return b.cast(buildColumns(b, type, columns), DType::I64);
+    return buildColumns(b, type, columns);
   };
-  Expr sum = toFixed(x.offset, to.zero + 0.5, DType::I64);
-  for (const Linear::Term &term : x.terms)
-    sum = b.cast(term.getCentered(), DType::I64) *
-              toFixed(term.factor, 0, DType::I32) +
-          sum;
+  std::optional<Columns> bias = findIntegerBias(x);
+  Expr sum = toFixed(bias ? Columns{0} : x.offset, to.zero + 0.5, DType::I64);
+  for (const Linear::Term &term : x.terms) {
+    Expr input = term.getCentered();
+    if (bias)
+      input = input + buildColumns(b, DType::I32, *bias);
+    // Not through the builder, which would store 64-bit factors, and so hide
+    // that one instruction makes the product.
+    Value factor =
+        b.broadcast(toFixed(term.factor, 0, DType::I32), input.getShape());
+    factor = b.create<ElementwiseOp>(
+        b.getTensorType(DType::I64, input.getShape()), Fn::Cast, factor);
+    sum = b.cast(input, DType::I64) * b.wrap(factor) + sum;
+  }
   Expr y = b.cast(apply(Fn::ShiftRight, sum, b.like(sum, shift)), DType::I32);
   return b.cast(min(max(y, to.lowest), to.highest), to.type);
 }

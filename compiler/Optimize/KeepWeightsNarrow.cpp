@@ -185,7 +185,7 @@ static std::optional<WeightFormat> findFormat(Rewriter &b, Value weights,
 /// Gathers from the narrow tensors that `tensor` is computed from.
 static Expr gatherFirst(Rewriter &b, GatherOp gather, Value tensor) {
   if (isUniform(tensor))
-    return b.reshape(b.wrap(skipViews(tensor)), {});
+    return getUniformElement(b, tensor);
   auto op = tensor.getDefiningOp<ElementwiseOp>();
   if (!op || getBitWidth(getDType(tensor)) < 32)
     return b.gather(b.wrap(tensor), b.wrap(gather.getIndices()),

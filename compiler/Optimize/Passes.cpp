@@ -26,7 +26,6 @@ void ingot::addOptimizePasses(OpPassManager &passes) {
   passes.addPass(createSimplifyConvs());
   addTidying(passes);
 
-  passes.addPass(createFoldRequantization());
   passes.addPass(createGatherScales());
   passes.addPass(createFoldScales());
   // Before products are merged, since Q may be needed for fewer rows than K.
@@ -38,6 +37,7 @@ void ingot::addOptimizePasses(OpPassManager &passes) {
   addTidying(passes);
   // Again, as views may have moved between a product and its 8-bit input.
   passes.addPass(createRaiseIntegerProducts());
+  passes.addPass(createFoldRequantization());
   passes.addPass(createRemoveDeadCode());
 }
 

@@ -24,11 +24,6 @@ namespace ingot {
 using namespace ingot;
 using namespace ingot::graph;
 
-/// The one element of a uniform tensor, with rank 0.
-static Expr getElement(Rewriter &b, Value tensor) {
-  return b.reshape(b.wrap(skipViews(tensor)), {});
-}
-
 /// A parameter of the weights as a vector over their last axis, or null if it
 /// varies along another.
 static Expr getPerColumn(Rewriter &b, Value parameter,
@@ -141,7 +136,7 @@ static Value raise(Rewriter &b, Operation *op, const ConstantTable &table) {
 
   Expr input = b.cast(applyViews(b, x->centered.values, x->views), DType::I32);
   if (x->centered.zero)
-    input = input - getElement(b, x->centered.zero);
+    input = input - getUniformElement(b, x->centered.zero);
   auto conv = dyn_cast<ConvOp>(op);
   Expr sums =
       conv ? b.conv(input, weights, static_cast<int64_t>(conv.getGroups()),
@@ -153,8 +148,8 @@ static Value raise(Rewriter &b, Operation *op, const ConstantTable &table) {
     return sums;
 
   if (x->scale)
-    scales =
-        scales ? scales * getElement(b, x->scale) : getElement(b, x->scale);
+    scales = scales ? scales * getUniformElement(b, x->scale)
+                    : getUniformElement(b, x->scale);
   return scales ? b.cast(sums, DType::F32) * scales : b.cast(sums, DType::F32);
 }
 

@@ -99,12 +99,10 @@ void FusionPlan::classify(Operation *op) {
   bool repeatsNarrow =
       isa<BroadcastOp>(op) &&
       (getBitWidth(getDType(result)) <= 32 || isForBareMetal(op));
-  bool widensConstant = function && function.getFn() == Fn::Cast &&
-                        reads[0].getDefiningOp<ConstantOp>();
   if (isFormula)
     formulas.insert(result);
   if (isFormula || isOuter || repeatsNarrow || matchWidening(result) ||
-      widensConstant || (isView(op) && cheap.contains(reads[0])))
+      (isView(op) && cheap.contains(reads[0])))
     cheap[result] = cost;
 }
 
@@ -182,7 +180,12 @@ bool FusionPlan::shouldStore(Operation *op, ArrayRef<Access> readers) const {
   if (readers.size() > 1 || reader.repeats || reader.depth > mostDepth ||
       reader.root->getBlock() != op->getBlock() || isScalarWork(op, formulas))
     return true;
-  return hasLoops(op) && (reader.path != 0 || callAt.contains(reader.root));
+  // If it were not, the floats before it might be.
+  bool quantizes = isa<ElementwiseOp>(op) &&
+                   getBitWidth(getDType(op->getResult(0))) == 8 &&
+                   getDType(op->getOperand(0)) == DType::F32;
+  return (hasLoops(op) || quantizes) &&
+         (reader.path != 0 || callAt.contains(reader.root));
 }
 
 bool FusionPlan::isOverwrittenWhileRead(SnapshotOp snapshot) const {

@@ -64,7 +64,8 @@ void Spreader::placeRows(Operation *root, Dim slot) {
   root->walk([&](memref::AllocaOp row) {
     DType type =
         getDTypeOfScalar(row.getType().getElementType()).value_or(DType::I64);
-    int64_t perLine = kernel::alignment / getByteWidth(type);
+    int64_t perLine =
+        isForBareMetal(row) ? 1 : kernel::alignment / getByteWidth(type);
     Dim count = ceilDiv(kernel::getFormula(row.getDynamicSizes()[0]), perLine) *
                 perLine;
     Dim copies =

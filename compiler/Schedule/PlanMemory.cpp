@@ -1,5 +1,6 @@
 //===- PlanMemory.cpp - Buffers in the workspace --------------------------===//
 
+#include "codegen/BareMetal.h"
 #include "compiler/Schedule/Passes.h"
 #include "compiler/Schedule/Placement.h"
 #include "compiler/Schedule/Planned.h"
@@ -30,6 +31,12 @@ static Operation *findLastUse(Operation *buffer) {
   return last;
 }
 
+/// Bare metal has no cache lines to respect.
+static int64_t getAlignment(Block &entry) {
+  return isForBareMetal(entry.getParentOp()) ? sizeof(int64_t)
+                                             : kernel::alignment;
+}
+
 static void placeWeights(Block &entry) {
   auto weights = llvm::to_vector(entry.getOps<kernel::WeightOp>());
   // In order of first use, so that a run reads them as one stream.
@@ -40,7 +47,7 @@ static void placeWeights(Block &entry) {
       continue;
     }
     weight.setOffset(offset);
-    offset = llvm::alignTo(offset + weight.getBytes(), kernel::alignment);
+    offset = llvm::alignTo(offset + weight.getBytes(), getAlignment(entry));
   }
 }
 
@@ -137,8 +144,8 @@ void MemoryPlanner::collectBuffers() {
       if (buffer->getBlock() != &entry || bytes != buffer.getBytes())
         bytes = max(bytes, 0);
       buffers.push_back(buffer);
-      sizes.push_back(facts.simplify(ceilDiv(bytes, kernel::alignment) *
-                                     kernel::alignment));
+      sizes.push_back(facts.simplify(ceilDiv(bytes, getAlignment(entry)) *
+                                     getAlignment(entry)));
     } else {
       unbounded.push_back(buffer);
     }

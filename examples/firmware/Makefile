@@ -49,6 +49,7 @@ $(OUT)/image.elf: $(MAIN) board.c $(OUT)/libmodel.a
 run: $(OUT)/image.elf
 	echo "$(CPU):"
 	qemu-system-arm -M $(BOARD) -display none -monitor none -serial none -nic none \
-	  -semihosting-config enable=on,target=native -icount shift=6,sleep=off -kernel $< 2>&1
+	  -chardev stdio,id=console -semihosting-config enable=on,target=native,chardev=console \
+	  -icount shift=6,sleep=off -kernel $< </dev/null 2>$(OUT)/qemu.log
 
 .PHONY: both run

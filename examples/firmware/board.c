@@ -8,7 +8,7 @@
 #define COPROCESSOR_ACCESS REGISTER(0xe000ed88)
 
 enum { WRITE_TEXT = 4, EXIT = 0x18, SUCCESS = 0x20026, FAILURE = 0x20023 };
-enum { SYSTICK_PERIOD = 1 << 24, PAINT = 0x5a5a5a5a, WATCHED_WORDS = 32768 };
+enum { SYSTICK_PERIOD = 1 << 24, PAINT = 0x5a5a5a5a, WATCHED_WORDS = 100000 };
 
 extern uint32_t data_image[], data_begin[], data_end[], bss_end[], stack_top[];
 int main(void);

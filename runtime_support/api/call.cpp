@@ -140,6 +140,27 @@ ingot_status PlanModel(const Model &model, ingot_context *context,
   return env.status;
 }
 
+ingot_status RunFixedModel(void (*run)(Env &), const void *weights,
+                           size_t workspace_bytes, ingot_context *context,
+                           void *const *ports, int inputs, int outputs) {
+  if (!context)
+    return INGOT_ERROR_ARGUMENT;
+  context->message[0] = '\0';
+  Env env;
+  env.context = context;
+  env.inputs = ports;
+  env.outputs = ports + inputs;
+  env.weights = static_cast<int8_t *>(const_cast<void *>(weights));
+  env.workspace_bytes = int64_t(workspace_bytes);
+  for (int i = 0; i < inputs + outputs; ++i)
+    if (!ports[i])
+      Fail(env, INGOT_ERROR_ARGUMENT, "an input or an output is null");
+  ClaimWorkspace(env);
+  if (!Failed(env))
+    run(env);
+  return env.status;
+}
+
 ingot_status RunModel(const Model &model, ingot_context *context, int64_t *dims,
                       void *const *ports) {
   if (!context)

@@ -18,6 +18,12 @@ ingot_status PlanModel(const Model &model, ingot_context *context,
 ingot_status RunModel(const Model &model, ingot_context *context, int64_t *dims,
                       void *const *ports);
 
+// The same in little code, for bare metal: no dimension varies, no port is
+// empty or a value, and the weights are embedded.
+ingot_status RunFixedModel(void (*run)(Env &), const void *weights,
+                           size_t workspace_bytes, ingot_context *context,
+                           void *const *ports, int inputs, int outputs);
+
 // The steps that the generic call shares.
 
 INGOT_ALWAYS_INLINE Env BeginCall(const Model &model, ingot_context &context) {

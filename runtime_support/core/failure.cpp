@@ -7,6 +7,18 @@
 namespace ingot_rt {
 namespace {
 
+// Divides by 10, and gives the remainder. A 64-bit division would bring 800
+// bytes of library into a 32-bit program.
+uint32_t TakeDigit(uint64_t &number) {
+  uint32_t rest = 0;
+  for (int part = 0; part < 4; ++part) {
+    rest = rest << 16 | uint32_t(number >> 48);
+    number = number << 16 | rest / 10;
+    rest %= 10;
+  }
+  return rest;
+}
+
 // Drops what does not fit.
 class MessageWriter {
 public:
@@ -34,8 +46,7 @@ public:
     char digits[20];
     int count = 0;
     do {
-      digits[count++] = char('0' + rest % 10);
-      rest /= 10;
+      digits[count++] = char('0' + TakeDigit(rest));
     } while (rest != 0);
     while (count > 0)
       Write(digits[--count]);

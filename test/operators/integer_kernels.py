@@ -31,7 +31,7 @@ def test_sums_are_exact(tmp_path):
     for left, right, k, n in (
         (np.uint8, np.int8, 64, 70),
         (np.int8, np.int8, 131, 17),
-        (np.uint8, np.uint8, 7, 1),
+        (np.uint8, np.uint8, 67, 1),
         (np.int8, np.uint8, 36, 33),
     ):
         a = c.input(
@@ -85,10 +85,10 @@ def test_qdq_network_stays_in_8_bits(tmp_path):
 def test_inspect_names_what_runs_in_float(tmp_path):
     c = Comparison()
     x, y = (
-        c.node("DequantizeLinear", c.input(8, 8, dtype=np.int8), F(0.1)) for _ in "xy"
+        c.node("DequantizeLinear", c.input(9, 9, dtype=np.int8), F(0.1)) for _ in "xy"
     )
     c.node("MatMul", x, y)
-    c.node(CONTRIB + "DynamicQuantizeMatMul", x, c.weights(8, 8, dtype=np.int8), F(0.1))
+    c.node(CONTRIB + "DynamicQuantizeMatMul", x, c.weights(9, 9, dtype=np.int8), F(0.1))
     c.check()
     (node,) = inspect(c, tmp_path)["without_integer_kernel"]
     assert node.startswith("MatMul ")

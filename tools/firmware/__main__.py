@@ -25,6 +25,7 @@ def run_peer(case: Case, out: Path, program: Path, variables: list[str]) -> Meas
         out / "peer.c",
         "--model-name=peer",
         "--large-weight-threshold=0",
+        "--large-temp-threshold=0",
     )
     count = len(case.inputs) + len(case.outputs)
     prelude = f"void peer({', '.join(['void *'] * count)});"

@@ -61,6 +61,11 @@ def run(*command: str | Path) -> str:
     return done.stdout
 
 
+def list_files(data_set: Path, kind: str) -> list[Path]:
+    count = len(list(data_set.glob(f"{kind}_*.pb")))
+    return [data_set / f"{kind}_{i}.pb" for i in range(count)]
+
+
 class Case:
     """One data set of a folder in the layout of ONNX's backend tests."""
 
@@ -69,7 +74,7 @@ class Case:
         self.inputs, self.outputs = (
             [
                 onnx.numpy_helper.to_array(onnx.load_tensor(str(path)))
-                for path in sorted(data_set.glob(f"{kind}_*.pb"))
+                for path in list_files(data_set, kind)
             ]
             for kind in ("input", "output")
         )
