@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "codegen/BareMetal.h"
 #include "codegen/Passes.h"
 #include "dialects/Graph/GraphOps.h"
 
@@ -256,6 +257,9 @@ Value ScalarLowering::lowerInteger(Fn fn, Value x, Value y, bool hasSign) {
     return hasSign ? followDivisor(call("RemSigned", {x, y}), y)
                    : call("RemUnsigned", {x, y});
   case Fn::Min:
+    if (auto floor = x.getDefiningOp<arith::MaxSIOp>();
+        floor && hasSign && x.getType().isInteger(32) && isForBareMetal(floor))
+      return call("Clamp", {floor.getLhs(), floor.getRhs(), y});
     return hasSign ? Value(create<arith::MinSIOp>(x, y))
                    : create<arith::MinUIOp>(x, y);
   case Fn::Max:

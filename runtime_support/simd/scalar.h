@@ -167,6 +167,17 @@ constexpr detail::Integer<T> MaxUnsigned(T a, T b) {
   return GtUnsigned(b, a) ? b : a;
 }
 
+INGOT_INLINE int32_t Clamp(int32_t a, int32_t lowest, int32_t highest) {
+#if defined(__ARM_FEATURE_SAT) && defined(__GNUC__)
+  // GCC often misses these instructions.
+  if (__builtin_constant_p(lowest) && lowest == -128 && highest == 127)
+    return int32_t(__builtin_arm_ssat(a, 8));
+  if (__builtin_constant_p(lowest) && lowest == 0 && highest == 255)
+    return int32_t(__builtin_arm_usat(a, 8));
+#endif
+  return Min(Max(a, lowest), highest);
+}
+
 // Counts are unsigned; one of the width or more shifts every bit out.
 template <class T>
 constexpr detail::Integer<T> ShiftLeft(T a, T count) {

@@ -28,7 +28,7 @@ def run_peer(case: Case, out: Path, program: Path, variables: list[str]) -> Meas
         "--large-temp-threshold=0",
     )
     count = len(case.inputs) + len(case.outputs)
-    prelude = f"void peer({', '.join(['void *'] * count)});"
+    prelude = f"#define MESSAGE 0\nvoid peer({', '.join(['void *'] * count)});"
     variables = [
         f"OUT={out}",
         f"PEER={out}/peer.c",

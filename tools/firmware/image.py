@@ -22,6 +22,10 @@ int main(void) {{
   board_start_measuring();
   const int status = {call};
   board_stop_measuring(&instructions, &stack_bytes);
+  if (status != 0) {{
+    board_print(MESSAGE);
+    return status;
+  }}
   board_print_number(instructions);
   board_print(" ");
   board_print_number(stack_bytes);
@@ -177,6 +181,7 @@ def run_ingot(
 
     fields = ", ".join(f".{name} = {size}" for name, size in dims.items()) or "0"
     prelude = f"""#include "model.h"
+#define MESSAGE context.message
 static unsigned char arena[MODEL_WORKSPACE_BYTES + 1];
 static ingot_context context = {{.workspace = arena + 1, .workspace_bytes = MODEL_WORKSPACE_BYTES}};
 static const model_dims dims = {{{fields}}};"""

@@ -7,8 +7,9 @@ namespace ingot_rt::INGOT_ISA {
 namespace {
 
 template <int Channels>
-INGOT_INLINE void ConvolveChannels(const Tap *tap, const Tap *end,
-                                   const float *x, const float *w, float *out) {
+INGOT_NOINLINE void ConvolveChannels(const Tap *tap, const Tap *end,
+                                     const float *x, const float *w,
+                                     float *out) {
   float sums[Channels];
   INGOT_UNROLL
   for (float &sum : sums)

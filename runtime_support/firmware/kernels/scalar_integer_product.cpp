@@ -49,18 +49,22 @@ public:
   }
 
   void Finish(int row, int rows, IntegerEpilogue epilogue) const {
-    for (int column = 0; column < n_; column += 2) {
-      // An odd column at the end is computed twice.
-      const int next = Min(column + 1, n_ - 1);
-      int32_t sums[4];
-      MultiplyTile(wide_, wide_ + quads_ * 4, b_ + column * k_, b_ + next * k_,
-                   sums);
-      sums_[column] = sums[0];
-      sums_[n_ + column] = sums[1];
-      sums_[next] = sums[2];
-      sums_[n_ + next] = sums[3];
+    // Copies, which the stores cannot alias.
+    const int n = n_, k = k_;
+    const int32_t *const wide = wide_, *const end = wide + quads_ * 4;
+    const int8_t *weights = b_;
+    int32_t sums[4], *upper = sums_, *lower = upper + n;
+    for (const int32_t *last = upper + (n & ~1); upper != last;
+         upper += 2, lower += 2, weights += 2 * k) {
+      MultiplyTile(wide, end, weights, weights + k, sums);
+      upper[0] = sums[0], upper[1] = sums[2];
+      lower[0] = sums[1], lower[1] = sums[3];
     }
-    epilogue(0, row, rows, 0, n_, sums_, n_);
+    if (n % 2 != 0) {
+      MultiplyTile(wide, end, weights, weights, sums);
+      upper[0] = sums[0], lower[0] = sums[1];
+    }
+    epilogue(0, row, rows, 0, n, sums_, n);
   }
 
 private:
@@ -69,7 +73,7 @@ private:
                                         const int8_t *left, const int8_t *right,
                                         int32_t (&sums)[4]) {
     int32_t a = 0, b = 0, c = 0, d = 0;
-    for (; x != end; x += 4, left += 4, right += 4) {
+    do {
       const uint32_t first = LoadWord(left), second = LoadWord(right);
       a = __smlad(x[0], EvenBytes(first), a);
       b = __smlad(x[1], EvenBytes(first), b);
@@ -80,7 +84,8 @@ private:
       b = __smlad(x[3], first_odd, b);
       c = __smlad(x[2], second_odd, c);
       d = __smlad(x[3], second_odd, d);
-    }
+      x += 4, left += 4, right += 4;
+    } while (x != end);
     sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
   }
 #else
