@@ -26,6 +26,16 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_link_options(-fuse-ld=lld)
 endif()
 
+option(INGOT_SANITIZE "Build with ASan, UBSan and coverage for fuzzers" OFF)
+if(INGOT_SANITIZE)
+  # The toolchain's Abseil was built without the fields that ASan adds to it.
+  add_compile_definitions(NDEBUG_SANITIZER)
+  set(checks -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr)
+  add_compile_options(${checks} -fno-sanitize-recover=all
+    -fno-sanitize-coverage=trace-cmp)
+  add_link_options(${checks})
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")

@@ -19,7 +19,7 @@ function(ingot_gtest name)
   add_dependencies(IngotTests ${name})
 endfunction()
 
-foreach(directory conformance unit runtime)
+foreach(directory conformance fuzz unit runtime)
   file(GLOB found CONFIGURE_DEPENDS "${directory}/CMakeLists.txt")
   if(found)
     add_subdirectory(${directory})

@@ -50,6 +50,8 @@ config.substitutions += [
 ]
 
 config.available_features.add(platform.machine())
+if config.sanitized == "ON":
+    config.available_features.add("sanitized")
 for tool in (
     "aarch64-linux-gnu-g++",
     "arm-none-eabi-g++",

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import onnx
 from compare import find_fault, run_reference
+from generate import generate
 from graph import make_model
 from shrink import shrink
-from steps import generate
 
 # Graphs share a model, which spreads the fixed cost of a compile.
 GRAPHS_PER_MODEL = 10

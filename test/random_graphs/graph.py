@@ -1,5 +1,6 @@
 """A graph under construction, whose shapes are known at each of a few runs."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +38,12 @@ class Tensor:
     @property
     def rank(self):
         return len(self.shape)
+
+
+class Outputs(list):
+    """The names of a subgraph's results and, once it is closed, the subgraph."""
+
+    body = None
 
 
 class Graph:
@@ -101,6 +108,22 @@ class Graph:
         names = [getattr(operand, "name", operand) for operand in inputs]
         self.nodes.append(helper.make_node(op, names, [name], name, **attributes))
         return name
+
+    @contextmanager
+    def subgraph(self, turn=None, going=None, state=None):
+        """Collects the nodes that are added meanwhile. A loop names its inputs."""
+        outer, self.nodes, outputs = self.nodes, [], Outputs()
+        yield outputs
+        declare = helper.make_tensor_value_info
+        types = [TensorProto.BOOL, TensorProto.FLOAT][-len(outputs) :]
+        results = [declare(*pair, None) for pair in zip(outputs, types, strict=True)]
+        inputs = turn and [
+            declare(turn, TensorProto.INT64, []),
+            declare(going, TensorProto.BOOL, []),
+            declare(state, TensorProto.FLOAT, None),
+        ]
+        outputs.body = helper.make_graph(self.nodes, "body", inputs or [], results)
+        self.nodes = outer
 
     def result(self, name, shape, bound=2.0, exact=False):
         check_size(shape)

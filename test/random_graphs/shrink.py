@@ -3,7 +3,7 @@
 import copy
 
 from compare import run_reference
-from steps import prune
+from generate import prune
 
 
 def ending_at(graph, name):

@@ -1,10 +1,31 @@
 """The steps that a random graph is made of. Each extends it from a tensor."""
 
 import numpy as np
-from graph import Graph, Unsuitable, is_never_empty, is_static, need, size
+from graph import is_never_empty, is_static, need, size
 from onnx import TensorProto
 
 STEPS = []
+UNARY = [
+    "Abs",
+    "Atan",
+    "Celu",
+    "Cos",
+    "Elu",
+    "Erf",
+    "Gelu",
+    "HardSigmoid",
+    "HardSwish",
+    "LeakyRelu",
+    "Mish",
+    "Neg",
+    "Relu",
+    "Selu",
+    "Sigmoid",
+    "Sin",
+    "Softplus",
+    "Softsign",
+    "Tanh",
+]
 
 
 def step(weight):
@@ -49,8 +70,8 @@ def partner(g, shape):
 
 @step(4)
 def unary(g, x):
-    op = g.pick(["Relu", "Tanh", "Sigmoid", "Neg", "Abs", "Erf", "HardSwish", "Elu"])
-    return g.result(g.node(op, x), x.shape, x.bound)
+    op = g.pick(UNARY)
+    return g.result(g.node(op, x), x.shape, x.bound + 1)
 
 
 @step(7)
@@ -205,183 +226,88 @@ def running_sum(g, x):
     return g.result(name, x.shape, x.bound * x.shape[axis].max())
 
 
-@step(5)
-def dense(g, x):
-    need(x.rank > 0 and is_static(x.shape[-1]) and x.shape[-1][0] > 0)
-    depth = x.shape[-1][0]
-    # Siblings are merged into one product.
-    for _ in range(g.pick([1, 1, 3])):
-        width = g.pick([1, 3, 16, 20, 32, 48, 80])
-        name = g.node("MatMul", x, g.weights([depth, width], depth**-0.5))
-        if g.chance(0.6):
-            name = g.node("Add", name, g.weights([width]))
-        y = g.result(name, [*x.shape[:-1], size(width)], 2 * x.bound)
-    return y
-
-
-@step(3)
-def product(g, x):
-    need(x.rank > 1 and is_never_empty(x))
-    batch = [d if g.chance(0.7) else size(1) for d in x.shape[:-2]]
-    width = np.maximum(g.new_size(), 1)
-    if g.chance(0.5):
-        y = g.input([*batch, x.shape[-1], width])
-    else:
-        order = [*range(x.rank - 2), x.rank - 1, x.rank - 2]
-        y = g.node("Transpose", g.input([*batch, width, x.shape[-1]]), perm=order)
-    bound = x.bound * 2 * x.shape[-1].max() ** 0.5
-    return g.result(g.node("MatMul", x, y), [*x.shape[:-1], width], bound)
-
-
-@step(2)
-def softmax(g, x):
-    axis = pick_axis(g, x)
-    need(is_never_empty(x))
-    if g.chance(0.6):
-        op = g.pick(["Softmax", "LogSoftmax"])
-        return g.result(g.node(op, x, axis=axis), x.shape, 2 * x.bound + 4)
-    # Spelt out, and sometimes summed along another axis, which is no softmax.
-    top = g.node("ReduceMax", x, g.integers([axis]))
-    powers = g.node("Exp", g.node("Sub", x, top))
-    summed = axis if g.chance(0.7) else pick_axis(g, x)
-    total = g.node("ReduceSum", powers, g.integers([summed]))
-    return g.result(g.node("Div", powers, total), x.shape, 1)
-
-
-@step(2)
-def normalize(g, x):
-    need(x.rank > 0 and is_never_empty(x))
-    axes = g.integers([pick_axis(g, x) if g.chance(0.3) else -1])
-    centred = g.node("Sub", x, g.node("ReduceMean", x, axes))
-    variance = g.node("ReduceMean", g.node("Pow", centred, g.constant(2.0)), axes)
-    spread = g.node("Sqrt", g.node("Add", variance, g.constant(0.05)))
-    return g.result(g.node("Div", centred, spread), x.shape, 4)
-
-
-@step(2)
-def gelu(g, x):
-    """Half of these are near misses, which must keep their own meaning."""
-    root, one, half = (
-        value if g.chance(0.8) else value * 1.1 for value in (2**0.5, 1.0, 0.5)
-    )
-    inner = x if g.chance(0.9) else g.node("Neg", x)
-    erf = g.node("Erf", g.node("Div", inner, g.constant(root)))
-    factors = [x, g.node("Add", erf, g.constant(one)), g.constant(half)]
-    a, b, c = (factors[i] for i in g.rng.permutation(3))
-    return g.result(g.node("Mul", g.node("Mul", a, b), c), x.shape, x.bound)
-
-
-@step(3)
-def attention(g, q):
-    need(q.rank > 1 and is_never_empty(q))
-    batch = [d if g.chance(0.8) else size(1) for d in q.shape[:-2]]
-    keys, width = (np.maximum(g.new_size(), 1) for _ in range(2))
-    k = q if g.chance(0.3) else g.input([*batch, keys, q.shape[-1]])
-    v = k if g.chance(0.3) else g.input([*batch, k.shape[-2], width])
-    order = [*range(q.rank - 2), q.rank - 1, q.rank - 2]
-    scores = g.node("MatMul", q, g.node("Transpose", k, perm=order))
-    scale = 1 / (q.bound * q.shape[-1].max() ** 0.5)
-    shape = [*q.shape[:-1], k.shape[-2]]
-    scores = g.result(g.node("Mul", scores, g.constant(scale)), shape, k.bound)
-    if g.chance(0.6):
-        scores = g.pick([binary, where])(g, scores)
-    weights = g.result(
-        g.node("Softmax", scores, axis=g.pick([-1, -1, -1, -2])), shape, 1
-    )
-    if g.chance(0.8):
-        # Another reader would keep the kernel from fusing.
-        g.tensors = [t for t in g.tensors if t.shape is not scores.shape][:-1]
-    return g.result(
-        g.node("MatMul", weights, v), [*q.shape[:-1], v.shape[-1]], 4 * v.bound
-    )
-
-
-def slide(g, x, dilates=True):
-    """The attributes of a window, its extents, and the sizes that it leaves."""
-    need(3 <= x.rank <= 5 and is_never_empty(x))
-    spatial = x.shape[2:]
-    extents = [g.pick([1, 2, 3, 3])] * len(spatial)
-    extents[0] = extents[0] if g.chance(0.8) else 1
-    strides = [g.pick([1, 1, 2])] * len(spatial)
-    dilations = [g.pick([1, 1, 1, 2]) if dilates else 1] * len(spatial)
-    pads = [int(g.rng.integers(n)) if g.chance(0.3) else n // 2 for n in extents * 2]
-    sizes = []
-    for i, dim in enumerate(spatial):
-        room = dim + pads[i] + pads[i + len(spatial)] - (extents[i] - 1) * dilations[i]
-        need(room.min() > 0)
-        sizes.append((room - 1) // strides[i] + 1)
-    attributes = {"kernel_shape": extents, "strides": strides, "pads": pads}
-    if dilates:
-        attributes["dilations"] = dilations
-    return attributes, extents, sizes
-
-
-@step(7)
-def conv(g, x):
-    attributes, extents, sizes = slide(g, x)
-    need(is_static(x.shape[1]))
-    channels = int(x.shape[1][0])
-    groups = g.pick([1, 1, 1, channels, 2 - channels % 2])
-    filters = groups * g.pick([1, 1, 2] if groups > 2 else [3, 8, 16, 33])
-    shape = [filters, channels // groups, *extents]
-    operands = [x, g.weights(shape, np.prod(shape[1:]) ** -0.5), g.weights([filters])]
-    name = g.node("Conv", *operands[: g.pick([2, 3])], group=groups, **attributes)
-    if g.chance(0.4):
-        terms = [g.weights([filters]) for _ in range(3)]
-        variance = g.constant(g.rng.uniform(0.5, 2, filters))
-        name = g.node("BatchNormalization", name, *terms, variance)
-    return g.result(name, [x.shape[0], size(filters), *sizes], 2 * x.bound)
-
-
-@step(2)
-def pool(g, x):
-    attributes, _, sizes = slide(g, x, dilates=False)
-    name = g.node(g.pick(["MaxPool", "AveragePool"]), x, **attributes)
-    return g.result(name, [*x.shape[:2], *sizes], x.bound)
+@step(1)
+def clip(g, x):
+    low, high = (g.constant(v) if g.chance(0.8) else "" for v in (-0.5, 0.8))
+    return g.moved(g.node("Clip", x, low, high), x, x.shape)
 
 
 @step(1)
-def resize(g, x):
-    need(x.rank == 4 and is_never_empty(x))
-    mode = g.pick(["nearest", "linear"])
-    name = g.node("Resize", x, "", g.constant([1, 1, 2, 2]), mode=mode)
-    return g.result(name, [*x.shape[:2], 2 * x.shape[2], 2 * x.shape[3]], x.bound)
+def rounding(g, x):
+    need(x.exact)
+    return g.moved(g.node(g.pick(["Floor", "Ceil", "Round", "Sign"]), x), x, x.shape)
 
 
-def generate(seed):
-    g = Graph(seed)
-    while not g.tensors:
-        try:
-            g.input([g.new_size() for _ in range(g.pick([1, 2, 2, 3, 3, 3, 4, 4, 4]))])
-        except Unsuitable:
-            continue
-    x = g.tensors[0]
-    steps = g.rng.integers(3, 13)
-    while steps:
-        source = x if g.chance(0.8) else g.pick(g.tensors)
-        try:
-            x = g.pick(STEPS)(g, source)
-        except Unsuitable:
-            continue
-        if x.bound > 20:
-            damped = g.node("Mul", x, g.constant(4 / x.bound))
-            x = g.result(damped, x.shape, 4)
-        steps -= 1
-    computed = {node.output[0] for node in g.nodes}
-    others = [t.name for t in g.tensors if t.name in computed and g.chance(0.12)]
-    g.outputs = list(dict.fromkeys([x.name, *others]))
-    prune(g)
-    return g
+@step(1)
+def tile(g, x):
+    need(x.rank > 0)
+    repeats = [g.pick([1, 1, 2, 3]) for _ in x.shape]
+    shape = [d * n for d, n in zip(x.shape, repeats, strict=True)]
+    return g.moved(g.node("Tile", x, g.integers(repeats)), x, shape)
 
 
-def prune(g):
-    """Drops what no output needs."""
-    needed = set(g.outputs)
-    for node in reversed(g.nodes):
-        if node.output[0] in needed:
-            needed.update(node.input)
-    g.nodes = [node for node in g.nodes if node.output[0] in needed]
-    g.constants = [constant for constant in g.constants if constant.name in needed]
-    g.inputs = [value for value in g.inputs if value.name in needed]
-    names = [value.name for value in g.inputs]
-    g.feeds = [{name: feed[name] for name in names} for feed in g.feeds]
+@step(1)
+def triangle(g, x):
+    need(x.rank > 1)
+    name = g.node("Trilu", x, g.integers(g.pick([-2, 0, 1])), upper=g.pick([0, 1]))
+    return g.moved(name, x, x.shape)
+
+
+@step(1)
+def flatten(g, x):
+    axis = pick_axis(g, x)
+    shape = [np.prod([size(1), *p], axis=0) for p in (x.shape[:axis], x.shape[axis:])]
+    return g.moved(g.node("Flatten", x, axis=axis), x, shape)
+
+
+@step(1)
+def largest(g, x):
+    """Ties have equal values, so that the result does not depend on who wins."""
+    axis = pick_axis(g, x)
+    need(is_never_empty(x))
+    if g.chance(0.5):
+        op = g.pick(["ArgMax", "ArgMin"])
+        at = g.node(op, x, axis=axis, select_last_index=g.pick([0, 1]))
+        name, count = g.node("GatherElements", x, at, axis=axis), 1
+    else:
+        count = int(g.rng.integers(x.shape[axis].min())) + 1
+        name = g.node("TopK", x, g.integers([count]), axis=axis, largest=g.pick([0, 1]))
+        g.nodes[-1].output.append(g.fresh())
+    return g.moved(name, x, replace(x.shape, axis, size(count)))
+
+
+@step(1)
+def scatter(g, x):
+    need(x.rank > 0 and is_never_empty(x))
+    indices = g.integers(g.rng.integers(x.shape[0].min(), size=(3, 1)))
+    updates = g.input([size(3), *x.shape[1:]])
+    name = g.node("ScatterND", x, indices, updates, reduction=g.pick(["add", "max"]))
+    return g.result(name, x.shape, x.bound + 6)
+
+
+@step(1)
+def branch(g, x):
+    axis = pick_axis(g, x)
+    length = g.node("Gather", g.node("Shape", x), g.integers(axis))
+    condition = g.node("Less", length, g.integers(g.pick([2, 6, 17])))
+    with g.subgraph() as first:
+        first.append(g.node("Sigmoid", x))
+    with g.subgraph() as second:
+        second.append(g.node("Add", x, g.node("Tanh", x)))
+    name = g.node("If", condition, then_branch=first.body, else_branch=second.body)
+    return g.result(name, x.shape, x.bound + 1)
+
+
+@step(1)
+def loop(g, x):
+    """The state may be read in another order than it is written."""
+    axis = pick_axis(g, x)
+    need(is_never_empty(x))
+    turn, going, state = (g.fresh() for _ in range(3))
+    with g.subgraph(turn=turn, going=going, state=state) as outputs:
+        bounds = [g.integers([value]) for value in (-1, -(10**9), axis, -1)]
+        read = g.node("Slice", state, *bounds) if g.chance(0.6) else state
+        outputs += [g.node("Identity", going), g.node("Sub", g.node("Sin", read), x)]
+    turns = g.integers(g.pick([0, 1, 3]))
+    name = g.node("Loop", turns, g.constant(True, bool), x, body=outputs.body)
+    return g.result(name, x.shape, x.bound + 1)

@@ -1,4 +1,4 @@
-"""Runs the acceptance cases that shared_cases.txt lists, or others by name."""
+"""Runs the acceptance cases of a folder: all of them, or some by name."""
 
 import argparse
 import json
@@ -11,9 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
 from pathlib import Path
 
-
-class CaseFailed(Exception):
-    pass
+from guarded import MODES, CaseFailed, Guarded
 
 
 def ingot(*arguments, status=0):
@@ -36,10 +34,11 @@ def check_bad_file(path, library):
         raise CaseFailed(f"the error lacks {missing}\n{message}")
 
 
-def check_model(case, library, thorough):
-    if not thorough:
-        ingot("verify", case / "model.onnx", case)
-        return
+def check_quickly(case, library):
+    ingot("verify", case / "model.onnx", case)
+
+
+def check_thoroughly(case, library):
     ingot("compile", case / "model.onnx", "-o", library)
     for options in ("--threads=1", "--threads=2", "--isa=avx2", "--isa=baseline"):
         try:
@@ -48,14 +47,14 @@ def check_model(case, library, thorough):
             raise CaseFailed(f"with {options}: {failure}") from None
 
 
-def run_case(path, thorough):
+def run_case(path, check_model):
     """Gives what went wrong, or None, and the seconds that it took."""
     start, problem = time.monotonic(), None
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "libmodel.so")
         try:
             if path.is_dir():
-                check_model(path, library, thorough)
+                check_model(path, library)
             else:
                 check_bad_file(path, library)
         except (CaseFailed, subprocess.TimeoutExpired) as failure:
@@ -86,16 +85,23 @@ def main():
         action="store_true",
         help="build the default library, and run each instruction set and two threads",
     )
+    parser.add_argument(
+        "--guarded",
+        choices=MODES,
+        help="the same between guard pages, under that sanitizer or emulator",
+    )
     arguments = parser.parse_intermixed_args()
-    listed = Path(__file__).with_suffix(".txt").read_text().splitlines()
-    patterns = arguments.patterns or [x for x in listed if x and not x.startswith("#")]
-    names = find_cases(arguments.shared, patterns)
+    names = find_cases(arguments.shared, arguments.patterns or ["*"])
 
     failed = 0
-    with ThreadPoolExecutor(arguments.jobs) as pool:
-        results = pool.map(
-            lambda name: run_case(arguments.shared / name, arguments.thorough), names
-        )
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ThreadPoolExecutor(arguments.jobs) as pool,
+    ):
+        check = check_thoroughly if arguments.thorough else check_quickly
+        if arguments.guarded:
+            check = Guarded(arguments.guarded, folder).check
+        results = pool.map(lambda name: run_case(arguments.shared / name, check), names)
         for name, (problem, seconds) in zip(names, results):
             print(f"{'FAIL' if problem else 'ok  '} {name} ({seconds:.1f} s)")
             for line in (problem or "").splitlines()[:5]:

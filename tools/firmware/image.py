@@ -113,9 +113,8 @@ def run_image(
     offsets = np.cumsum([0, *(-(-array.nbytes // 8) * 8 for array in outputs)])
     lines = [prelude, f"_Alignas(8) static unsigned char outputs[{offsets[-1]}];"]
     for i, array in enumerate(inputs):
-        lines.append(
-            f"_Alignas(8) static const unsigned char input{i}[] = {{{','.join(map(str, array.tobytes()))}}};"
-        )
+        data = ",".join(map(str, array.tobytes()))
+        lines.append(f"_Alignas(8) static const unsigned char input{i}[] = {{{data}}};")
     tensors = [f"(void *)input{i}" for i in range(len(inputs))]
     tensors += [f"(void *)(outputs + {offset})" for offset in offsets[:-1]]
     (out / "main.c").write_text(
@@ -161,7 +160,8 @@ def run_ingot(
             return None
         return float(defined[f"{port}_SCALE"]), int(defined[f"{port}_ZERO_POINT"])
 
-    inputs, dims = [], {}
+    inputs = []
+    dims: dict[str, int] = {}
     for i, (port, array) in enumerate(zip(report["inputs"], case.inputs)):
         dims |= {
             name: size
@@ -183,7 +183,8 @@ def run_ingot(
     prelude = f"""#include "model.h"
 #define MESSAGE context.message
 static unsigned char arena[MODEL_WORKSPACE_BYTES + 1];
-static ingot_context context = {{.workspace = arena + 1, .workspace_bytes = MODEL_WORKSPACE_BYTES}};
+static ingot_context context = {{
+    .workspace = arena + 1, .workspace_bytes = MODEL_WORKSPACE_BYTES}};
 static const model_dims dims = {{{fields}}};"""
     results, measures = run_image(
         out, variables, prelude, "model_run(&context, &dims, {})", inputs, outputs

@@ -1,0 +1,26 @@
+# Each source is a libFuzzer program, bin/fuzz-NAME. Without INGOT_SANITIZE they
+# are only compiled, which keeps them in step with what they call.
+
+set(data "${PROJECT_SOURCE_DIR}/tools/ingot/Data")
+set(runtime "${PROJECT_SOURCE_DIR}/runtime_support")
+find_package(ZLIB REQUIRED)
+
+function(ingot_fuzzer name source)
+  set(target fuzz-${name})
+  if(INGOT_SANITIZE)
+    add_executable(${target} EXCLUDE_FROM_ALL ${source} ${ARGN})
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${target} OBJECT EXCLUDE_FROM_ALL ${source})
+  endif()
+  ingot_use_mlir(${target})
+  target_include_directories(${target} PRIVATE "${runtime}")
+  target_link_libraries(${target} PRIVATE IngotCompiler ZLIB::ZLIB)
+  add_dependencies(IngotTests ${target})
+endfunction()
+
+ingot_fuzzer(model Model.cpp)
+ingot_fuzzer(dim Dim.cpp)
+ingot_fuzzer(npy Npy.cpp "${data}/Array.cpp" "${data}/Npy.cpp")
+ingot_fuzzer(npz Npz.cpp "${data}/Array.cpp" "${data}/Npy.cpp" "${data}/Npz.cpp")
+ingot_fuzzer(weights Weights.cpp)
