@@ -4,11 +4,12 @@
 #ifndef INGOT_GENERATED_H
 #define INGOT_GENERATED_H
 
-#include "core/custom.h"
-#include "core/env.h"
-#include "kernels/kernels.h"
-#include "simd/convert.h"
-#include "simd/scalar.h"
-#include "simd/vector_math.h"
+// With quotes, the files beside this one would hide those of firmware/.
+#include <core/custom.h>
+#include <core/env.h>
+#include <kernels/kernels.h>
+#include <simd/convert.h>
+#include <simd/scalar.h>
+#include <simd/vector_math.h>
 
 #endif // INGOT_GENERATED_H

@@ -22,13 +22,13 @@ int64_t NextTileRows(int64_t remaining) {
 
 INGOT_INLINE Prefetcher StartPrefetching(const Block &block) {
   if (!block.next_b)
-    return {0, 0, 0}; // Counts down from 0, so never fires.
+    return {0, 0, INT64_MAX};
   const int64_t across = block.rows < kTileRows
                              ? TilePanels(static_cast<int>(block.rows))
                              : TilePanels(kTileRows);
   const int64_t tiles = ceilDiv(block.rows, kTileRows) *
                         ceilDiv(block.columns, across * kPanelWidth);
-  return {reinterpret_cast<uintptr_t>(block.next_b), tiles, 1};
+  return {reinterpret_cast<uintptr_t>(block.next_b), tiles, 0};
 }
 
 INGOT_INLINE void MultiplyRows(const Block &block, int64_t row, int64_t rows,

@@ -37,17 +37,26 @@ struct Prefetcher {
       FetchLine<Level>(address + panel * panel_stride * kFloatBytes);
   }
 
-  INGOT_INLINE void Step(int64_t depth, const Panels &panels) {
-    if (--countdown != 0)
-      return;
-    if (depth <= kShallowDepth)
-      FetchRow<1>(panels.panel_stride);
-    else
-      FetchRow<2>(panels.panel_stride);
-    address += panels.row_stride * kFloatBytes;
-    countdown = interval;
+  INGOT_INLINE void Advance(int64_t steps, int64_t depth, const Panels &panels) {
+    countdown -= steps;
+    INGOT_NO_UNROLL
+    for (; INGOT_RARELY(countdown < 0); countdown += interval) {
+      if (depth <= kShallowDepth)
+        FetchRow<1>(panels.panel_stride);
+      else
+        FetchRow<2>(panels.panel_stride);
+      address += panels.row_stride * kFloatBytes;
+    }
   }
 };
+
+// How many steps a turn of a tile's loop takes. The loop's own instructions are
+// free on a core of one's own, but cost a fifth if another thread shares it.
+constexpr int StepsPerTurn(int sums) {
+  if (!kHasFusedMulAdd || sums < kSumRegisters * 2 / 3)
+    return 1;
+  return sums > 12 ? 2 : 4;
+}
 
 // A format has these members, and `Weight(row, vector, product)`, which loads a
 // vector from a row of a panel.
@@ -58,6 +67,28 @@ struct OneProductPerStep {
     return MulAdd(x, weight, sum);
   }
 };
+
+// One step of a tile: a column of `a` times a row of `b`.
+template <class Format, int RowCount, int Vectors>
+INGOT_INLINE void AddProducts(const float *a, int64_t a_stride, const float *b,
+                              int64_t panel_stride,
+                              VF (&sums)[RowCount][Vectors]) {
+  INGOT_UNROLL
+  for (int product = 0; product < Format::kProducts; ++product) {
+    VF weights[Vectors];
+    INGOT_UNROLL
+    for (int v = 0; v < Vectors; ++v)
+      weights[v] = Format::Weight(b + v / kPanelVectors * panel_stride,
+                                  v % kPanelVectors, product);
+    INGOT_UNROLL
+    for (int row = 0; row < RowCount; ++row) {
+      const VF x = Format::Factor(a[row * a_stride], product);
+      INGOT_UNROLL
+      for (int v = 0; v < Vectors; ++v)
+        sums[row][v] = Format::Accumulate(x, weights[v], sums[row][v]);
+    }
+  }
+}
 
 template <class Format, int RowCount, int PanelCount>
 void MultiplyTile(const Block &block, const float *a, const float *b, float *c,
@@ -84,26 +115,19 @@ void MultiplyTile(const Block &block, const float *a, const float *b, float *c,
     }
   }
 
+  constexpr int kSteps = StepsPerTurn(RowCount * kVectors);
+  const int64_t depth = block.depth;
+  const float *const end = a + depth;
   INGOT_NO_UNROLL
-  for (const float *end = a + block.depth; a != end; ++a) {
-    prefetcher.Step(block.depth, panels);
+  for (const float *last = end - depth % kSteps; a != last;) {
+    prefetcher.Advance(kSteps, depth, panels);
     INGOT_UNROLL
-    for (int product = 0; product < Format::kProducts; ++product) {
-      VF weights[kVectors];
-      INGOT_UNROLL
-      for (int v = 0; v < kVectors; ++v)
-        weights[v] = Format::Weight(b + v / kPanelVectors * panels.panel_stride,
-                                    v % kPanelVectors, product);
-      INGOT_UNROLL
-      for (int row = 0; row < RowCount; ++row) {
-        const VF x = Format::Factor(a[row * a_stride], product);
-        INGOT_UNROLL
-        for (int v = 0; v < kVectors; ++v)
-          sums[row][v] = Format::Accumulate(x, weights[v], sums[row][v]);
-      }
-    }
-    b += panels.row_stride;
+    for (int step = 0; step < kSteps; ++step, ++a, b += panels.row_stride)
+      AddProducts<Format>(a, a_stride, b, panels.panel_stride, sums);
   }
+  INGOT_NO_UNROLL
+  for (; kSteps > 1 && a != end; ++a, b += panels.row_stride)
+    AddProducts<Format>(a, a_stride, b, panels.panel_stride, sums);
 
   INGOT_UNROLL
   for (int row = 0; row < RowCount; ++row) {

@@ -60,7 +60,9 @@ def test_sums_are_exact(tmp_path):
                 right(5),
                 **attributes,
             )
-    assert inspect(c, tmp_path)["without_integer_kernel"] == []
+    # Its 19 weights are so few that they are widened while the model is imported.
+    (plain,) = inspect(c, tmp_path)["without_integer_kernel"]
+    assert "ConvInteger15" in plain
 
     run("compile", tmp_path / "model.onnx", "-o", tmp_path / "lib.so")
     for dims in ({"M": 1, "H": 2}, {"M": 13, "H": 5}, {"M": 150, "H": 11}):

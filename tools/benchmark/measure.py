@@ -101,6 +101,7 @@ class Caller:
 
     def __init__(self, work: Workload, engine: str, variant: str, threads: int) -> None:
         self.work, self.engine, self.variant = work, engine, variant
+        self.pause = PAUSE_SECONDS if threads > 1 else 0
         model = work.library if engine == "ingot" else work.model
         program = work.cache.caller(engine)
         start = time.perf_counter()
@@ -128,7 +129,7 @@ class Caller:
         return self.answer()
 
     def seconds_per_run(self, duration: float) -> float:
-        time.sleep(PAUSE_SECONDS)
+        time.sleep(self.pause)
         return float(self.ask(f"time {duration}"))
 
     def flops(self) -> int:

@@ -113,8 +113,8 @@ def run_image(
     offsets = np.cumsum([0, *(-(-array.nbytes // 8) * 8 for array in outputs)])
     lines = [prelude, f"_Alignas(8) static unsigned char outputs[{offsets[-1]}];"]
     for i, array in enumerate(inputs):
-        data = ",".join(map(str, array.tobytes()))
-        lines.append(f"_Alignas(8) static const unsigned char input{i}[] = {{{data}}};")
+        text = ",".join(map(str, array.tobytes()))
+        lines.append(f"_Alignas(8) static const unsigned char input{i}[] = {{{text}}};")
     tensors = [f"(void *)input{i}" for i in range(len(inputs))]
     tensors += [f"(void *)(outputs + {offset})" for offset in offsets[:-1]]
     (out / "main.c").write_text(

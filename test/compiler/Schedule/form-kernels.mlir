@@ -24,7 +24,7 @@ func.func @main() {
 
 // Constant weights are packed in panels of 16 columns.
 // CHECK-LABEL: func @main
-// CHECK: kernel.weight "w (packed 8x20)" at 0 bytes 1024
+// CHECK: kernel.weight "w (panels of 8 rows)" at 0 bytes 1024
 // CHECK: kernel.call "MatMulPacked"
 // CHECK: graph.elementwise tanh
 // CHECK: memref.store {{.*}}, [[Y:%[a-z0-9_]+]][

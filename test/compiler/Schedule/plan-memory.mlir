@@ -1,7 +1,7 @@
 // RUN: ingot-opt %s --split-input-file --plan-memory | FileCheck %s
 
 // The third buffer takes the place of the first, which is dead by then.
-// CHECK: kernel.workspace = {bound = #dim.expr<1536>, bytes = #dim.expr<192*N>}
+// CHECK: kernel.workspace = {bound = #dim.expr<1536>, bytes = #dim.expr<192*N>,
 // CHECK: kernel.call "Workspace"
 // CHECK: dim.value 0
 // CHECK-NEXT: kernel.view
