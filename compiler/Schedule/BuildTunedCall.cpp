@@ -101,14 +101,23 @@ void CallBuilder::buildEpilogue(Region &callback, const Epilogue &epilogue) {
           graph::getTensorType(epilogue.source).getElementType()),
       b.getLoc());
   Dim stride = take("stride", zero, {});
-  // On bare metal a tile has all columns.
-  if (isBareMetal) {
+  // On bare metal a tile has all columns, and no room between its rows.
+  if (isBareMetal)
+    stride = width;
+  // Tiles that are all alike get a loop of a constant count. Otherwise, saying
+  // that a tile holds whole panels spares the loop its tail.
+  using namespace ingot_rt;
+  int64_t whole = width.getConstant().value_or(0);
+  int64_t part = PartSize(whole, kBlockColumns, kPanelWidth);
+  if (isBareMetal || &epilogue == &call.scores ||
+      (whole > 0 && part == whole)) {
     column = zero;
-    columns = stride = width;
+    columns = width;
+  } else if (whole > 0 && whole % part == 0) {
+    columns = b.dim(part);
+  } else if (b.facts.proves(eq(mod(width, kPanelWidth), 0))) {
+    columns = floorDiv(columns, kPanelWidth) * kPanelWidth;
   }
-  // Saying that the tile holds whole panels spares the loop its tail.
-  if (b.facts.proves(eq(mod(width, ingot_rt::kPanelWidth), 0)))
-    columns = floorDiv(columns, ingot_rt::kPanelWidth) * ingot_rt::kPanelWidth;
 
   auto buildElement = [&](Dim i, Dim j) {
     b.facts.assume(lt(i, height) & lt(j, width));

@@ -35,13 +35,11 @@ INGOT_INLINE void MultiplyRows(const Block &block, int64_t row, int64_t rows,
                                float *c, Prefetcher &prefetcher) {
   const int64_t panels = ceilDiv(block.columns, kPanelWidth);
   const TileTable &tiles = block.tiles ? *block.tiles : kFloatTiles;
-  for (int64_t panel = 0; panel < panels;) {
-    const TileTable::Entry &tile = tiles.entries[rows - 1][panels - panel - 1];
-    tile.multiply(block, block.a.data + row * block.a.stride,
-                  block.b.data + panel * block.b.panel_stride,
-                  c + panel * kPanelWidth, prefetcher);
-    panel += tile.panels;
-  }
+  for (int64_t panel = 0; panel < panels;)
+    panel += tiles.entries[rows - 1][panels - panel - 1](
+        block, block.a.data + row * block.a.stride,
+        block.b.data + panel * block.b.panel_stride, c + panel * kPanelWidth,
+        panels - panel, prefetcher);
 }
 
 } // namespace

@@ -21,23 +21,18 @@ constexpr int64_t StreamingDepth(int64_t rows) {
   return rows <= 4 * kRowGroup ? kShallowDepth : kBlockDepth;
 }
 
-// Cuts `total` into the fewest parts of at most `limit`. All have the same
-// size, a multiple of `unit`, but for a smaller last one. There is always one.
+// The parts that PartSize describes. There is always one.
 struct Split {
   Split(int64_t total, int64_t limit, int64_t unit = 1)
-      : total(total), size(total) {
-    if (total <= limit)
-      return;
-    size = min(ceilDiv(total, ceilDiv(total, limit) * unit) * unit, limit);
-    count = ceilDiv(total, size);
-  }
+      : total(total), size(PartSize(total, limit, unit)),
+        count(total <= limit ? 1 : ceilDiv(total, size)) {}
 
   int64_t Begin(int64_t part) const { return part * size; }
   int64_t Size(int64_t part) const { return min(size, total - part * size); }
 
   int64_t total;
   int64_t size;
-  int64_t count = 1;
+  int64_t count;
 };
 
 // A matrix whose rows are contiguous.

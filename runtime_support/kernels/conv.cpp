@@ -71,6 +71,41 @@ void GatherInnerWindows(const ConvShape &shape, const float *corner,
   }
 }
 
+// The same for one window that touches padding. It reads whole rows of taps and
+// masks what is not in the image, so those rows must lie within the tensor.
+void GatherMaskedWindow(const ConvShape &shape, const float *x, int64_t corner,
+                        int64_t top, int64_t left, float *out) {
+  const int64_t run = shape.kernel_width * shape.channels;
+  const int64_t height = shape.kernel_height;
+  const int64_t row_step = shape.dilation_h * shape.width * shape.channels;
+  const Taps rows = TapsInside(top, shape.height, height, shape.dilation_h);
+  const int64_t before = -left * shape.channels;
+  const int64_t within = (shape.width - left) * shape.channels;
+  // A row's last vector spills into the next row, so it goes first.
+  for (int64_t c = (run - 1) / kLanes * kLanes; c >= 0; c -= kLanes) {
+    const Mask mask = And(Not(FirstN(before - c)), FirstN(within - c));
+    INGOT_NO_UNROLL
+    for (int64_t i = 0; i < height; ++i)
+      Store(i < rows.begin || i >= rows.end
+                ? Splat(0.0f)
+                : Select(mask, Load(x + (corner + i * row_step + c)),
+                         Splat(0.0f)),
+            out + i * run + c);
+  }
+}
+
+// Whether GatherMaskedWindow would stay within the `size` floats of the tensor.
+bool CanMask(const ConvShape &shape, int64_t image, int64_t size, int64_t top,
+             int64_t left) {
+  const int64_t bottom =
+      min(top + (shape.kernel_height - 1) * shape.dilation_h, shape.height - 1);
+  const auto at = [&](int64_t row, int64_t column) {
+    return image + (row * shape.width + column) * shape.channels;
+  };
+  return shape.dilation_w == 1 && at(max(top, 0), left) >= 0 &&
+         at(bottom, left + shape.kernel_width) + kLanes <= size;
+}
+
 // How many windows from (top, left) on GatherInnerWindows may take, if `room`
 // floats can be read from the start of the image.
 int64_t CountInnerWindows(const ConvShape &shape, int64_t top, int64_t left,
@@ -106,10 +141,15 @@ void GatherWindows(const ConvShape &shape, const float *x, int64_t pixel,
     if (pixels > 0) {
       gather_inner(shape, image + (top * shape.width + left) * shape.channels,
                    pixels, out, stride);
+    } else if (count > 1 && CanMask(shape, index * image_size,
+                                    shape.batch * image_size, top, left)) {
+      GatherMaskedWindow(shape, image,
+                         (top * shape.width + left) * shape.channels, top, left,
+                         out);
     } else {
       GatherWindow(shape, image, top, left, out);
-      pixels = 1;
     }
+    pixels = max(pixels, 1);
     count -= pixels;
     out += pixels * stride;
     column += pixels;

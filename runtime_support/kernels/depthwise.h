@@ -1,5 +1,6 @@
-// Depthwise convolution. Lanes are channels, and the sums of a few neighbouring
-// pixels stay in registers, so that those pixels share what they load.
+// Depthwise convolution. Lanes are channels. A few rows and columns of weights
+// stay in registers while they slide along a run of pixels, so that each input
+// is loaded once for all the windows of the run that hold it.
 
 #ifndef INGOT_KERNELS_DEPTHWISE_H
 #define INGOT_KERNELS_DEPTHWISE_H
@@ -10,123 +11,155 @@
 
 namespace ingot_rt::INGOT_ISA::depthwise {
 
-constexpr int kPixels = kDepthwisePixels;
+constexpr int kMostRows = 3;
 
-// kPixels outputs of one row, of which the last may lie beyond its end.
+// Part of a window, over a run of output pixels.
 //
 // A format names the types Element and Sum. Its Input and Weight turn loaded
 // vectors into floats, and its Finish turns a float into a Sum.
 template <class Format>
-struct Strip {
+struct Pass {
   Format format;
-  const typename Format::Element
-      *x; // Column 0 of the first row that a tap meets.
-  const typename Format::Element *w; // The first tap of that row.
-  int64_t tap_rows;                  // How many rows of taps meet the image.
-  int64_t left; // The column of the first pixel's first tap.
-  int64_t channels;
+  // The input at position j of row i is at x_start + i * x_row + j * x_step.
+  const typename Format::Element *x;
+  int64_t x_start, x_row, x_step;
+  Taps inside; // The positions that lie within the image.
+  const typename Format::Element *w;
+  int64_t w_row, w_step;
+  int64_t pixels, channels;
+  // Has room for kDepthwiseLead pixels before it, which get garbage.
   typename Format::Sum *sums;
   int64_t sum_stride;
+  bool accumulates;
 };
 
-template <bool Whole, class T>
-INGOT_INLINE auto LoadChannels(const T *p, int64_t remaining) {
-  return Whole ? Load(p) : LoadFirst(p, remaining);
-}
-
-// Computes the vector of channels at `channel`. A Width of 0 stands for any
-// width, stride and dilation; else there is no dilation.
-template <int Width, int Stride, bool Whole, class Format>
-INGOT_INLINE void ConvolveVector(const ConvShape &shape,
-                                 const Strip<Format> &strip, int64_t channel) {
-  const int64_t step = shape.channels;
-  const int64_t remaining = strip.channels - channel;
-  const auto inside = [&](int64_t column) {
-    return static_cast<uint64_t>(column) < static_cast<uint64_t>(shape.width);
+// The vector at `channel` shares its first `repeated` lanes with the one
+// before, as the last one ends where the channels do.
+template <int Rows, int Width, int Stride, bool Whole, class Format>
+INGOT_INLINE void SlideVector(const Pass<Format> &pass, int64_t channel,
+                              int64_t repeated) {
+  // How many windows hold one input. The oldest one's sum is the last.
+  constexpr int kOpen = (Width + Stride - 1) / Stride;
+  static_assert(kOpen - 1 <= kDepthwiseLead);
+  const auto load = [&](const auto *p) {
+    return Whole ? Load(p) : LoadFirst(p, pass.channels);
   };
-
-  VF sums[kPixels];
+  VF weights[Rows][Width];
   INGOT_UNROLL
-  for (VF &sum : sums)
+  for (int i = 0; i < Rows * Width; ++i)
+    weights[i / Width][i % Width] = Format::Weight(load(
+        pass.w + channel + i / Width * pass.w_row + i % Width * pass.w_step));
+
+  VF open[kOpen];
+  INGOT_UNROLL
+  for (VF &sum : open)
     sum = Splat(0.0f);
+  int64_t at = pass.x_start + channel;
+  auto *out = pass.sums + channel - (kOpen - 1) * pass.sum_stride;
+  // Positions count from the first one inside, so that one test serves both
+  // edges.
+  const auto inside = uint64_t(max(pass.inside.end - pass.inside.begin, 0));
+  int64_t position = -pass.inside.begin;
+  const int64_t end = position + (pass.pixels + kOpen - 1) * Stride;
   INGOT_NO_UNROLL
-  for (int64_t row = 0; row < strip.tap_rows; ++row) {
-    const auto *x =
-        strip.x + row * shape.dilation_h * shape.width * step + channel;
-    const auto *w = strip.w + row * shape.kernel_width * step + channel;
-    if constexpr (Width == 0) {
-      INGOT_NO_UNROLL
-      for (int64_t tap = 0; tap < shape.kernel_width; ++tap) {
-        const VF weight =
-            Format::Weight(LoadChannels<Whole>(w + tap * step, remaining));
-        INGOT_UNROLL
-        for (int pixel = 0; pixel < kPixels; ++pixel) {
-          const int64_t column =
-              strip.left + pixel * shape.stride_w + tap * shape.dilation_w;
-          if (inside(column))
-            sums[pixel] = MulAdd(strip.format.Input(LoadChannels<Whole>(
-                                     x + column * step, remaining)),
-                                 weight, sums[pixel]);
-        }
-      }
-    } else {
-      VF weights[Width];
+  do {
+    INGOT_UNROLL
+    for (int s = 0; s < Stride; ++s, ++position, at += pass.x_step) {
+      if (INGOT_RARELY(uint64_t(position) >= inside))
+        continue;
       INGOT_UNROLL
-      for (int tap = 0; tap < Width; ++tap)
-        weights[tap] = Format::Weight(Load(w + tap * step));
-      INGOT_UNROLL
-      for (int i = 0; i < (kPixels - 1) * Stride + Width; ++i) {
-        if (!inside(strip.left + i))
-          continue;
-        const VF value = strip.format.Input(Load(x + (strip.left + i) * step));
+      for (int row = 0; row < Rows; ++row) {
+        const VF x = pass.format.Input(load(pass.x + (at + row * pass.x_row)));
         INGOT_UNROLL
-        for (int pixel = 0; pixel < kPixels; ++pixel)
-          if (const int tap = i - pixel * Stride; tap >= 0 && tap < Width)
-            sums[pixel] = MulAdd(value, weights[tap], sums[pixel]);
+        for (int tap = s; tap < Width; tap += Stride)
+          open[tap / Stride] = MulAdd(x, weights[row][tap], open[tap / Stride]);
       }
     }
-  }
-  INGOT_UNROLL
-  for (int pixel = 0; pixel < kPixels; ++pixel)
-    Store(Format::Finish(sums[pixel]),
-          strip.sums + pixel * strip.sum_stride + channel);
+    VF oldest = Splat(0.0f);
+    INGOT_UNROLL
+    for (VF &newer : open) {
+      const VF displaced = newer;
+      newer = oldest;
+      oldest = displaced;
+    }
+    const auto sum = Format::Finish(oldest);
+    Store(INGOT_RARELY(pass.accumulates)
+              ? Select(FirstN(repeated), Load(out), Add(sum, Load(out)))
+              : sum,
+          out);
+    out += pass.sum_stride;
+  } while (position != end);
 }
 
-// For fewer channels than a vector has lanes.
-template <class Format>
-INGOT_NOINLINE void ConvolveFewChannels(const ConvShape &shape,
-                                        const Strip<Format> &strip) {
-  ConvolveVector<0, 0, false>(shape, strip, 0);
-}
-
-template <int Width, int Stride, class Format>
-void ConvolveStrip(const ConvShape &shape, const Strip<Format> &strip) {
-  // Copies, which the stores cannot alias.
-  const ConvShape local_shape = shape;
-  const Strip<Format> local_strip = strip;
-  // The last vector may overlap the one before it.
-  const int64_t last = strip.channels - kLanes;
+template <int Rows, int Width, int Stride, bool Whole, class Format>
+void Slide(const Pass<Format> &shared_pass) {
+  const Pass<Format> pass = shared_pass; // A copy, which stores cannot alias.
   INGOT_NO_UNROLL
-  for (int64_t channel = 0; channel < local_strip.channels; channel += kLanes)
-    ConvolveVector<Width, Stride, true>(local_shape, local_strip,
-                                        min(channel, last));
+  for (int64_t channel = 0; channel < pass.channels; channel += kLanes)
+    SlideVector<Rows, Width, Stride, Whole>(
+        pass, Whole ? min(channel, pass.channels - kLanes) : 0,
+        Whole ? max(channel + kLanes - pass.channels, 0) : 0);
 }
 
+// The functions for one width of taps, by their count of rows less 1.
 template <class Format>
-auto ChooseStripFunction(const ConvShape &shape) {
-  const auto is = [&](int64_t width, int64_t stride) {
-    return shape.kernel_width == width && shape.stride_w == stride &&
-           shape.dilation_w == 1;
-  };
-  if (is(3, 1))
-    return &ConvolveStrip<3, 1, Format>;
-  if (is(3, 2))
-    return &ConvolveStrip<3, 2, Format>;
-  if (is(5, 1))
-    return &ConvolveStrip<5, 1, Format>;
-  if (is(7, 1))
-    return &ConvolveStrip<7, 1, Format>;
-  return &ConvolveStrip<0, 0, Format>;
+struct Sliders {
+  template <int Width, int Stride, bool Whole = true>
+  static constexpr Sliders For() {
+    return {Width,
+            {Slide<1, Width, Stride, Whole, Format>,
+             Slide<2, Width, Stride, Whole, Format>,
+             Slide<3, Width, Stride, Whole, Format>}};
+  }
+
+  // The widest that takes at most `taps`.
+  static const Sliders &Choose(const ConvShape &shape, int64_t channels,
+                               int64_t taps) {
+    static constexpr Sliders kStride1[] = {For<1, 1>(), For<3, 1>(),
+                                           For<5, 1>(), For<7, 1>()};
+    static constexpr Sliders kStride2[] = {For<3, 2>(), For<5, 2>()};
+    static constexpr Sliders kFewChannels = For<1, 1, false>();
+    if (channels < kLanes)
+      return kFewChannels;
+    if (taps < 3 || shape.dilation_w != 1 || shape.stride_w > 2)
+      return kStride1[0];
+    return shape.stride_w == 1 ? kStride1[min((taps - 1) / 2, 3)]
+                               : kStride2[taps >= 5];
+  }
+
+  int64_t width;
+  void (*slide[kMostRows])(const Pass<Format> &);
+};
+
+// Adds up the taps of `rows` rows, from `pass.w` and `pass.x_start` on, for the
+// windows that start at column `left` and after.
+template <class Format>
+INGOT_INLINE void ConvolveRun(const ConvShape &shape, Pass<Format> &pass,
+                              int64_t rows, int64_t left) {
+  const auto *w = pass.w;
+  const int64_t start = pass.x_start;
+  pass.accumulates = false;
+  for (int64_t tap = 0; tap < shape.kernel_width;) {
+    const auto &sliders =
+        Sliders<Format>::Choose(shape, pass.channels, shape.kernel_width - tap);
+    // Single taps skip the inputs between two windows.
+    const int64_t spacing = sliders.width == 1 ? shape.stride_w : 1;
+    const int64_t first = left + tap * shape.dilation_w;
+    pass.x_step = spacing * shape.channels;
+    pass.inside = TapsInside(first, shape.width, INT64_MAX, spacing);
+    for (int64_t row = 0; row < rows; row += kMostRows) {
+      pass.x_start = start + row * pass.x_row + first * shape.channels;
+      pass.w = w + row * pass.w_row + tap * pass.w_step;
+      sliders.slide[min(rows - row, kMostRows) - 1](pass);
+      pass.accumulates = true;
+    }
+    tap += sliders.width;
+  }
+  if (pass.accumulates)
+    return;
+  INGOT_NO_UNROLL
+  for (int64_t i = 0; i < pass.pixels * pass.sum_stride; i += kLanes)
+    Store(Format::Finish(Splat(0.0f)), pass.sums + i);
 }
 
 template <class Format, class Finished>
@@ -134,18 +167,23 @@ void Convolve(Env &env, const ConvShape &shape, Format format,
               const typename Format::Element *x,
               const typename Format::Element *w, int8_t *scratch,
               Finished epilogue) {
-  if (shape.channels == 0)
+  if (shape.channels == 0 || shape.out_width == 0)
     return;
-  const auto convolve = ChooseStripFunction<Format>(shape);
-  const Split blocks(shape.channels, kDepthwiseChannels, kPanelWidth);
+  const Split blocks(shape.channels, kBlockColumns, kPanelWidth);
+  const Split runs(shape.out_width, kDepthwisePixels);
   const int64_t row_size = shape.width * shape.channels;
 
   const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
-    Strip<Format> strip = {};
-    strip.format = format;
-    strip.sums = At<typename Format::Sum>(
-        scratch, slot * ConvDepthwiseScratch(shape.channels));
-    strip.sum_stride = PadToPanels(blocks.size);
+    Pass<Format> pass = {};
+    pass.format = format;
+    pass.x = x;
+    pass.x_row = shape.dilation_h * row_size;
+    pass.w_step = shape.channels;
+    pass.w_row = shape.kernel_width * shape.channels;
+    pass.sum_stride = PadToPanels(blocks.size);
+    pass.sums = At<typename Format::Sum>(
+                    scratch, slot * ConvDepthwiseScratch(shape.channels)) +
+                kDepthwiseLead * pass.sum_stride;
     int64_t image = begin / shape.out_height;
     for (int64_t row = begin; row < end; ++row) {
       image += row == (image + 1) * shape.out_height;
@@ -155,22 +193,19 @@ void Convolve(Env &env, const ConvShape &shape, Format format,
           TapsInside(top, shape.height, shape.kernel_height, shape.dilation_h);
       const int64_t first_row =
           image * shape.height + top + taps.begin * shape.dilation_h;
-      strip.tap_rows = taps.end - taps.begin;
-      for (int64_t column = 0; column < shape.out_width; column += kPixels) {
-        strip.left = column * shape.stride_w - shape.pad_left;
-        for (int64_t part = 0; part < blocks.count; ++part) {
-          const int64_t channel = blocks.Begin(part);
-          strip.channels = blocks.Size(part);
-          if (strip.tap_rows > 0) {
-            strip.x = x + first_row * row_size + channel;
-            strip.w =
-                w + taps.begin * shape.kernel_width * shape.channels + channel;
-          }
-          (strip.channels < kLanes ? ConvolveFewChannels<Format>
-                                   : convolve)(shape, strip);
-          epilogue(0, row * shape.out_width + column,
-                   min(kPixels, shape.out_width - column), channel,
-                   strip.channels, strip.sums, strip.sum_stride);
+      for (int64_t part = 0; part < runs.count; ++part) {
+        const int64_t column = runs.Begin(part);
+        pass.pixels = runs.Size(part);
+        for (int64_t block = 0; block < blocks.count; ++block) {
+          const int64_t channel = blocks.Begin(block);
+          pass.channels = blocks.Size(block);
+          pass.x_start = first_row * row_size + channel;
+          pass.w = w + min(taps.begin, shape.kernel_height - 1) * pass.w_row +
+                   channel;
+          ConvolveRun(shape, pass, taps.end - taps.begin,
+                      column * shape.stride_w - shape.pad_left);
+          epilogue(0, row * shape.out_width + column, pass.pixels, channel,
+                   pass.channels, pass.sums, pass.sum_stride);
         }
       }
     }

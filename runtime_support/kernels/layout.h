@@ -107,6 +107,14 @@ constexpr int64_t kBlockRows = 144;
 constexpr int64_t kBlockColumns = 64;
 constexpr int64_t kBlockDepth = 512;
 
+// The size of each part but the last, if `total` is cut into the fewest parts
+// of at most `limit`, evenly and at multiples of `unit`.
+static constexpr int64_t PartSize(int64_t total, int64_t limit, int64_t unit) {
+  if (total <= limit)
+    return total;
+  return min(ceilDiv(total, ceilDiv(total, limit) * unit) * unit, limit);
+}
+
 // Rows that are gathered before a product fill at most this many floats,
 // unless that is too few rows to pay for reading the weights.
 constexpr int64_t kGatheredFloats = 98304;
@@ -115,8 +123,8 @@ constexpr int64_t kMinGatheredRows = 54;
 constexpr int64_t kAttentionRows = 24;
 constexpr int64_t kWinogradTiles = 30;
 constexpr int64_t kWinogradRun = 4;
-constexpr int64_t kDepthwisePixels = 7;
-constexpr int64_t kDepthwiseChannels = 256;
+constexpr int64_t kDepthwisePixels = 28;
+constexpr int64_t kDepthwiseLead = 6;
 
 // The parts of scratch, in floats. Each is a multiple of 16.
 
@@ -195,8 +203,8 @@ static constexpr Size ConvWinogradScratch(int64_t tile, Size tiles,
 
 template <class Size>
 static constexpr Size ConvDepthwiseScratch(Size channels) {
-  return min(PadToPanels(channels), kDepthwiseChannels) *
-         (kDepthwisePixels * kFloatBytes);
+  return BlockWidth(channels) *
+         ((kDepthwiseLead + kDepthwisePixels) * kFloatBytes);
 }
 
 } // namespace ingot_rt

@@ -10,6 +10,7 @@
 #define INGOT_KERNELS_OPERANDS_H
 
 #include "core/env.h"
+#include "kernels/layout.h"
 #include "simd/config.h"
 
 namespace ingot_rt::INGOT_ISA {
@@ -17,8 +18,9 @@ namespace ingot_rt::INGOT_ISA {
 // Takes batch, row, rows, column, columns, the tile and its row stride. It may
 // run on several threads at once, and may overwrite the tile.
 //
-// `column` is a multiple of 16, and so is `columns` except at the right edge.
-// There, a row of the tile still has room up to the next multiple of 16.
+// A tile has PartSize(n, kBlockColumns, kPanelWidth) of the n columns, or fewer
+// at the right edge; one of attention's scores has all. A row of a tile has
+// room up to the next multiple of 16.
 using Epilogue =
     FunctionRef<int64_t, int64_t, int64_t, int64_t, int64_t, float *, int64_t>;
 
@@ -39,9 +41,11 @@ template <class T>
 INGOT_INLINE void Prefetch(Env &, const T *buffer, int64_t offset,
                            int64_t count) {
   constexpr int64_t kLine = kBufferAlignment / sizeof(T);
-  INGOT_NO_UNROLL
-  for (int64_t i = 0; i < count; i += kLine)
-    FetchLine<1>(reinterpret_cast<uintptr_t>(buffer + offset + i));
+  // No tile is wider.
+  INGOT_UNROLL
+  for (int64_t i = 0; i < kBlockColumns; i += kLine)
+    if (i < count)
+      FetchLine<1>(reinterpret_cast<uintptr_t>(buffer + offset + i));
 }
 
 // An epilogue's `batch` is the row-major index into this.

@@ -37,7 +37,8 @@ struct Prefetcher {
       FetchLine<Level>(address + panel * panel_stride * kFloatBytes);
   }
 
-  INGOT_INLINE void Advance(int64_t steps, int64_t depth, const Panels &panels) {
+  INGOT_INLINE void Advance(int64_t steps, int64_t depth,
+                            const Panels &panels) {
     countdown -= steps;
     INGOT_NO_UNROLL
     for (; INGOT_RARELY(countdown < 0); countdown += interval) {
@@ -73,31 +74,32 @@ template <class Format, int RowCount, int Vectors>
 INGOT_INLINE void AddProducts(const float *a, int64_t a_stride, const float *b,
                               int64_t panel_stride,
                               VF (&sums)[RowCount][Vectors]) {
+  // The operand with fewer vectors stays in registers while the other passes.
+  constexpr bool kKeepsWeights = Vectors <= RowCount;
+  constexpr int kKept = kKeepsWeights ? Vectors : RowCount;
   INGOT_UNROLL
   for (int product = 0; product < Format::kProducts; ++product) {
-    VF weights[Vectors];
     INGOT_UNROLL
-    for (int v = 0; v < Vectors; ++v)
-      weights[v] = Format::Weight(b + v / kPanelVectors * panel_stride,
-                                  v % kPanelVectors, product);
-    INGOT_UNROLL
-    for (int row = 0; row < RowCount; ++row) {
-      const VF x = Format::Factor(a[row * a_stride], product);
-      INGOT_UNROLL
-      for (int v = 0; v < Vectors; ++v)
-        sums[row][v] = Format::Accumulate(x, weights[v], sums[row][v]);
+    for (int i = 0; i < RowCount * Vectors; ++i) {
+      const int row = kKeepsWeights ? i / kKept : i % kKept;
+      const int v = kKeepsWeights ? i % kKept : i / kKept;
+      sums[row][v] = Format::Accumulate(
+          Format::Factor(a[row * a_stride], product),
+          Format::Weight(b + v / kPanelVectors * panel_stride,
+                         v % kPanelVectors, product),
+          sums[row][v]);
     }
   }
 }
 
 template <class Format, int RowCount, int PanelCount>
-void MultiplyTile(const Block &block, const float *a, const float *b, float *c,
-                  Prefetcher &shared_prefetcher) {
+INGOT_INLINE void MultiplyTile(const Block &block, const float *a,
+                               const float *b, float *c,
+                               Prefetcher &prefetcher) {
   constexpr int kVectors = PanelCount * kPanelVectors;
   const int64_t a_stride = block.a.stride;
   const int64_t c_stride = block.c_stride;
-  const Panels panels = block.b;
-  Prefetcher prefetcher = shared_prefetcher;
+  const Panels &panels = block.b;
 
   VF sums[RowCount][kVectors];
   INGOT_UNROLL
@@ -135,24 +137,40 @@ void MultiplyTile(const Block &block, const float *a, const float *b, float *c,
     for (int v = 0; v < kVectors; ++v)
       Store(sums[row][v], c + row * c_stride + v * kLanes);
   }
+}
+
+// Tiles side by side, as many as `panels` holds. Returns how many panels they
+// cover.
+template <class Format, int RowCount, int PanelCount>
+int64_t MultiplyTiles(const Block &shared_block, const float *a, const float *b,
+                      float *c, int64_t panels, Prefetcher &shared_prefetcher) {
+  // Copies, which the stores cannot alias.
+  const Block block = shared_block;
+  Prefetcher prefetcher = shared_prefetcher;
+  int64_t done = 0;
+  INGOT_NO_UNROLL
+  do {
+    MultiplyTile<Format, RowCount, PanelCount>(
+        block, a, b + done * block.b.panel_stride, c + done * kPanelWidth,
+        prefetcher);
+    done += PanelCount;
+  } while (2 * PanelCount <= kBlockPanels && done + PanelCount <= panels);
   shared_prefetcher = prefetcher;
+  return done;
 }
 
 // The widest tile of each height and number of panels that fits the registers.
 struct TileTable {
-  struct Entry {
-    void (*multiply)(const Block &, const float *, const float *, float *,
-                     Prefetcher &);
-    int64_t panels;
-  };
+  using Entry = int64_t (*)(const Block &, const float *, const float *,
+                            float *, int64_t, Prefetcher &);
 
   template <class Format, int Index>
   constexpr void Fill() {
     constexpr int kRows = Index / kBlockPanels + 1;
     constexpr int kPanels =
         int(min(Index % kBlockPanels + 1, TilePanels(kRows)));
-    entries[kRows - 1][Index % kBlockPanels] = {
-        MultiplyTile<Format, kRows, kPanels>, kPanels};
+    entries[kRows - 1][Index % kBlockPanels] =
+        MultiplyTiles<Format, kRows, kPanels>;
     if constexpr (Index + 1 < kTileRows * kBlockPanels)
       Fill<Format, Index + 1>();
   }

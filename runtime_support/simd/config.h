@@ -15,6 +15,12 @@
 
 #define INGOT_INLINE INGOT_ALWAYS_INLINE
 
+#if defined(__GNUC__)
+#define INGOT_IS_CONSTANT(value) __builtin_constant_p(value)
+#else
+#define INGOT_IS_CONSTANT(value) false
+#endif
+
 // INGOT_UNROLL goes before a loop with a constant count, whose arrays must
 // become registers; INGOT_NO_UNROLL before one that would only grow by being
 // unrolled or vectorised.

@@ -124,6 +124,8 @@ template <class T>
 INGOT_INLINE detail::VectorOf<T> LoadFirst(const T *p, int64_t n) {
   if constexpr (kIsAvx512)
     return LoadMasked(p, FirstN(n));
+  else if (INGOT_IS_CONSTANT(n))
+    return detail::Widen<T>(hn::LoadN(detail::TagOf<T>(), p, size_t(n)));
   else
     return INGOT_RARELY(n < kLanes) ? detail::LoadFew(p, n) : Load(p);
 }
@@ -132,6 +134,8 @@ template <class T>
 INGOT_INLINE void StoreFirst(detail::VectorOf<T> v, T *p, int64_t n) {
   if constexpr (kIsAvx512)
     StoreMasked(v, p, FirstN(n));
+  else if (INGOT_IS_CONSTANT(n))
+    hn::StoreN(detail::Narrow<T>(v), detail::TagOf<T>(), p, size_t(n));
   else if (INGOT_RARELY(n < kLanes))
     detail::StoreFew(v, p, n);
   else

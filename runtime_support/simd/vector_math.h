@@ -101,9 +101,11 @@ INGOT_INLINE VF Exp(VF x) {
 }
 
 INGOT_INLINE VF Sigmoid(VF x) {
-  const VF one = Splat(1.0f);
+  // Both sides of the fraction are scaled, so that neither is denormal.
+  const VF one = Splat(0x1p32f);
   const auto parts = detail::SplitExp(AtLeast(Neg(Abs(x)), Splat(-105.0f)));
-  const VF e = detail::Scale(Add(parts.fraction, one), parts.n);
+  const VF power = detail::AddToExponent(one, parts.rounded);
+  const VF e = MulAdd(power, parts.fraction, power);
   return Div(Select(Lt(x, Splat(0.0f)), e, one), Add(one, e));
 }
 
