@@ -51,6 +51,10 @@ static void addSchedulePasses(OpPassManager &passes, bool tuned) {
     passes.addPass(createOrderKernels());
   passes.addPass(createShapeLoops());
   passes.addPass(createParallelize());
+  if (tuned) {
+    passes.addPass(createCutLoops());
+    passes.addPass(createCleanKernels());
+  }
   passes.addPass(createOutlineKernels());
   passes.addPass(createPlanMemory());
   passes.addPass(createExtractPlan());

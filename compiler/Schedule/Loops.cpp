@@ -77,3 +77,13 @@ Dim ingot::estimateWork(Block &block) {
   Dim work = ::estimateWork(block, inner);
   return work.overflows() ? Dim::get(work.getContext(), 1) : work;
 }
+
+bool ingot::isInnermost(dim::ForOp loop) {
+  return !loop.getBody()
+              ->walk([](dim::ForOp inner) {
+                return inner.getKind() == dim::LoopKind::Parallel
+                           ? WalkResult::interrupt()
+                           : WalkResult::advance();
+              })
+              .wasInterrupted();
+}

@@ -43,6 +43,10 @@ def Parallelize : Schedule_Pass<"parallelize"> {
   let summary = "Spread outer loops over threads, each with its own scratch";
 }
 
+def CutLoops : Schedule_Pass<"cut-loops"> {
+  let summary = "Cut an inner loop where a test of its index changes";
+}
+
 def OutlineKernels : Schedule_Pass<"outline-kernels"> {
   let summary = "Move kernels into functions, and keep one of each";
 }

@@ -21,16 +21,6 @@ using namespace ingot;
 using dim::ForOp;
 using dim::LoopKind;
 
-static bool isInnermost(ForOp loop) {
-  return !loop.getBody()
-              ->walk([](ForOp inner) {
-                return inner.getKind() == LoopKind::Parallel
-                           ? WalkResult::interrupt()
-                           : WalkResult::advance();
-              })
-              .wasInterrupted();
-}
-
 static void substituteInBody(ForOp loop, Symbol symbol, Dim value) {
   for (Operation &op : *loop.getBody())
     substituteSymbols(&op,

@@ -42,6 +42,33 @@ INGOT_INLINE hn::Mask<TagOf<T>> NarrowMask(Mask m) {
     return hn::DemoteMaskTo(TagOf<T>(), IntTag(), IntMask(m));
 }
 
+// Stores n lanes, fewer than all, in pieces of halving size. AVX2's masked
+// store takes some 20 cycles on AMD's processors.
+template <class D>
+INGOT_INLINE void StorePieces(hn::Vec<D> v, D, hn::TFromD<D> *p, int64_t n) {
+  if constexpr (constexpr int64_t kHalf = hn::MaxLanes(D()) / 2; kHalf > 0) {
+    const hn::Half<D> half;
+    if (n < kHalf)
+      return StorePieces(hn::LowerHalf(half, v), half, p, n);
+    hn::StoreU(hn::LowerHalf(half, v), half, p);
+    StorePieces(hn::UpperHalf(half, v), half, p + kHalf, n - kHalf);
+  }
+}
+
+// The loads to match, which can take their data from those stores at once.
+template <class D>
+INGOT_INLINE hn::Vec<D> LoadPieces(D d, const hn::TFromD<D> *p, int64_t n) {
+  if constexpr (constexpr int64_t kHalf = hn::MaxLanes(D()) / 2; kHalf > 0) {
+    const hn::Half<D> half;
+    if (n < kHalf)
+      return hn::ZeroExtendVector(d, LoadPieces(half, p, n));
+    return hn::Combine(d, LoadPieces(half, p + kHalf, n - kHalf),
+                       hn::LoadU(half, p));
+  } else {
+    return hn::Zero(d);
+  }
+}
+
 // The slow paths stay out of line, to keep generated code small.
 
 template <class T>
@@ -51,7 +78,7 @@ INGOT_NOINLINE VectorOf<T> LoadFew(const T *p, int64_t n) {
 
 template <class T>
 INGOT_NOINLINE void StoreFew(VectorOf<T> v, T *p, int64_t n) {
-  hn::StoreN(Narrow<T>(v), TagOf<T>(), p, static_cast<size_t>(n));
+  StorePieces(Narrow<T>(v), TagOf<T>(), p, n);
 }
 
 template <class T>
@@ -105,7 +132,9 @@ INGOT_INLINE detail::VectorOf<T> LoadMasked(const T *p, Mask m) {
     return detail::Widen<T>(
         hn::MaskedLoad(detail::NarrowMask<T>(m), detail::TagOf<T>(), p));
   else
-    return ReduceAnd(m) ? Load(p) : detail::LoadEachLane(p, 1, m);
+    return ReduceAnd(m)  ? Load(p)
+           : ReduceOr(m) ? detail::LoadEachLane(p, 1, m)
+                         : detail::VectorOf<T>{Splat(T())};
 }
 
 template <class T>
@@ -124,8 +153,8 @@ template <class T>
 INGOT_INLINE detail::VectorOf<T> LoadFirst(const T *p, int64_t n) {
   if constexpr (kIsAvx512)
     return LoadMasked(p, FirstN(n));
-  else if (INGOT_IS_CONSTANT(n))
-    return detail::Widen<T>(hn::LoadN(detail::TagOf<T>(), p, size_t(n)));
+  else if (INGOT_IS_CONSTANT(n) && n < kLanes)
+    return detail::Widen<T>(detail::LoadPieces(detail::TagOf<T>(), p, n));
   else
     return INGOT_RARELY(n < kLanes) ? detail::LoadFew(p, n) : Load(p);
 }
@@ -134,8 +163,8 @@ template <class T>
 INGOT_INLINE void StoreFirst(detail::VectorOf<T> v, T *p, int64_t n) {
   if constexpr (kIsAvx512)
     StoreMasked(v, p, FirstN(n));
-  else if (INGOT_IS_CONSTANT(n))
-    hn::StoreN(detail::Narrow<T>(v), detail::TagOf<T>(), p, size_t(n));
+  else if (INGOT_IS_CONSTANT(n) && n < kLanes)
+    detail::StorePieces(detail::Narrow<T>(v), detail::TagOf<T>(), p, n);
   else if (INGOT_RARELY(n < kLanes))
     detail::StoreFew(v, p, n);
   else

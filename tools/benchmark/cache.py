@@ -83,7 +83,9 @@ class Cache:
         compiler = shutil.which("ingot")
         if compiler is None:
             raise BenchmarkError("ingot is missing; use ./dev exec")
-        path = self.subfolder("libraries") / f"lib{name}{''.join(options)}.so"
+        # A small case may have the name of a large model.
+        folder = self.subfolder(f"libraries/{model.parent.name}")
+        path = folder / f"lib{name}{''.join(options)}.so"
         if is_stale(path, model, Path(compiler)):
             note(f"compiling {model}")
             run(compiler, "compile", model, "-o", path, "--name=model", *options)
