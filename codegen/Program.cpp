@@ -45,13 +45,18 @@ FailureOr<Program> ingot::printProgram(ModuleOp module) {
   if (!kernel::getEntry(module))
     return module.emitError("there is no function @main");
   Program program;
+  // Inlined, a kernel would be compiled again for each of its launches.
+  llvm::StringMap<int64_t> launches;
+  module.walk([&](kernel::LaunchOp op) { ++launches[op.getKernel()]; });
   for (auto function : module.getOps<func::FuncOp>()) {
     StringRef name = function.getName();
     llvm::raw_string_ostream os(name == kernel::planName ? program.plan
                                                          : program.run);
     std::string head = name == kernel::planName  ? "void Plan"
                        : name == kernel::runName ? "void Run"
-                                                 : "static void " + name.str();
+                       : launches.lookup(name) > 1
+                           ? "INGOT_NOINLINE static void " + name.str()
+                           : "static void " + name.str();
     if (failed(FunctionPrinter(os, program).print(function, head)))
       return failure();
     program.planUsesMath |= name == kernel::planName && usesMath(function);

@@ -59,6 +59,7 @@ void Node::checkInputs() const {
 }
 
 Datum Node::datum(size_t index) const {
+  inputsRead = std::max(inputsRead, index + 1);
   return index < arguments.size() ? arguments[index] : Datum();
 }
 
@@ -158,6 +159,11 @@ Data Node::takeResults() {
     if (!read && !StringRef(attribute.name).starts_with("__"))
       fail("has the attribute '" + attribute.name +
            "', which is not supported for it at opset " + Twine(def.opset));
+  // Without a schema, nothing else notices an input that a later version added.
+  for (size_t i = inputsRead; !schema && i < arguments.size(); ++i)
+    if (arguments[i])
+      fail("has an input " + Twine(i) + ", '" + def.inputs[i] +
+           "', which is not supported for it");
   for (size_t i = 0; i < results.size(); ++i)
     if (wantsResult(i) && !results[i])
       fail("cannot give its output " + Twine(i) + ", '" + def.outputs[i] + "'");

@@ -101,7 +101,8 @@ public:
   /// Gives the result this element type instead.
   void setResult(size_t index, Expr result, DType type);
 
-  /// Checks that every attribute was read and every wanted result set.
+  /// Checks that every attribute and input was read, and every wanted result
+  /// set.
   Data takeResults();
 
 private:
@@ -117,6 +118,8 @@ private:
   Scope &scope;
   Data arguments, results;
   SmallVector<bool> wasRead;
+  /// One more than the index of the last input that was asked for.
+  mutable size_t inputsRead = 0;
 };
 
 } // namespace ingot

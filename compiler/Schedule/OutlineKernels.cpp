@@ -7,7 +7,6 @@
 
 #include "compiler/Schedule/Passes.h"
 #include "dialects/Dim/Symbols.h"
-#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace ingot {
@@ -108,12 +107,16 @@ func::FuncOp Outliner::outline(Block &block, ImplicitLocOpBuilder &b,
     inside.create<dim::BindOp>(body.addArgument(b.getIndexType(), b.getLoc()),
                                symbol, Dim(), Dim());
   }
+  // By the function's operands, as a value may have uses in every other kernel.
+  IRMapping parameters;
   for (Value value : captured) {
     arguments.push_back(value);
-    replaceAllUsesInRegionWith(value,
-                               body.addArgument(value.getType(), b.getLoc()),
-                               function.getBody());
+    parameters.map(value, body.addArgument(value.getType(), b.getLoc()));
   }
+  function.walk([&](Operation *op) {
+    for (OpOperand &operand : op->getOpOperands())
+      operand.set(parameters.lookupOrDefault(operand.get()));
+  });
   function.setFunctionType(b.getFunctionType(body.getArgumentTypes(), {}));
   for (auto [number, value] : llvm::enumerate(arguments))
     if (isa<MemRefType>(value.getType()))

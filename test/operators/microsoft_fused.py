@@ -110,3 +110,11 @@ def test_unknown_activation_is_refused():
     c.node(CONTRIB + "FusedGemm", c.input(2, 3), c.values(3, 3), activation="Cube")
     with pytest.raises(ingot.Error, match="activation 'Cube'"):
         c.compile()
+
+
+def test_input_of_a_later_version_is_refused():
+    c = Comparison()
+    x = c.input(3)
+    c.node(CONTRIB + "QuickGelu", x, None, x)
+    with pytest.raises(ingot.Error, match="input 2, 'input0', which is not supported"):
+        c.compile()

@@ -59,17 +59,23 @@ def check_library(path, isa, graphs, expected):
     return None
 
 
+def list_builds(thorough):
+    """The options of each library, and the instruction sets to run it on."""
+    native = (["--cpu=native"], [None])
+    if not thorough:
+        return [native]
+    plain = (["--cpu=native", "--unoptimized"], [None])
+    # Compiling takes most of the time, so leave out code that cannot run.
+    if "avx512vl" in Path("/proc/cpuinfo").read_text():
+        return [([], ["baseline", "avx2", "avx512", "avx512_vnni"]), plain]
+    return [native, (["--cpu=x86-64"], [None]), plain]
+
+
 def check(graphs, thorough, folder):
     expected = run_reference(graphs)
     source = folder / "model.onnx"
     source.write_bytes(make_model(graphs).SerializeToString())
-    builds = [(["--cpu", "native"], [None])]
-    if thorough:
-        builds = [
-            ([], ["baseline", "avx2", "avx512"]),
-            (["--cpu", "native", "--unoptimized"], [None]),
-        ]
-    for number, (options, sets) in enumerate(builds):
+    for number, (options, sets) in enumerate(list_builds(thorough)):
         path = folder / f"libbuild{number}.so"
         command = ["ingot", "compile", source, "-o", path, *options]
         done = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -41,7 +41,7 @@ def test_huge_constant_is_not_folded(body, tmp_path):
        float[2] values = {{0, 1}}>
       {{ {body} y = Add(c, x) }}"""
     compile_with_caps(write_model(tmp_path / "m.onnxtxt", graph), status=0)
-    assert (tmp_path / "out/out_weights.cpp").stat().st_size < 10_000
+    assert sum(p.stat().st_size for p in tmp_path.glob("out/*_weights.*")) < 10_000
 
 
 def test_functions_that_multiply(tmp_path):

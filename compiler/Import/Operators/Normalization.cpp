@@ -61,8 +61,15 @@ static Expr getPerChannel(Node &n, size_t index, Expr x, StringRef what) {
   return alongAxis(n.getBuilder().cast(vector, x.getType()), 1, x.getRank());
 }
 
+/// The input in the precision that `stash_type` asks for, or in a higher one.
+static Expr getStashed(Node &n, Expr x) {
+  return n.getDType("stash_type", DType::F32) == DType::F64
+             ? n.getBuilder().cast(x, DType::F64)
+             : widen(x);
+}
+
 static void importLayerNormalization(Node &n, GraphBuilder &b) {
-  Expr x = widen(n.input(0));
+  Expr x = getStashed(n, n.input(0));
   Moments moments =
       getMoments(x, axisRange(n.getAxis(x.getRank()), x.getRank()));
   Expr inverse = getInverseRoot(moments.variance, n.getFloat("epsilon"));
@@ -76,8 +83,7 @@ static void importLayerNormalization(Node &n, GraphBuilder &b) {
 }
 
 static void importRmsNormalization(Node &n, GraphBuilder &b) {
-  Expr x = n.input(0);
-  n.ignore("stash_type");
+  Expr x = getStashed(n, n.input(0));
   Expr y = normalizeRms(x, axisRange(n.getAxis(x.getRank()), x.getRank()),
                         n.getFloat("epsilon"));
   // The schema ties the result to the scale's type.
@@ -91,9 +97,8 @@ static Expr importInstanceNormalization(Node &n, GraphBuilder &b) {
          getPerChannel(n, 2, y, "a bias");
 }
 
-static Expr importGroupNormalization(Node &n, GraphBuilder &b) {
-  Expr x = n.inputOfMinRank(0, 2);
-  n.ignore("stash_type");
+static void importGroupNormalization(Node &n, GraphBuilder &b) {
+  Expr x = getStashed(n, n.inputOfMinRank(0, 2));
   int64_t groups = n.getInt("num_groups");
   if (groups < 1)
     n.fail("has " + Twine(groups) + " groups");
@@ -109,9 +114,8 @@ static Expr importGroupNormalization(Node &n, GraphBuilder &b) {
   // Before opset 21 the scale and the bias are per group.
   if (n.getOpset() >= 21)
     y = b.reshape(y, shape);
-  return b.reshape(y * getPerChannel(n, 1, y, "a scale") +
-                       getPerChannel(n, 2, y, "a bias"),
-                   shape);
+  y = y * getPerChannel(n, 1, y, "a scale") + getPerChannel(n, 2, y, "a bias");
+  n.setResult(0, b.reshape(y, shape), n.input(0).getType());
 }
 
 static void importBatchNormalization(Node &n, GraphBuilder &b) {
