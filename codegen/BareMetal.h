@@ -1,5 +1,4 @@
-//===- BareMetal.h - The one fact about the target that passes see -*- C++
-//-*-===//
+//===- BareMetal.h - What passes know of the target -------------*- C++ -*-===//
 
 #ifndef INGOT_CODEGEN_BAREMETAL_H
 #define INGOT_CODEGEN_BAREMETAL_H

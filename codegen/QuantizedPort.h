@@ -1,5 +1,4 @@
-//===- QuantizedPort.h - What `--quantized-io` leaves to the caller -*- C++
-//-*-===//
+//===- QuantizedPort.h - Scales for the caller to apply ---------*- C++ -*-===//
 
 #ifndef INGOT_CODEGEN_QUANTIZEDPORT_H
 #define INGOT_CODEGEN_QUANTIZEDPORT_H

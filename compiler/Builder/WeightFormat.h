@@ -1,5 +1,4 @@
-//===- WeightFormat.h - Weights that are stored narrower than float32 -*- C++
-//-*-===//
+//===- WeightFormat.h - Weights narrower than float32 -----------*- C++ -*-===//
 
 #ifndef INGOT_COMPILER_BUILDER_WEIGHTFORMAT_H
 #define INGOT_COMPILER_BUILDER_WEIGHTFORMAT_H

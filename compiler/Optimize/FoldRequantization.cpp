@@ -1,5 +1,4 @@
-//===- FoldRequantization.cpp - From one quantised tensor straight to the next
-//===//
+//===- FoldRequantization.cpp - From one 8-bit tensor to the next ---------===//
 //
 // Between an integer product and its quantised result, all scales, the bias and
 // a clamping activation become one multiplication and one addition. What only

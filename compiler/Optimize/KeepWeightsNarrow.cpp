@@ -1,5 +1,4 @@
-//===- KeepWeightsNarrow.cpp - Keep the size that the model gives its weights
-//===//
+//===- KeepWeightsNarrow.cpp - Weights at the size the model has ----------===//
 //
 // Folding would turn a weight of 16 bits or fewer into float32. So the weights
 // of a product get a note of their format first, and a table is gathered from

@@ -335,6 +335,21 @@ void CallBuilder::buildConv() {
     });
   }
 
+  if (call.kind == Kind::ConvGrouped) {
+    auto groups = static_cast<int64_t>(op.getGroups());
+    int64_t perGroup = rhs.getSize(-2).getConstantTerm();
+    int64_t scratch = ingot_rt::ConvGroupedScratch(
+        product(b.getContext(), ArrayRef(rhs.getShape()).drop_back(2))
+            .getConstantTerm(),
+        perGroup * groups, rhs.getSize(-1).getConstantTerm());
+    return build(getName(call.kind), multiplications, b.dim(scratch), [&] {
+      arguments.group(getConvShape()).add(groups);
+      addInput();
+      arguments.add(getWeights("panels in " + Twine(groups) + " groups",
+                               [&] { return packFloats(weights, groups); }));
+    });
+  }
+
   // Winograd's weights are larger, and must be float32.
   bool keepsSize = isInteger || isBareMetal ||
                    (format && format->kind != WeightFormat::Kind::Pairs);
@@ -370,6 +385,7 @@ void ingot::buildTunedCall(KernelBuilder &kernels, const TunedCall &call) {
     return builder.buildAttention();
   case Kind::Conv:
   case Kind::ConvDepthwise:
+  case Kind::ConvGrouped:
   case Kind::IntegerConv:
   case Kind::IntegerDepthwise:
     return builder.buildConv();

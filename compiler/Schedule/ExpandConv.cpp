@@ -1,7 +1,7 @@
 //===- ExpandConv.cpp - Convolutions as products --------------------------===//
 //
-// The runtime's convolutions want constant weights, at most two spatial axes,
-// and one group or one for each channel. Any other gathers its windows into a
+// The runtime's convolutions want constant weights and at most two spatial
+// axes. Any other gathers its windows into a
 // matrix for each group, which costs memory but reaches the tuned product.
 //
 //===----------------------------------------------------------------------===//

@@ -38,13 +38,16 @@ static BlobRef transform(BlobRef source, int64_t bytes, Pack pack) {
   });
 }
 
-BlobRef ingot::packFloats(ConstantOp weights) {
+BlobRef ingot::packFloats(ConstantOp weights, int64_t groups) {
   auto [k, n] = getMatrixSizes(weights);
-  return transform<float, float>(weights.getBlob(),
-                                 PackedWeightCount(k, n) * kFloatBytes,
-                                 [k, n](const float *from, float *to) {
-                                   PackWeights(from, n, 1, k, n, to);
-                                 });
+  int64_t count = PackedWeightCount(k, n / groups);
+  return transform<float, float>(
+      weights.getBlob(), groups * count * kFloatBytes,
+      [k, n, groups, count](const float *from, float *to) {
+        for (int64_t i : llvm::seq(groups))
+          PackWeights(from + i * n / groups, n, 1, k, n / groups,
+                      to + i * count);
+      });
 }
 
 BlobRef ingot::packIntegers(ConstantOp weights) {

@@ -1,5 +1,4 @@
-//===- PackedWeights.h - Constants in the layouts of the tuned kernels -*- C++
-//-*-===//
+//===- PackedWeights.h - Constants in the kernels' layouts ------*- C++ -*-===//
 
 #ifndef INGOT_COMPILER_SCHEDULE_PACKEDWEIGHTS_H
 #define INGOT_COMPILER_SCHEDULE_PACKEDWEIGHTS_H
@@ -10,7 +9,7 @@ namespace ingot {
 
 /// Each takes a constant as a matrix whose columns are its last axis, and only
 /// writes a recipe. The layouts are in `runtime_support`.
-BlobRef packFloats(graph::ConstantOp weights);
+BlobRef packFloats(graph::ConstantOp weights, int64_t groups = 1);
 BlobRef packNarrow(graph::ConstantOp weights, const WeightFormat &format);
 BlobRef packIntegers(graph::ConstantOp weights);
 BlobRef packWinograd(graph::ConstantOp weights, int64_t tile);

@@ -19,8 +19,9 @@ constexpr int64_t fewWeights = 256;
 
 StringRef ingot::getName(Kind kind) {
   constexpr StringLiteral names[] = {
-      "MatMulPacked",  "MatMul",        "Attention",   "Conv",
-      "ConvDepthwise", "IntegerMatMul", "IntegerConv", "IntegerDepthwise"};
+      "MatMulPacked",  "MatMul",        "Attention",
+      "Conv",          "ConvDepthwise", "ConvGrouped",
+      "IntegerMatMul", "IntegerConv",   "IntegerDepthwise"};
   return names[static_cast<int>(kind)];
 }
 
@@ -54,6 +55,10 @@ static std::optional<Kind> chooseKernel(graph::ConvOp op) {
     return Kind::Conv;
   if (isDepthwise(op))
     return Kind::ConvDepthwise;
+  // A lone filter does better with its channels across the lanes.
+  if (!isForBareMetal(op) &&
+      !op.getType().getShape().back().is(static_cast<int64_t>(op.getGroups())))
+    return Kind::ConvGrouped;
   return std::nullopt;
 }
 
@@ -186,6 +191,7 @@ static void findOperands(GraphBuilder &b, TunedCall &call, IsStored isStored) {
   }
   case Kind::Conv:
   case Kind::ConvDepthwise:
+  case Kind::ConvGrouped:
   case Kind::IntegerConv:
   case Kind::IntegerDepthwise:
     call.operands.push_back({lhs, b.dim(0), {}, {}, {}});

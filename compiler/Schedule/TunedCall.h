@@ -40,6 +40,7 @@ struct TunedCall {
     Attention,
     Conv,
     ConvDepthwise,
+    ConvGrouped,
     IntegerMatMul,
     IntegerConv,
     IntegerDepthwise

@@ -8,6 +8,7 @@
 #include "kernels/blockwise_product.h"
 #include "kernels/conv.h"
 #include "kernels/conv_depthwise.h"
+#include "kernels/conv_grouped.h"
 #include "kernels/conv_winograd.h"
 #include "kernels/half_product.h"
 #include "kernels/integer_depthwise.h"

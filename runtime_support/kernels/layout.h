@@ -125,6 +125,7 @@ constexpr int64_t kWinogradTiles = 30;
 constexpr int64_t kWinogradRun = 4;
 constexpr int64_t kDepthwisePixels = 28;
 constexpr int64_t kDepthwiseLead = 6;
+constexpr int64_t kGroupedPixels = 12;
 
 // The parts of scratch, in floats. Each is a multiple of 16.
 
@@ -198,6 +199,14 @@ static constexpr Size ConvWinogradScratch(int64_t tile, Size tiles,
   const Size point =
       WinogradPointStride(tiles, channels) + WinogradPointStride(tiles, width);
   return (point * WinogradPoints(tile) + width * (kWinogradRun * tile * tile)) *
+         kFloatBytes;
+}
+
+// Sums, a pixel of zeros, and an address for each tap and pixel.
+static constexpr int64_t ConvGroupedScratch(int64_t taps, int64_t channels,
+                                            int64_t out_channels) {
+  return (kGroupedPixels * (PadToPanels(out_channels) + kPanelWidth) +
+          PadToPanels(channels) + PadToPanels(taps * kGroupedPixels * 2)) *
          kFloatBytes;
 }
 

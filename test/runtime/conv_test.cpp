@@ -10,7 +10,7 @@ struct Window {
 
 struct Problem {
   Problem(int64_t height, int64_t width, int64_t channels, int64_t out_channels,
-          Window window, bool depthwise)
+          Window window, int64_t groups)
       : shape{2,
               height,
               width,
@@ -26,8 +26,8 @@ struct Problem {
               window.dilation,
               window.pad,
               window.pad},
-        depthwise(depthwise), pixels(2 * shape.out_height * shape.out_width),
-        k(window.height * window.width * (depthwise ? 1 : channels)),
+        groups(groups), pixels(2 * shape.out_height * shape.out_width),
+        k(window.height * window.width * channels / groups),
         x(2 * height * width * channels), w(k * out_channels) {}
 
   static int64_t OutSize(int64_t size, int64_t taps, Window window) {
@@ -44,8 +44,9 @@ struct Problem {
         pixel % shape.out_width * shape.stride_w - shape.pad_left;
     double sum = 0;
     for (int64_t i = 0; i < k; ++i) {
-      const int64_t tap = depthwise ? i : i / shape.channels;
-      const int64_t channel = depthwise ? out_channel : i % shape.channels;
+      const int64_t channels = shape.channels / groups, tap = i / channels;
+      const int64_t channel =
+          out_channel * groups / shape.out_channels * channels + i % channels;
       const int64_t row = top + tap / shape.kernel_width * shape.dilation_h;
       const int64_t column = left + tap % shape.kernel_width * shape.dilation_w;
       if (row >= 0 && row < shape.height && column >= 0 && column < shape.width)
@@ -71,14 +72,13 @@ struct Problem {
   }
 
   ConvShape shape;
-  bool depthwise;
-  int64_t pixels, k;
+  int64_t groups, pixels, k;
   RandomFloats x, w;
 };
 
 void TestConv(int64_t height, int64_t width, int64_t channels, int64_t n,
               Window window) {
-  const Problem p(height, width, channels, n, window, false);
+  const Problem p(height, width, channels, n, window, 1);
   const Guarded<float> packed(PackedWeightCount(p.k, n));
   PackWeights(p.w.begin(), n, 1, p.k, n, packed.begin());
   p.Check("Conv", ConvScratch(p.pixels, n, p.k), SumTolerance(p.k),
@@ -89,7 +89,7 @@ void TestConv(int64_t height, int64_t width, int64_t channels, int64_t n,
 
 void TestDepthwise(int64_t height, int64_t width, int64_t channels,
                    Window window) {
-  const Problem p(height, width, channels, channels, window, true);
+  const Problem p(height, width, channels, channels, window, channels);
   p.Check("ConvDepthwise", ConvDepthwiseScratch(channels), SumTolerance(p.k),
           [&](Env &env, int8_t *scratch, Epilogue epilogue) {
             ConvDepthwise(env, p.shape, p.x.begin(), p.w.begin(), scratch,
@@ -97,9 +97,26 @@ void TestDepthwise(int64_t height, int64_t width, int64_t channels,
           });
 }
 
+void TestGrouped(int64_t height, int64_t width, int64_t groups,
+                 int64_t channels, int64_t filters, Window window) {
+  const int64_t n = groups * filters;
+  const Problem p(height, width, groups * channels, n, window, groups);
+  const int64_t count = PackedWeightCount(p.k, filters);
+  const Guarded<float> packed(groups * count);
+  for (int64_t i = 0; i < groups; ++i)
+    PackWeights(p.w.begin() + i * filters, n, 1, p.k, filters,
+                packed.begin() + i * count);
+  p.Check("ConvGrouped",
+          ConvGroupedScratch(window.height * window.width, p.shape.channels, n),
+          SumTolerance(p.k), [&](Env &env, int8_t *scratch, Epilogue epilogue) {
+            ConvGrouped(env, p.shape, groups, p.x.begin(), packed.begin(),
+                        scratch, epilogue);
+          });
+}
+
 void TestWinograd(int64_t tile, int64_t height, int64_t width, int64_t channels,
                   int64_t n, int64_t pad) {
-  const Problem p(height, width, channels, n, {3, 3, 1, 1, pad}, false);
+  const Problem p(height, width, channels, n, {3, 3, 1, 1, pad}, 1);
   const Guarded<float> packed(WinogradWeightCount(tile, channels, n));
   PackWinogradWeights(tile, p.w.begin(), channels, n, packed.begin());
   const int64_t tiles = p.shape.batch * ceilDiv(p.shape.out_height, tile) *
@@ -119,7 +136,7 @@ int main() {
   const Window windows[] = {{1, 1, 1, 1, 0}, {1, 1, 2, 1, 0}, {1, 1, 1, 1, 2},
                             {3, 3, 1, 1, 1}, {3, 3, 2, 1, 1}, {3, 3, 1, 2, 2},
                             {5, 5, 1, 1, 2}, {5, 5, 2, 1, 2}, {7, 7, 1, 1, 3},
-                            {7, 7, 2, 1, 3}, {1, 4, 3, 1, 0}};
+                            {7, 7, 2, 1, 3}, {1, 4, 3, 1, 0}, {4, 12, 1, 1, 5}};
   for (const Window &window : windows) {
     TestConv(11, 10, 3, 20, window);
     TestConv(3, 4, 17, 70, window);
@@ -128,6 +145,10 @@ int main() {
     TestDepthwise(6, 17, 35, window);
     TestDepthwise(2, 3, 270, window);
     TestDepthwise(0, 3, 1, window);
+    TestDepthwise(3, 61, 9, window);
+    TestGrouped(5, 7, 3, 4, 37, window);
+    TestGrouped(4, 3, 9, 1, 8, window);
+    TestGrouped(0, 3, 2, 5, 3, window);
   }
   TestConv(7, 6, 230, 5, {3, 3, 1, 1, 1});
 

@@ -92,7 +92,9 @@ class Guarded:
 
     def check(self, case, library):
         call("ingot", "compile", case / "model.onnx", "-o", library, *self.mode.options)
-        stated = json.loads((case / "data.json").read_text())
+        stated = {"rtol": 1e-3, "atol": 1e-5}
+        if (case / "data.json").exists():
+            stated |= json.loads((case / "data.json").read_text())
         for data_set in sorted(path for path in case.iterdir() if path.is_dir()):
             try:
                 self.check_set(library, data_set, stated["rtol"], stated["atol"])
