@@ -61,6 +61,8 @@ for tool in (
     "qemu-aarch64",
     "qemu-system-arm",
     "qemu-x86_64",
+    "wine",
+    "x86_64-w64-mingw32-gcc",
 ):
     if shutil.which(tool):
         config.available_features.add(tool)
