@@ -105,6 +105,16 @@ def test_embeddings():
         c.compile().run(None, c.feed(N=1, S=9))
 
 
+def test_second_parameter_of_an_activation_alone():
+    c = Comparison()
+    identity = np.eye(3, dtype=np.float32)
+    activation = {"activation": "HardSigmoid", "activation_beta": 0.25}
+    c.node(CONTRIB + "FusedGemm", c.input(2, 3), identity, **activation)
+    feed = c.feed()
+    (y,) = c.compile().run(None, feed)
+    np.testing.assert_allclose(y, np.clip(0.2 * feed["input0"] + 0.25, 0, 1), atol=1e-6)
+
+
 def test_unknown_activation_is_refused():
     c = Comparison()
     c.node(CONTRIB + "FusedGemm", c.input(2, 3), c.values(3, 3), activation="Cube")

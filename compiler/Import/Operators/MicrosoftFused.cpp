@@ -13,29 +13,31 @@ static Expr addBias(Node &n, Expr x, size_t index) {
   return bias ? x + requireShape(bias, x.getSize(-1), "a bias") : x;
 }
 
-/// The activation that the node names, with the parameters in their order.
-static Expr activate(Node &n, Expr x, ArrayRef<double> parameters) {
+/// The activation that the node names. A parameter is empty if it is absent.
+static Expr activate(Node &n, Expr x, ArrayRef<double> first,
+                     ArrayRef<double> second) {
   StringRef name = n.getString("activation", "");
-  ArrayRef<double> alpha = parameters.take_front(1);
-  ArrayRef<double> beta = parameters.drop_front(alpha.size());
-  return name.empty() ? x : parseActivation(n, name, alpha, beta)(x);
+  return name.empty() ? x : parseActivation(n, name, first, second)(x);
 }
 
 static Expr importFusedConv(Node &n, GraphBuilder &) {
   Expr y = buildConv(n, n.inputOfMinRank(0, 3), n.input(1), n.optionalInput(2));
   if (Expr residual = n.optionalInput(3))
     y = y + requireShape(residual, y.getShape(), "a summand");
-  return activate(n, y, n.getFloats("activation_params"));
+  SmallVector<double> parameters = n.getFloats("activation_params");
+  ArrayRef<double> first = ArrayRef(parameters).take_front(1);
+  return activate(n, y, first, ArrayRef(parameters).drop_front(first.size()));
 }
 
 static Expr importFusedGemm(Node &n, GraphBuilder &) {
-  SmallVector<double> parameters;
-  for (StringRef name :
-       {"activation_alpha", "activation_beta", "activation_gamma"})
+  SmallVector<double> first, second;
+  if (n.has("activation_alpha"))
+    first.push_back(n.getFloat("activation_alpha"));
+  for (StringRef name : {"activation_beta", "activation_gamma"})
     if (n.has(name))
-      parameters.push_back(n.getFloat(name));
+      second.push_back(n.getFloat(name));
   Expr y = buildGemm(n, n.input(0, 2), n.input(1, 2), n.optionalInput(2));
-  return activate(n, y, parameters);
+  return activate(n, y, first, second);
 }
 
 static Expr importFusedMatMul(Node &n, GraphBuilder &b) {
