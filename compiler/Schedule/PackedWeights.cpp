@@ -105,7 +105,7 @@ static void quantizeBlocks(const BlockLayout &layout, int64_t n,
                       static_cast<float>(zeros[first + column]);
         // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is not negative.
         values[row + column] =
-            static_cast<uint8_t>(std::clamp(value, 0.0F, 255.0F) + 0.5F);
+            static_cast<uint8_t>(std::lround(std::clamp(value, 0.0F, 255.0F)));
       }
   }
   PackBlocks(layout, n, values.data(), scales.data(), zeros.data(), out);
