@@ -51,15 +51,24 @@ static bool changesNothing(const Linear &x, const Quantizer &to) {
          to.highest - to.lowest == 255;
 }
 
+/// For an `x` that is not NaN. Adding 1.5 * 2^23 leaves the nearest integer in
+/// the low bits, and the bits keep the order of sums beyond that. The rest is
+/// then integer work, which does not compete with the float additions.
+static Expr quantize(Rewriter &b, Expr x, const Quantizer &to) {
+  constexpr float rounder = 0x1.8p23F;
+  double origin = llvm::bit_cast<int32_t>(rounder) - to.zero;
+  Expr bits = b.convert(Fn::Bitcast, x + double{rounder}, DType::I32);
+  bits = min(max(bits, origin + to.lowest), origin + to.highest);
+  return b.cast(bits - origin, to.type);
+}
+
 static Expr buildInFloat(Rewriter &b, const Linear &x, const Quantizer &to) {
   const Linear::Term &term = x.terms[0];
   Expr y = b.cast(term.getCentered(), DType::F32) *
            buildColumns(b, DType::F32, term.factor);
   if (x.offset != Columns{0})
     y = y + buildColumns(b, DType::F32, x.offset);
-  y = apply(Fn::Round, y);
-  return b.cast(min(max(to.zero == 0 ? y : y + to.zero, to.lowest), to.highest),
-                to.type);
+  return quantize(b, y, to);
 }
 
 /// An offset per column in units of the one term, where it takes half the room.
@@ -131,8 +140,9 @@ static Expr requantize(Rewriter &b, Value real, Quantizer to,
     return x->terms[0].values;
   if (isFixedPoint)
     return buildInFixedPoint(b, *x, to);
-  return x->terms.size() == 1 && x->terms[0].isProduct ? buildInFloat(b, *x, to)
-                                                       : Expr();
+  return x->terms.size() == 1 && x->terms[0].isProduct
+             ? buildInFloat(b, *x, to)
+             : quantize(b, b.wrap(real), to);
 }
 
 /// Takes `fn` with a constant off `tensor`, and gives that constant.

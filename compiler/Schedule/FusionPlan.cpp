@@ -180,10 +180,10 @@ bool FusionPlan::shouldStore(Operation *op, ArrayRef<Access> readers) const {
   if (readers.size() > 1 || reader.repeats || reader.depth > mostDepth ||
       reader.root->getBlock() != op->getBlock() || isScalarWork(op, formulas))
     return true;
-  // If it were not, the floats before it might be.
+  // If it were not, the wider values before it might be.
   bool quantizes = isa<ElementwiseOp>(op) &&
                    getBitWidth(getDType(op->getResult(0))) == 8 &&
-                   getDType(op->getOperand(0)) == DType::F32;
+                   getBitWidth(getDType(op->getOperand(0))) == 32;
   return (hasLoops(op) || quantizes) &&
          (reader.path != 0 || callAt.contains(reader.root));
 }

@@ -106,20 +106,6 @@ bool CanMask(const ConvShape &shape, int64_t image, int64_t size, int64_t top,
          at(bottom, left + shape.kernel_width) + kLanes <= size;
 }
 
-// How many windows from (top, left) on GatherInnerWindows may take, if `room`
-// floats can be read from the start of the image.
-int64_t CountInnerWindows(const ConvShape &shape, int64_t top, int64_t left,
-                          int64_t room) {
-  const int64_t bottom = top + (shape.kernel_height - 1) * shape.dilation_h;
-  if (shape.dilation_w != 1 || top < 0 || left < 0 || bottom >= shape.height)
-    return 0;
-  int64_t columns = shape.width;
-  if ((bottom + 1) * shape.width * shape.channels + kLanes > room)
-    columns = (room - kLanes) / shape.channels - bottom * shape.width;
-  return ceilDiv(max(columns - shape.kernel_width - left + 1, 0),
-                 shape.stride_w);
-}
-
 void GatherWindows(const ConvShape &shape, const float *x, int64_t pixel,
                    int64_t count, float *out, int64_t stride) {
   const int64_t image_size = shape.height * shape.width * shape.channels;
@@ -135,9 +121,10 @@ void GatherWindows(const ConvShape &shape, const float *x, int64_t pixel,
     const int64_t top = row * shape.stride_h - shape.pad_top;
     const int64_t left = column * shape.stride_w - shape.pad_left;
     // The last window must not write past its row.
-    int64_t pixels = min(min(count - 1, shape.out_width - column),
-                         CountInnerWindows(shape, top, left,
-                                           (shape.batch - index) * image_size));
+    int64_t pixels =
+        min(min(count - 1, shape.out_width - column),
+            CountInnerWindows(shape, top, left,
+                              (shape.batch - index) * image_size, kLanes));
     if (pixels > 0) {
       gather_inner(shape, image + (top * shape.width + left) * shape.channels,
                    pixels, out, stride);

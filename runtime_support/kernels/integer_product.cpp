@@ -7,6 +7,7 @@
 
 #include "kernels/block.h"
 #include "kernels/integer_layout.h"
+#include "kernels/taps.h"
 #include "simd/dot.h"
 
 namespace ingot_rt::INGOT_ISA {
@@ -210,6 +211,27 @@ INGOT_INLINE void CopyRun(const int8_t *from, const int8_t *end, int64_t bytes,
     INGOT_C(memcpy)(to, from, static_cast<size_t>(bytes));
 }
 
+// Writes `pixels` windows side by side that touch no padding. It copies rows of
+// taps in whole short runs, so it reads and writes a little past each.
+INGOT_INLINE void GatherInnerWindows(const ConvShape &shape,
+                                     const int8_t *corner, int64_t pixels,
+                                     int8_t *out, int64_t stride) {
+  const int64_t run = shape.kernel_width * shape.channels;
+  const int64_t row_step = shape.dilation_h * shape.width * shape.channels;
+  const int64_t pixel_step = shape.stride_w * shape.channels;
+  // In this order, what a copy spills is overwritten later.
+  for (int64_t i = 0; i < shape.kernel_height; ++i) {
+    for (int64_t at = 0; at < run; at += kShortRun) {
+      const int8_t *from = corner + i * row_step + at;
+      int8_t *to = out + i * run + at;
+      INGOT_NO_UNROLL
+      for (int64_t pixel = 0; pixel < pixels; ++pixel)
+        INGOT_C(memcpy)(to + pixel * stride, from + pixel * pixel_step,
+                        kShortRun);
+    }
+  }
+}
+
 // Writes the window whose first tap is at (top, left) of `image`.
 INGOT_INLINE void GatherWindow(const ConvShape &shape, const int8_t *image,
                                const int8_t *end, int32_t zero, int64_t top,
@@ -265,12 +287,23 @@ void IntegerConv(Env &env, ConvShape shape, Activations x,
     const int8_t *image =
         x.data + pixel / local.out_width / local.out_height * image_size;
     const int8_t *end = x.data + local.batch * image_size;
-    for (const int64_t stride = IntegerRowBytes(k); count > 0;
-         --count, buffer += stride) {
-      GatherWindow(local, image, end, x.zero,
-                   row * local.stride_h - local.pad_top,
-                   column * local.stride_w - local.pad_left, buffer);
-      if (++column < local.out_width)
+    for (const int64_t stride = IntegerRowBytes(k); count > 0;) {
+      const int64_t top = row * local.stride_h - local.pad_top;
+      const int64_t left = column * local.stride_w - local.pad_left;
+      const int64_t inner =
+          min(min(count, local.out_width - column),
+              CountInnerWindows(local, top, left, end - image, kShortRun));
+      if (inner > 0)
+        GatherInnerWindows(local,
+                           image + (top * local.width + left) * local.channels,
+                           inner, buffer, stride);
+      else
+        GatherWindow(local, image, end, x.zero, top, left, buffer);
+      const int64_t pixels = max(inner, 1);
+      count -= pixels;
+      buffer += pixels * stride;
+      column += pixels;
+      if (column < local.out_width)
         continue;
       column = 0;
       if (++row < local.out_height)

@@ -2,6 +2,7 @@
 #define INGOT_KERNELS_TAPS_H
 
 #include "kernels/layout.h"
+#include "kernels/operands.h"
 #include "simd/config.h"
 
 namespace ingot_rt::INGOT_ISA {
@@ -19,6 +20,23 @@ INGOT_INLINE Taps TapsInside(int64_t first, int64_t size, int64_t count,
     return dilation == 1 ? distance : ceilDiv(distance, dilation);
   };
   return {below(0), min(count, below(size))};
+}
+
+// How many windows side by side from (top, left) on touch no padding, have no
+// gaps in a row, and end `slack` elements before `room`, which counts from the
+// start of the image.
+INGOT_INLINE int64_t CountInnerWindows(const ConvShape &shape, int64_t top,
+                                       int64_t left, int64_t room,
+                                       int64_t slack) {
+  const int64_t bottom = top + (shape.kernel_height - 1) * shape.dilation_h;
+  if (shape.dilation_w != 1 || shape.channels == 0 || top < 0 || left < 0 ||
+      bottom >= shape.height)
+    return 0;
+  int64_t columns = shape.width;
+  if ((bottom + 1) * shape.width * shape.channels + slack > room)
+    columns = (room - slack) / shape.channels - bottom * shape.width;
+  return ceilDiv(max(columns - shape.kernel_width - left + 1, 0),
+                 shape.stride_w);
 }
 
 } // namespace ingot_rt::INGOT_ISA

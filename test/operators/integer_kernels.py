@@ -74,6 +74,24 @@ def test_sums_are_exact(tmp_path):
                 np.testing.assert_array_equal(got, want, name)
 
 
+def test_requantisation_rounds_to_even_and_saturates():
+    c = Comparison()
+    a = c.input(256, 9, dtype=np.uint8, make=lambda *_: np.repeat(np.arange(256), 9))
+    b = np.eye(9, dtype=np.int8) * np.int8([1, -1, 3, -3, 5, 127, -128, 0, 2])
+    operands = a, F(1), np.uint8(100), b, F(1), np.int8(0)
+    # Halves tie, and the smaller scales take the sums far out of range.
+    for scale in (2, 2**-10, 2**-40):
+        for zero in (np.uint8(0), np.uint8(7), np.uint8(128)):
+            c.node("QLinearMatMul", *operands, F(scale), zero)
+    feed = c.feed()
+    sums = (feed[a].astype(np.float64) - 100) @ b
+    results = iter(c.compile().run(None, feed))
+    for scale in (2, 2**-10, 2**-40):
+        for zero in (0, 7, 128):
+            expected = np.clip(np.rint(sums / scale) + zero, 0, 255)
+            np.testing.assert_array_equal(next(results), expected)
+
+
 def test_qdq_network_stays_in_8_bits(tmp_path):
     for dtype in (np.uint8, np.int8):
         c = QdqNetwork(dtype).build("N", 3, 6, 6)
