@@ -12,6 +12,10 @@
 #ifndef HWY_COMPILE_ONLY_STATIC
 #define HWY_COMPILE_ONLY_STATIC
 #endif
+// Highway's assertions, which -O0 and sanitizers turn on, call its library.
+#ifndef HWY_IS_DEBUG_BUILD
+#define HWY_IS_DEBUG_BUILD 0
+#endif
 #include <hwy/highway.h>
 
 // Highway silently falls back to an older target when one feature is missing.
