@@ -196,7 +196,8 @@ static void importMap(Node &n, GraphBuilder &b) {
              Twine(i));
     results.push_back(toDatum(Sequence::ofItems(b, *type, {})));
   }
-  if (const auto &items = getSequence(n, 0).getItems()) {
+  Sequence first = getSequence(n, 0);
+  if (const auto &items = first.getItems()) {
     for (int64_t i : llvm::seq(std::ssize(*items)))
       results = turn(b.dim(i), results).states;
   } else {
