@@ -1,4 +1,4 @@
-# Each source is a libFuzzer program, bin/fuzz-NAME. Without INGOT_SANITIZE they
+# Each fuzzer is a libFuzzer program, bin/fuzz-NAME. Without INGOT_SANITIZE they
 # are only compiled, which keeps them in step with what they call.
 
 set(data "${PROJECT_SOURCE_DIR}/tools/ingot/Data")
@@ -11,7 +11,7 @@ function(ingot_fuzzer name source)
     add_executable(${target} EXCLUDE_FROM_ALL ${source} ${ARGN})
     target_link_options(${target} PRIVATE -fsanitize=fuzzer)
   else()
-    add_library(${target} OBJECT EXCLUDE_FROM_ALL ${source})
+    add_library(${target} OBJECT EXCLUDE_FROM_ALL ${source} ${ARGN})
   endif()
   ingot_use_mlir(${target})
   target_include_directories(${target} PRIVATE "${runtime}")
@@ -19,7 +19,8 @@ function(ingot_fuzzer name source)
   add_dependencies(IngotTests ${target})
 endfunction()
 
-ingot_fuzzer(model Model.cpp)
+ingot_fuzzer(model Model.cpp MutateModel.cpp)
+target_link_libraries(fuzz-model PRIVATE ONNX::onnx)
 ingot_fuzzer(dim Dim.cpp)
 target_link_libraries(fuzz-dim PRIVATE MLIRAsmParser)
 set(npy_reader "${data}/Array.cpp" "${data}/Npy.cpp" "${data}/../Text.cpp")

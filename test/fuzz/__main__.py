@@ -87,7 +87,10 @@ def main():
             f"-max_total_time={options.seconds}",
             f"-artifact_prefix={corpus}-",
             "-max_len=4096",
-            "-timeout=60",
+            # A search for leaks after each input takes longer than the input.
+            "-detect_leaks=0",
+            "-entropic_scale_per_exec_time=1",
+            "-timeout=120",
             "-rss_limit_mb=4096",
         ]
         if subprocess.run([f"fuzz-{name}", corpus, *flags], check=False).returncode:

@@ -61,10 +61,11 @@ struct Field {
 } // namespace
 
 static std::optional<uint64_t> takeVarint(StringRef &rest) {
+  StringRef longest = rest.take_front(10);
   unsigned length = 0;
   const char *error = nullptr;
-  uint64_t value = llvm::decodeULEB128(rest.bytes_begin(), &length,
-                                       rest.bytes_end(), &error);
+  uint64_t value = llvm::decodeULEB128(longest.bytes_begin(), &length,
+                                       longest.bytes_end(), &error);
   if (error)
     return std::nullopt;
   rest = rest.drop_front(length);
