@@ -31,6 +31,17 @@ def quantized(g, x):
     return g.moved(g.node("DequantizeLinear", values, scale, zero), x, x.shape)
 
 
+def scale_columns(g, name, width):
+    """A chain of constants, which folds into weights only in some operand orders."""
+    for _ in range(g.pick([1, 2, 3])):
+        op = g.pick(["Add", "Sub", "Mul", "Div"])
+        values = g.rng.uniform(0.8, 1.25, g.pick([[], [width], [width]]))
+        operands = [name, g.constant(values * g.pick([1, -1]))]
+        swaps = op != "Div" and g.chance(0.4)
+        name = g.node(op, *operands[:: -1 if swaps else 1])
+    return name
+
+
 @step(5)
 def dense(g, x):
     need(x.rank > 0 and is_static(x.shape[-1]) and x.shape[-1][0] > 0)
@@ -41,7 +52,10 @@ def dense(g, x):
         name = g.node("MatMul", x, stored_weights(g, [depth, width], depth**-0.5))
         if g.chance(0.6):
             name = g.node("Add", name, g.weights([width]))
-        y = g.result(name, [*x.shape[:-1], size(width)], 2 * x.bound)
+        bound = 2 * x.bound
+        if g.chance(0.4):
+            name, bound = scale_columns(g, name, width), 2 * bound + 4
+        y = g.result(name, [*x.shape[:-1], size(width)], bound)
     return y
 
 
