@@ -102,6 +102,9 @@ SmallVector<Expr> Node::inputs(size_t first) const {
 }
 
 Data Node::importGraph(const GraphDef &graph, ArrayRef<Datum> inputs) {
+  for (const ValueDef &output : graph.outputs)
+    if (output.name.empty())
+      fail("has a subgraph with an output that has no name");
   return Scope(getBuilder(), &scope).importGraph(graph, inputs);
 }
 

@@ -120,6 +120,15 @@ def write_external(path, location, offset=0):
     return path
 
 
+def test_subgraph_output_without_a_name(tmp_path):
+    body = "b (float[3] row) => (float[3] out) { out = Sin (row) }"
+    text = write_text(tmp_path, f"y = Scan <num_scan_inputs = 1, body = {body}> (x)")
+    model = onnx.parser.parse_model(text.read_text())
+    model.graph.node[0].attribute[1].g.output[0].name = ""
+    onnx.save(model, tmp_path / "model.onnx")
+    assert_refused(tmp_path / "model.onnx", "an output that has no name")
+
+
 def test_external_data_stays_in_the_folder(tmp_path):
     model, data = tmp_path / "inner/model.onnx", tmp_path / "data"
     data.write_bytes(bytes(2000))
