@@ -240,7 +240,7 @@ void SizeLowering::lower(dim::RequireOp op) {
   b.create<kernel::CallOp>(Type(), onShapes ? "FailShape" : "FailValue",
                            b.getStringAttr(text), operands,
                            ArrayRef(static_cast<int32_t>(operands.size())),
-                           /*callbacksCount=*/0);
+                           IntegerAttr(), /*callbacksCount=*/0);
   b.create<kernel::ExitOp>();
 }
 

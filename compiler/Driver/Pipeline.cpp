@@ -47,8 +47,10 @@ static void addSchedulePasses(OpPassManager &passes, bool tuned) {
   passes.addPass(createRemoveDeadCode());
   passes.addPass(createFormKernels({.tuned = tuned}));
   passes.addPass(createCleanKernels());
-  if (tuned)
+  if (tuned) {
     passes.addPass(createOrderKernels());
+    passes.addPass(createUsePlainEpilogues());
+  }
   passes.addPass(createShapeLoops());
   passes.addPass(createParallelize());
   if (tuned) {

@@ -146,9 +146,9 @@ void KernelFormer::form(graph::CallOp op) {
   }
   StringAttr node =
       op.getNamesNode() ? b.getStringAttr(describeNodes(op.getLoc())) : nullptr;
-  auto call = b.create<kernel::CallOp>(returned ? returned.getType() : Type(),
-                                       op.getCallee(), node, inputs,
-                                       op.getGroups(), /*callbacksCount=*/0);
+  auto call = b.create<kernel::CallOp>(
+      returned ? returned.getType() : Type(), op.getCallee(), node, inputs,
+      op.getGroups(), IntegerAttr(), /*callbacksCount=*/0);
   if (returned)
     returned.replaceAllUsesWith(call.getResult());
   if (!op.getPure())

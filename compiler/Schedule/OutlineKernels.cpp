@@ -137,6 +137,9 @@ func::FuncOp Outliner::outline(Block &block, ImplicitLocOpBuilder &b,
 void Outliner::outlineKernel(kernel::InlineOp op) {
   written.clear();
   op.walk([&](memref::StoreOp store) { written.insert(store.getMemref()); });
+  for (kernel::CallOp call : op.getBody()->getOps<kernel::CallOp>())
+    if (std::optional<uint32_t> number = call.getWritten())
+      written.insert(call.getInputs()[*number]);
   bool canFail = kernel::canFail(op);
   std::string name = nameAfterNodes(op.getLoc(), 2);
   for (kernel::CallOp call : op.getBody()->getOps<kernel::CallOp>()) {

@@ -88,7 +88,7 @@ CallOp Arguments::call(StringRef callee, Type result, unsigned callbacks) {
   while (!groups.empty() && groups.back() < 0)
     groups.pop_back();
   return b.create<CallOp>(result, callee, StringAttr(), values, groups,
-                          callbacks);
+                          IntegerAttr(), callbacks);
 }
 
 void createExitOnFailure(ImplicitLocOpBuilder &b) {

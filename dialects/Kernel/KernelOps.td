@@ -87,10 +87,12 @@ def Kernel_CallOp : Kernel_Op<"call"> {
     The function takes the environment, then `text` if there is one, then the
     operands, then each region as a callback. `groups` counts the operands that
     share a pair of braces, with -1 for one that stands alone; operands after the
-    last group stand alone.
+    last group stand alone. `written` is the number of an operand that a tuned
+    kernel fills without a callback.
   }];
   let arguments = (ins StrAttr:$callee, OptionalAttr<StrAttr>:$text,
-                       Variadic<AnyType>:$inputs, DenseI32ArrayAttr:$groups);
+                       Variadic<AnyType>:$inputs, DenseI32ArrayAttr:$groups,
+                       OptionalAttr<I32Attr>:$written);
   let results = (outs Optional<AnyType>:$result);
   let regions = (region VariadicRegion<SizedRegion<1>>:$callbacks);
   let assemblyFormat = [{

@@ -12,6 +12,8 @@ namespace ingot_rt {
 template <class... Args>
 class FunctionRef {
 public:
+  FunctionRef() = default;
+
   template <class Callable>
   INGOT_ALWAYS_INLINE FunctionRef(const Callable &callable)
       : callable_(&callable), call_([](const void *erased, Args... args) {
@@ -22,9 +24,11 @@ public:
     call_(callable_, args...);
   }
 
+  explicit operator bool() const { return call_ != nullptr; }
+
 private:
-  const void *callable_;
-  void (*call_)(const void *, Args...);
+  const void *callable_ = nullptr;
+  void (*call_)(const void *, Args...) = nullptr;
 };
 
 } // namespace ingot_rt

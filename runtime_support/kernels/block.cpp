@@ -24,26 +24,28 @@ INGOT_INLINE Prefetcher StartPrefetching(const Block &block) {
   return {reinterpret_cast<uintptr_t>(block.next_b), tiles, 0};
 }
 
-INGOT_INLINE void MultiplyRows(const Block &block, int64_t row, int64_t rows,
-                               float *c, Prefetcher &prefetcher) {
+INGOT_INLINE void MultiplyRows(const Block &block, Prefetcher &prefetcher) {
   const int64_t panels = ceilDiv(block.columns, kPanelWidth);
   const TileTable &tiles = block.tiles ? *block.tiles : kFloatTiles;
-  for (int64_t panel = 0; panel < panels;)
-    panel += tiles.entries[rows - 1][panels - panel - 1](
-        block, block.a.data + row * block.a.stride,
-        block.b.data + panel * block.b.panel_stride, c + panel * kPanelWidth,
-        panels - panel, prefetcher);
+  for (int64_t row = 0; row < block.rows;) {
+    const int64_t left = block.rows - row;
+    const int64_t height = NextTileRows(left, kTileRows);
+    // All the tiles of full height go in one call.
+    const int64_t count =
+        left < 2 * kTileRows ? 1 : left / kTileRows - (left % kTileRows != 0);
+    TileRange range = {row, row + count * height, 0, panels};
+    while (range.panel < panels)
+      range.panel = tiles.entries[height - 1][panels - range.panel - 1](
+          block, range, prefetcher);
+    row = range.row_end;
+  }
 }
 
 } // namespace
 
 void Multiply(const Block &block) {
   Prefetcher prefetcher = StartPrefetching(block);
-  for (int64_t row = 0; row < block.rows;) {
-    const int64_t rows = NextTileRows(block.rows - row, kTileRows);
-    MultiplyRows(block, row, rows, block.c + row * block.c_stride, prefetcher);
-    row += rows;
-  }
+  MultiplyRows(block, prefetcher);
 }
 
 void MultiplyLeadingParts(Block &block, const Split &depths) {
@@ -65,18 +67,16 @@ void Multiply(const Block &block, RowsFunction finished) {
   // bursts that drain behind the next tile. A narrow and shallow tile is too
   // little work to pay for a call.
   const int64_t group =
-      block.columns * block.depth < 1024 ? 2 * kRowGroup : kRowGroup;
+      block.columns * block.depth < 2048 ? 4 * kRowGroup : kRowGroup;
   Prefetcher prefetcher = StartPrefetching(block);
-  for (int64_t row = 0; row < block.rows;) {
-    const int64_t first = row;
-    float *sums = block.c + (block.accumulate ? first * block.c_stride : 0);
-    while (row < block.rows && row - first + kTileRows <= group) {
-      const int64_t rows = NextTileRows(block.rows - row, kTileRows);
-      MultiplyRows(block, row, rows, sums + (row - first) * block.c_stride,
-                   prefetcher);
-      row += rows;
-    }
-    finished(first, row - first, sums);
+  Block part = block;
+  for (int64_t row = 0; row < block.rows; row += part.rows) {
+    const int64_t left = block.rows - row;
+    part.rows = left < group + kRowGroup ? left : group;
+    MultiplyRows(part, prefetcher);
+    finished(row, part.rows, part.c);
+    part.a.data += part.rows * block.a.stride;
+    part.c += block.accumulate ? part.rows * block.c_stride : 0;
   }
 }
 

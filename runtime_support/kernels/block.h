@@ -4,7 +4,7 @@
 #define INGOT_KERNELS_BLOCK_H
 
 #include "kernels/layout.h"
-#include "kernels/operands.h"
+#include "kernels/plain_epilogue.h"
 
 namespace ingot_rt::INGOT_ISA {
 
@@ -40,12 +40,6 @@ struct Split {
   int64_t total;
   int64_t size;
   int64_t count;
-};
-
-// A matrix whose rows are contiguous.
-struct Rows {
-  const float *data;
-  int64_t stride;
 };
 
 // The right operand: panels of kPanelWidth columns, which need not be packed.
@@ -91,6 +85,8 @@ struct Block {
   const float *next_b = nullptr;
   // For weights that are not float32.
   const TileTable *tiles = nullptr;
+  // Takes the sums in place of c, if it is set.
+  const PlainEpilogue *epilogue = nullptr;
 };
 
 void Multiply(const Block &block);

@@ -142,7 +142,7 @@ void GatherWindows(const ConvShape &shape, const float *x, int64_t pixel,
 } // namespace
 
 void Conv(Env &env, ConvShape shape, const float *x, const PackedWeights &w,
-          int8_t *scratch, Epilogue epilogue) {
+          int8_t *scratch, const AnyEpilogue &epilogue) {
   const int64_t m = shape.batch * shape.out_height * shape.out_width;
   const int64_t n = shape.out_channels;
   const int64_t k = shape.kernel_height * shape.kernel_width * shape.channels;

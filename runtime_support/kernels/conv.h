@@ -8,7 +8,7 @@ namespace ingot_rt::INGOT_ISA {
 // One group. The weights are a (kernel_height * kernel_width * channels) x
 // out_channels matrix.
 void Conv(Env &env, ConvShape shape, const float *x, const PackedWeights &w,
-          int8_t *scratch, Epilogue epilogue);
+          int8_t *scratch, const AnyEpilogue &epilogue);
 
 } // namespace ingot_rt::INGOT_ISA
 

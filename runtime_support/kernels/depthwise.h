@@ -207,6 +207,39 @@ INGOT_INLINE void ConvolveRun(const ConvShape &shape, Pass<Format> &pass,
     Store(Format::Finish(Format::Zero()), pass.sums + i);
 }
 
+// A row of output pixels, and the rows of its taps that lie within the image.
+struct Row {
+  int64_t first_pixel;
+  int64_t taps; // 0 or less if there are none.
+  int64_t x_start, w_start;
+};
+
+// Calls `body(row, slot)` for the rows of all images, on the context's threads.
+template <class Body>
+INGOT_INLINE void ForEachRow(Env &env, const ConvShape &shape,
+                             const Body &body) {
+  const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
+    int64_t image = begin / shape.out_height;
+    for (int64_t row = begin; row < end; ++row) {
+      image += row == (image + 1) * shape.out_height;
+      const int64_t top =
+          (row - image * shape.out_height) * shape.stride_h - shape.pad_top;
+      const Taps taps =
+          TapsInside(top, shape.height, shape.kernel_height, shape.dilation_h);
+      const int64_t x_row =
+          image * shape.height + top + taps.begin * shape.dilation_h;
+      const int64_t w_row = min(taps.begin, shape.kernel_height - 1);
+      body(Row{row * shape.out_width, taps.end - taps.begin,
+               x_row * shape.width * shape.channels,
+               w_row * shape.kernel_width * shape.channels},
+           slot);
+    }
+  };
+  const int64_t window = shape.kernel_height * shape.kernel_width;
+  ParallelFor(env, shape.batch * shape.out_height,
+              shape.out_width * shape.channels * (window + 4) / 16, run);
+}
+
 template <class Format, class Finished>
 void Convolve(Env &env, const ConvShape &shape, Format format,
               const typename Format::Element *x,
@@ -216,48 +249,34 @@ void Convolve(Env &env, const ConvShape &shape, Format format,
     return;
   const Split blocks(shape.channels, kBlockColumns, kPanelWidth);
   const Split runs(shape.out_width, kDepthwisePixels);
-  const int64_t row_size = shape.width * shape.channels;
+  Pass<Format> common = {};
+  common.format = format;
+  common.x = x;
+  common.x_row = shape.dilation_h * shape.width * shape.channels;
+  common.w_step = shape.channels;
+  common.w_row = shape.kernel_width * shape.channels;
+  common.sum_stride = PadToPanels(blocks.size);
 
-  const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
-    Pass<Format> pass = {};
-    pass.format = format;
-    pass.x = x;
-    pass.x_row = shape.dilation_h * row_size;
-    pass.w_step = shape.channels;
-    pass.w_row = shape.kernel_width * shape.channels;
-    pass.sum_stride = PadToPanels(blocks.size);
+  ForEachRow(env, shape, [&](const Row &row, int64_t slot) {
+    Pass<Format> pass = common;
     pass.sums = At<typename Format::Sum>(
                     scratch, slot * ConvDepthwiseScratch(shape.channels)) +
                 kDepthwiseLead * pass.sum_stride;
-    int64_t image = begin / shape.out_height;
-    for (int64_t row = begin; row < end; ++row) {
-      image += row == (image + 1) * shape.out_height;
-      const int64_t top =
-          (row - image * shape.out_height) * shape.stride_h - shape.pad_top;
-      const Taps taps =
-          TapsInside(top, shape.height, shape.kernel_height, shape.dilation_h);
-      const int64_t first_row =
-          image * shape.height + top + taps.begin * shape.dilation_h;
-      for (int64_t part = 0; part < runs.count; ++part) {
-        const int64_t column = runs.Begin(part);
-        pass.pixels = runs.Size(part);
-        for (int64_t block = 0; block < blocks.count; ++block) {
-          const int64_t channel = blocks.Begin(block);
-          pass.channels = blocks.Size(block);
-          pass.x_start = first_row * row_size + channel;
-          pass.w = w + min(taps.begin, shape.kernel_height - 1) * pass.w_row +
-                   channel;
-          ConvolveRun(shape, pass, taps.end - taps.begin,
-                      column * shape.stride_w - shape.pad_left);
-          epilogue(0, row * shape.out_width + column, pass.pixels, channel,
-                   pass.channels, pass.sums, pass.sum_stride);
-        }
+    for (int64_t part = 0; part < runs.count; ++part) {
+      const int64_t column = runs.Begin(part);
+      pass.pixels = runs.Size(part);
+      for (int64_t block = 0; block < blocks.count; ++block) {
+        const int64_t channel = blocks.Begin(block);
+        pass.channels = blocks.Size(block);
+        pass.x_start = row.x_start + channel;
+        pass.w = w + row.w_start + channel;
+        ConvolveRun(shape, pass, row.taps,
+                    column * shape.stride_w - shape.pad_left);
+        epilogue(0, row.first_pixel + column, pass.pixels, channel,
+                 pass.channels, pass.sums, pass.sum_stride);
       }
     }
-  };
-  const int64_t window = shape.kernel_height * shape.kernel_width;
-  ParallelFor(env, shape.batch * shape.out_height,
-              shape.out_width * shape.channels * (window + 4) / 16, run);
+  });
 }
 
 } // namespace ingot_rt::INGOT_ISA::depthwise

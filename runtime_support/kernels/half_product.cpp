@@ -30,13 +30,13 @@ PackedWeights Describe(const float *packed, bool is_bfloat) {
 
 void MatMulHalf(Env &env, int64_t m, int64_t n, int64_t k, const float *a,
                 int64_t a_row_stride, const float *packed, bool is_bfloat,
-                int8_t *scratch, Epilogue epilogue) {
+                int8_t *scratch, const AnyEpilogue &epilogue) {
   MatMulPacked(env, m, n, k, a, a_row_stride, Describe(packed, is_bfloat),
                scratch, epilogue);
 }
 
 void ConvHalf(Env &env, ConvShape shape, const float *x, const float *packed,
-              bool is_bfloat, int8_t *scratch, Epilogue epilogue) {
+              bool is_bfloat, int8_t *scratch, const AnyEpilogue &epilogue) {
   Conv(env, shape, x, Describe(packed, is_bfloat), scratch, epilogue);
 }
 

@@ -4,16 +4,16 @@
 #ifndef INGOT_KERNELS_HALF_PRODUCT_H
 #define INGOT_KERNELS_HALF_PRODUCT_H
 
-#include "kernels/operands.h"
+#include "kernels/plain_epilogue.h"
 
 namespace ingot_rt::INGOT_ISA {
 
 void MatMulHalf(Env &env, int64_t m, int64_t n, int64_t k, const float *a,
                 int64_t a_row_stride, const float *packed, bool is_bfloat,
-                int8_t *scratch, Epilogue epilogue);
+                int8_t *scratch, const AnyEpilogue &epilogue);
 
 void ConvHalf(Env &env, ConvShape shape, const float *x, const float *packed,
-              bool is_bfloat, int8_t *scratch, Epilogue epilogue);
+              bool is_bfloat, int8_t *scratch, const AnyEpilogue &epilogue);
 
 } // namespace ingot_rt::INGOT_ISA
 

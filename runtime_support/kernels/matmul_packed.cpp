@@ -4,7 +4,7 @@ namespace ingot_rt::INGOT_ISA {
 
 void MatMulPacked(Env &env, int64_t m, int64_t n, int64_t k, const float *a,
                   int64_t a_row_stride, const PackedWeights &b, int8_t *scratch,
-                  Epilogue epilogue) {
+                  const AnyEpilogue &epilogue) {
   const bool copies = b.pairing && k > 0;
   Multiply(env,
            {m,

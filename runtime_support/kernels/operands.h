@@ -48,6 +48,12 @@ INGOT_INLINE void Prefetch(Env &, const T *buffer, int64_t offset,
       FetchLine<1>(reinterpret_cast<uintptr_t>(buffer + offset + i));
 }
 
+// A matrix whose rows are contiguous.
+struct Rows {
+  const float *data;
+  int64_t stride;
+};
+
 // An epilogue's `batch` is the row-major index into this.
 struct Batch {
   int64_t size[3];

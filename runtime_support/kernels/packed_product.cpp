@@ -20,7 +20,8 @@ int64_t RowLimit(const PackedProduct &product, int64_t column_blocks,
 
 } // namespace
 
-void Multiply(Env &env, const PackedProduct &product, Epilogue epilogue) {
+void Multiply(Env &env, const PackedProduct &product,
+              const AnyEpilogue &epilogue) {
   const PackedWeights &b = product.b;
   const int64_t k = b.pairing ? ceilDiv(product.k, 2) : product.k;
   if (product.m == 0 || product.n == 0)
@@ -48,8 +49,9 @@ void Multiply(Env &env, const PackedProduct &product, Epilogue epilogue) {
     if (b.multiply) {
       (*b.multiply)(block, column, sums + product.scratch_bytes / kFloatBytes);
       for (int64_t first = 0; first < block.rows; first += kRowGroup)
-        epilogue(0, row + first, min(kRowGroup, block.rows - first), column,
-                 block.columns, sums + first * block.c_stride, block.c_stride);
+        epilogue.generated(0, row + first, min(kRowGroup, block.rows - first),
+                           column, block.columns, sums + first * block.c_stride,
+                           block.c_stride);
       return;
     }
     block.tiles = b.tiles;
@@ -62,9 +64,15 @@ void Multiply(Env &env, const PackedProduct &product, Epilogue epilogue) {
                        ? PackedPanels(b.data, k, next_column, b.row_floats).data
                        : nullptr;
     MultiplyLeadingParts(block, depths);
+    if (epilogue.IsPlain()) {
+      const PlainEpilogue plain = epilogue.plain.From(row, column);
+      block.epilogue = &plain;
+      Multiply(block);
+      return;
+    }
     Multiply(block, [&](int64_t first, int64_t count, float *tile) {
-      epilogue(0, row + first, count, column, block.columns, tile,
-               block.c_stride);
+      epilogue.generated(0, row + first, count, column, block.columns, tile,
+                         block.c_stride);
     });
   };
 

@@ -85,25 +85,26 @@ const Pairing *BfloatPairing() { return &kPairing; }
 
 void MatMulPairs(Env &env, int64_t m, int64_t n, int64_t k, const float *a,
                  int64_t a_row_stride, const float *packed, int8_t *scratch,
-                 Epilogue epilogue) {
+                 const AnyEpilogue &epilogue) {
   MatMulPacked(env, m, n, k, a, a_row_stride, Describe(packed), scratch,
                epilogue);
 }
 
 void ConvPairs(Env &env, ConvShape shape, const float *x, const float *packed,
-               int8_t *scratch, Epilogue epilogue) {
+               int8_t *scratch, const AnyEpilogue &epilogue) {
   Conv(env, shape, x, Describe(packed), scratch, epilogue);
 }
 
 void MatMulRounded(Env &env, int64_t m, int64_t n, int64_t k, const int16_t *a,
                    int64_t a_row_stride, const float *packed, int8_t *scratch,
-                   Epilogue epilogue) {
+                   const AnyEpilogue &epilogue) {
   MatMulPacked(env, m, n, k / 2, AsPairs(a), a_row_stride / 2,
                Describe(packed, nullptr), scratch, epilogue);
 }
 
 void ConvRounded(Env &env, ConvShape shape, const int16_t *x,
-                 const float *packed, int8_t *scratch, Epilogue epilogue) {
+                 const float *packed, int8_t *scratch,
+                 const AnyEpilogue &epilogue) {
   shape.channels /= 2;
   Conv(env, shape, AsPairs(x), Describe(packed, nullptr), scratch, epilogue);
 }

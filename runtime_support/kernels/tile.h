@@ -92,77 +92,140 @@ INGOT_INLINE void AddProducts(const float *a, int64_t a_stride, const float *b,
   }
 }
 
-template <class Format, int RowCount, int PanelCount>
-INGOT_INLINE void MultiplyTile(const Block &block, const float *a,
-                               const float *b, float *c,
-                               Prefetcher &prefetcher) {
-  constexpr int kVectors = PanelCount * kPanelVectors;
-  const int64_t a_stride = block.a.stride;
-  const int64_t c_stride = block.c_stride;
-  const Panels &panels = block.b;
-
-  VF sums[RowCount][kVectors];
+// Calls `visit(sum, row, column)` for each vector of a tile.
+template <int RowCount, int Vectors, class Visit>
+INGOT_INLINE void ForEachSum(VF (&sums)[RowCount][Vectors],
+                             const Visit &visit) {
   INGOT_UNROLL
   for (int row = 0; row < RowCount; ++row) {
     INGOT_UNROLL
-    for (int v = 0; v < kVectors; ++v)
-      sums[row][v] = Splat(0.0f);
-  }
-  if (block.accumulate) {
-    INGOT_UNROLL
-    for (int row = 0; row < RowCount; ++row) {
-      INGOT_UNROLL
-      for (int v = 0; v < kVectors; ++v)
-        sums[row][v] = Load(c + row * c_stride + v * kLanes);
-    }
-  }
-
-  constexpr int kSteps = StepsPerTurn(RowCount * kVectors);
-  const int64_t depth = block.depth;
-  const float *const end = a + depth;
-  INGOT_NO_UNROLL
-  for (const float *last = end - depth % kSteps; a != last;) {
-    prefetcher.Advance(kSteps, depth, panels);
-    INGOT_UNROLL
-    for (int step = 0; step < kSteps; ++step, ++a, b += panels.row_stride)
-      AddProducts<Format>(a, a_stride, b, panels.panel_stride, sums);
-  }
-  INGOT_NO_UNROLL
-  for (; kSteps > 1 && a != end; ++a, b += panels.row_stride)
-    AddProducts<Format>(a, a_stride, b, panels.panel_stride, sums);
-
-  INGOT_UNROLL
-  for (int row = 0; row < RowCount; ++row) {
-    INGOT_UNROLL
-    for (int v = 0; v < kVectors; ++v)
-      Store(sums[row][v], c + row * c_stride + v * kLanes);
+    for (int v = 0; v < Vectors; ++v)
+      visit(sums[row][v], row, v * kLanes);
   }
 }
 
-// Tiles side by side, as many as `panels` holds. Returns how many panels they
-// cover.
+// Asks for a tile's part of a matrix, which then arrives while it multiplies.
+template <int RowCount, int PanelCount>
+INGOT_INLINE void FetchTile(const float *corner, int64_t stride) {
+  INGOT_UNROLL
+  for (int i = 0; i < RowCount * PanelCount; ++i)
+    FetchLine<1>(reinterpret_cast<uintptr_t>(corner + i / PanelCount * stride +
+                                             i % PanelCount * kPanelWidth));
+}
+
+template <class Format, int RowCount, int Vectors>
+INGOT_INLINE void AddAllProducts(const float *a, int64_t a_stride, Panels b,
+                                 int64_t depth, Prefetcher &prefetcher,
+                                 VF (&sums)[RowCount][Vectors]) {
+  constexpr int kSteps = StepsPerTurn(RowCount * Vectors);
+  const auto add_step = [&] {
+    AddProducts<Format>(a++, a_stride, b.data, b.panel_stride, sums);
+    b.data += b.row_stride;
+  };
+  const int64_t rest = uint64_t(depth) % kSteps;
+  INGOT_NO_UNROLL
+  for (const float *end = a + (depth - rest); a != end;) {
+    prefetcher.Advance(kSteps, depth, b);
+    INGOT_UNROLL
+    for (int step = 0; step < kSteps; ++step)
+      add_step();
+  }
+  if (INGOT_RARELY(rest > 0)) {
+    INGOT_NO_UNROLL
+    for (const float *end = a + rest; a != end;)
+      add_step();
+  }
+}
+
+// Part of a block: whole tiles of rows, and the panels from `panel` on.
+struct TileRange {
+  int64_t row, row_end;
+  int64_t panel, panel_end;
+};
+
+// As many tiles side by side as the range holds, for each tile of its rows.
+// Returns the first panel that they leave.
+//
+// A shallow tile takes a hundred cycles, so all that can be is decided before
+// the loops.
 template <class Format, int RowCount, int PanelCount>
-int64_t MultiplyTiles(const Block &shared_block, const float *a, const float *b,
-                      float *c, int64_t panels, Prefetcher &shared_prefetcher) {
+int64_t MultiplyTiles(const Block &shared_block, const TileRange &range,
+                      Prefetcher &shared_prefetcher) {
   // Copies, which the stores cannot alias.
   const Block block = shared_block;
   Prefetcher prefetcher = shared_prefetcher;
-  int64_t done = 0;
+  const PlainEpilogue to =
+      block.epilogue ? *block.epilogue : PlainEpilogue{block.c, block.c_stride};
+  const bool clamps = to.low != -kInfinity || to.high != kInfinity;
+  const bool adds = to.addend.data;
+  const int64_t panel_end =
+      range.panel_end - (range.panel_end - range.panel) % PanelCount;
+  const int64_t first = range.panel * kPanelWidth;
+  const int64_t last = panel_end * kPanelWidth;
+  const int64_t row_end = range.row_end;
+  Panels first_b = block.b;
+  first_b.data += range.panel * first_b.panel_stride;
+
+  int64_t row = range.row;
   INGOT_NO_UNROLL
   do {
-    MultiplyTile<Format, RowCount, PanelCount>(
-        block, a, b + done * block.b.panel_stride, c + done * kPanelWidth,
-        prefetcher);
-    done += PanelCount;
-  } while (2 * PanelCount <= kBlockPanels && done + PanelCount <= panels);
+    const float *const a = block.a.data + row * block.a.stride;
+    Panels b = first_b;
+    int64_t column = first;
+    INGOT_NO_UNROLL
+    do {
+      float *const out = to.out + row * to.out_stride + column;
+      const auto at = [&](const float *matrix, int64_t stride) {
+        return matrix + row * stride + column;
+      };
+      if (block.epilogue) {
+        FetchTile<RowCount, PanelCount>(out, to.out_stride);
+        if (INGOT_RARELY(adds))
+          FetchTile<RowCount, PanelCount>(at(to.addend.data, to.addend.stride),
+                                          to.addend.stride);
+      }
+
+      VF sums[RowCount][PanelCount * kPanelVectors];
+      ForEachSum(sums, [](VF &sum, int, int) { sum = Splat(0.0f); });
+      if (INGOT_RARELY(block.accumulate)) {
+        const float *c = at(block.c, block.c_stride);
+        ForEachSum(sums, [&](VF &sum, int i, int j) {
+          sum = Load(c + i * block.c_stride + j);
+        });
+      }
+      AddAllProducts<Format>(a, block.a.stride, b, block.depth, prefetcher,
+                             sums);
+
+      if (to.bias)
+        ForEachSum(sums, [&](VF &sum, int, int j) {
+          sum = Add(sum, Load(to.bias + column + j));
+        });
+      if (INGOT_RARELY(adds)) {
+        const float *addend = at(to.addend.data, to.addend.stride);
+        ForEachSum(sums, [&](VF &sum, int i, int j) {
+          sum = Add(sum, Load(addend + i * to.addend.stride + j));
+        });
+      }
+      if (clamps)
+        ForEachSum(sums, [&](VF &sum, int, int) {
+          sum = AtMost(AtLeast(sum, Splat(to.low)), Splat(to.high));
+        });
+      ForEachSum(sums, [&](VF &sum, int i, int j) {
+        Store(sum, out + i * to.out_stride + j);
+      });
+
+      b.data += PanelCount * b.panel_stride;
+      column += PanelCount * kPanelWidth;
+    } while (2 * PanelCount <= kBlockPanels && column != last);
+    row += RowCount;
+  } while (RowCount == kTileRows && row != row_end);
   shared_prefetcher = prefetcher;
-  return done;
+  return panel_end;
 }
 
 // The widest tile of each height and number of panels that fits the registers.
 struct TileTable {
-  using Entry = int64_t (*)(const Block &, const float *, const float *,
-                            float *, int64_t, Prefetcher &);
+  using Entry = int64_t (*)(const Block &, const TileRange &, Prefetcher &);
 
   template <class Format, int Index>
   constexpr void Fill() {
