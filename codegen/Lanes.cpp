@@ -63,6 +63,49 @@ Lanes::Lanes(dim::ForOp loop) : index(loop.getSymbol()) {
   for (BlockArgument carried : loop.getBody()->getArguments())
     legal &= mark(carried) && getCombiningKind(loop, carried.getArgNumber());
   visit(*loop.getBody());
+  bundles = legal && suitsBundles(loop);
+}
+
+static bool isLongChain(Operation &op) {
+  auto apply = dyn_cast<kernel::ApplyOp>(op);
+  return isa<math::ExpOp, math::TanhOp, math::ErfOp>(op) ||
+         (apply && llvm::is_contained({"Gelu", "GeluTanh", "Sigmoid"},
+                                      apply.getCallee()));
+}
+
+/// What runtime_support/simd/bundle.h has.
+static bool hasBundleForm(Operation &op) {
+  if (isa<memref::LoadOp>(op))
+    return !op.getResult(0).getType().isInteger(1);
+  if (isa<arith::SIToFPOp>(op))
+    return op.getOperand(0).getType().isInteger(32);
+  if (isa<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op))
+    return op.getResult(0).getType().isInteger(32);
+  return isLongChain(op) ||
+         isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
+             arith::NegFOp, arith::MinimumFOp, arith::MaximumFOp, arith::CmpFOp,
+             arith::SelectOp, math::FmaOp, math::AbsFOp>(op);
+}
+
+bool Lanes::suitsBundles(dim::ForOp loop) const {
+  for (OpResult result : loop.getResults())
+    if (!result.getType().isF32() ||
+        getCombiningKind(loop, result.getResultNumber()) !=
+            vector::CombiningKind::ADD)
+      return false;
+  bool hasChain = loop.getNumResults() > 0;
+  // Adding up a bundle at the end takes longer than a short sum gains.
+  int64_t fewestTurns = hasChain ? 64 : 16;
+  Dim turns = loop.getEnd() - loop.getBegin();
+  if (strided > 0 || turns.getConstant().value_or(fewestTurns) < fewestTurns)
+    return false;
+  for (Operation &op : loop.getBody()->without_terminator()) {
+    bool isWide = op.getNumResults() == 1 && varies(op.getResult(0));
+    if (op.getNumRegions() > 0 || (isWide && !hasBundleForm(op)))
+      return false;
+    hasChain |= isWide && isLongChain(op);
+  }
+  return hasChain;
 }
 
 bool Lanes::mark(Value value) {

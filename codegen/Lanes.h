@@ -18,6 +18,9 @@ public:
   /// How many loads and stores are neither contiguous nor the same in all
   /// lanes.
   unsigned getStridedCount() const { return strided; }
+  /// Whether the loop waits on a long chain of operations, and bundles of
+  /// vectors can do all that it does.
+  bool wantsBundles() const { return bundles; }
 
 private:
   void visit(Block &block);
@@ -25,11 +28,13 @@ private:
   bool visitAccess(Operation &op);
   bool visitLoop(dim::ForOp inner);
   bool mark(Value value);
+  bool suitsBundles(dim::ForOp loop) const;
 
   Symbol index;
   DenseSet<Value> varying;
   unsigned strided = 0;
   bool legal = true;
+  bool bundles = false;
 };
 
 /// How a reduction loop combines its carried value `number`, if it is in a form

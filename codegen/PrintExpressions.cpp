@@ -130,22 +130,27 @@ std::string FunctionPrinter::expressAccess(Operation *op) {
       return {"First", use(first.getOperand(0))};
     return {"Masked", use(mask)};
   };
+  auto unit = [](auto access) {
+    return isBundle(access.getVectorType()) ? "Bundle" : "";
+  };
   if (auto load = dyn_cast<vector::LoadOp>(op))
-    return formatv("Load({0})",
+    return formatv("Load{0}({1})", unit(load),
                    expressAddress(load.getBase(), load.getIndices()[0]));
   if (auto store = dyn_cast<vector::StoreOp>(op))
-    return formatv("Store({0}, {1})", use(store.getValueToStore()),
+    return formatv("Store{0}({1}, {2})", unit(store),
+                   use(store.getValueToStore()),
                    expressAddress(store.getBase(), store.getIndices()[0]));
   if (auto load = dyn_cast<vector::MaskedLoadOp>(op)) {
     auto [suffix, lanes] = masked(load.getMask());
-    return formatv("Load{0}({1}, {2})", suffix,
+    return formatv("Load{0}{1}({2}, {3})", unit(load), suffix,
                    expressAddress(load.getBase(), load.getIndices()[0]), lanes);
   }
   if (auto store = dyn_cast<vector::MaskedStoreOp>(op)) {
     auto [suffix, lanes] = masked(store.getMask());
-    return formatv(
-        "Store{0}({1}, {2}, {3})", suffix, use(store.getValueToStore()),
-        expressAddress(store.getBase(), store.getIndices()[0]), lanes);
+    return formatv("Store{0}{1}({2}, {3}, {4})", unit(store), suffix,
+                   use(store.getValueToStore()),
+                   expressAddress(store.getBase(), store.getIndices()[0]),
+                   lanes);
   }
   if (auto load = dyn_cast<kernel::LoadStridedOp>(op))
     return expressCall("LoadStrided", {load.getStride(), load.getMask()},

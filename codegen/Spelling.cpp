@@ -12,6 +12,11 @@
 
 using namespace ingot;
 
+bool ingot::isBundle(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector && vector.getDimSize(0) == bundleSize;
+}
+
 std::string ingot::spellType(Type type) {
   if (auto buffer = dyn_cast<MemRefType>(type))
     return spellType(buffer.getElementType()) + " *";
@@ -19,7 +24,8 @@ std::string ingot::spellType(Type type) {
     return "void *";
   if (auto vector = dyn_cast<VectorType>(type)) {
     Type lane = vector.getElementType();
-    return lane.isF32() ? "VF" : lane.isInteger(1) ? "Mask" : "VI";
+    std::string name = lane.isF32() ? "VF" : lane.isInteger(1) ? "Mask" : "VI";
+    return isBundle(type) ? "Bundle<" + name + ">" : name;
   }
   if (type.isIndex())
     return "int64_t";
@@ -88,6 +94,8 @@ std::string ingot::getFunctionName(Operation *op) {
   if (isa<arith::BitcastOp>(op))
     return getElementTypeOrSelf(op->getResult(0)).isInteger() ? "BitsOf"
                                                               : "FloatOfBits";
+  if (auto mask = dyn_cast<vector::CreateMaskOp>(op))
+    return isBundle(mask.getType()) ? "BundleFirstN" : "FirstN";
   if (auto reduction = dyn_cast<vector::ReductionOp>(op)) {
     std::string kind = stringifyEnum(reduction.getKind()).take_front(3).str();
     kind[0] = llvm::toUpper(kind[0]);
@@ -117,7 +125,6 @@ std::string ingot::getFunctionName(Operation *op) {
           .Case("math.fma", "MulAdd")
           .Case("math.roundeven", "Round")
           .Case("math.expm1", "ExpM1")
-          .Case("vector.create_mask", "FirstN")
           .Case("vector.vscale", "Lanes")
           .Default("");
   // The rest of the maths has the names of C, with a capital.

@@ -11,6 +11,11 @@
 namespace ingot {
 using namespace mlir;
 
+/// `vector<[1]xT>` is one of the runtime's vectors, and with this size it is a
+/// bundle of them.
+constexpr int64_t bundleSize = 2;
+bool isBundle(Type type);
+
 /// Empty for a type that generated code has no name for. A pointer's ends in
 /// `*`.
 std::string spellType(Type type);

@@ -3,6 +3,8 @@
 // A loop becomes one over whole vectors, followed by one masked vector for the
 // rest. In both, the loop's symbol stands for the index of the first lane.
 // Vectors have the type `vector<[1]xT>`, so `vector.vscale` is the number of
+// lanes. A sum, or a loop over an elementary function, takes a bundle of
+// vectors at a time, which has the type `vector<[2]xT>` and `BundleLanes()`
 // lanes.
 //
 //===----------------------------------------------------------------------===//
@@ -10,6 +12,7 @@
 #include "codegen/BareMetal.h"
 #include "codegen/Lanes.h"
 #include "codegen/Passes.h"
+#include "codegen/Spelling.h"
 #include "dialects/Dim/Symbols.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
@@ -26,10 +29,8 @@ using Values = SmallVector<Value>;
 
 /// The runtime's vectors have a power of two of lanes, up to this many.
 constexpr int64_t mostLanes = 16;
-
-static VectorType getVectorType(Type element) {
-  return VectorType::get({1}, element, /*scalableDims=*/{true});
-}
+/// And its bundles up to this many.
+constexpr int64_t mostBundleLanes = 32;
 
 namespace {
 
@@ -51,6 +52,10 @@ public:
   }
 
 private:
+  VectorType getVectorType(Type element) const {
+    return VectorType::get({lanes.wantsBundles() ? bundleSize : 1}, element,
+                           /*scalableDims=*/{true});
+  }
   void widen(Operation &op, Value mask);
   void widenAccess(Operation &op, Value mask);
   void widenLoop(ForOp loop, Value mask);
@@ -300,8 +305,13 @@ static void vectorize(ForOp loop, const Lanes &lanes, const Facts &facts) {
   }
 
   Dim turns = loop.getEnd() - loop.getBegin();
-  bool hasTail = !facts.proves(eq(mod(turns, mostLanes), 0));
-  Value step = b.create<vector::VectorScaleOp>();
+  bool bundles = lanes.wantsBundles();
+  bool hasTail =
+      !facts.proves(eq(mod(turns, bundles ? mostBundleLanes : mostLanes), 0));
+  Value step = bundles ? b.create<kernel::ApplyOp>(b.getIndexType(),
+                                                   "BundleLanes", ValueRange())
+                             ->getResult(0)
+                       : b.create<vector::VectorScaleOp>()->getResult(0);
   Value end = kernel::createIndex(b, loop.getEnd()), rest;
   if (hasTail) {
     rest = b.create<arith::RemSIOp>(kernel::createIndex(b, turns), step);

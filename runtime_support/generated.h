@@ -8,6 +8,7 @@
 #include <core/custom.h>
 #include <core/env.h>
 #include <kernels/kernels.h>
+#include <simd/bundle.h>
 #include <simd/convert.h>
 #include <simd/scalar.h>
 #include <simd/vector_math.h>

@@ -5,49 +5,10 @@
 #include "kernels/attention.h"
 
 #include "kernels/pack.h"
-#include "simd/memory.h"
-#include "simd/vector_math.h"
+#include "kernels/softmax_rows.h"
 
 namespace ingot_rt::INGOT_ISA {
 namespace {
-
-// The largest score that is not NaN. Also fills the row's last vector up with
-// -infinity.
-INGOT_INLINE float LargestScore(float *scores, int64_t keys) {
-  VF even = Splat(-kInfinity);
-  VF odd = even;
-  int64_t i = 0;
-  INGOT_NO_UNROLL
-  for (; i + 2 * kLanes <= keys; i += 2 * kLanes) {
-    even = AtLeast(even, Load(scores + i));
-    odd = AtLeast(odd, Load(scores + i + kLanes));
-  }
-  INGOT_NO_UNROLL
-  for (; i < keys; i += kLanes) {
-    const VF last =
-        Select(FirstN(keys - i), Load(scores + i), Splat(-kInfinity));
-    Store(last, scores + i);
-    even = AtLeast(even, last);
-  }
-  return ReduceMax(AtLeast(even, odd));
-}
-
-// Replaces each score by e^(score - largest), and returns their sum.
-INGOT_INLINE float Exponentiate(float *scores, int64_t keys, float largest) {
-  VF sum = Splat(0.0f);
-  INGOT_NO_UNROLL
-  for (int64_t i = 0; i < keys; i += kLanes) {
-    const VF x =
-        Mul(Sub(Load(scores + i), Splat(largest)), Splat(detail::kLog2E));
-    // Weights that would be denormal, and so slow, become 0.
-    const VF limit = Splat(-125.0f);
-    const VF weight = Select(Lt(x, limit), Splat(0.0f),
-                             detail::ModerateExp2(AtLeast(x, limit)));
-    Store(weight, scores + i);
-    sum = Add(sum, weight);
-  }
-  return ReduceAdd(sum);
-}
 
 // Asks for a matrix a little at a time. The rows of a head are short and far
 // apart, so the processor does not see them coming.
@@ -65,9 +26,9 @@ public:
     per_step_ = ceilDiv(left_, steps);
   }
 
-  INGOT_INLINE void Step() {
+  INGOT_INLINE void Step(int64_t steps) {
     INGOT_NO_UNROLL
-    for (int64_t n = min(per_step_, left_); n > 0;
+    for (int64_t n = min(steps * per_step_, left_); n > 0;
          --n, --left_, address_ += stride_) {
       INGOT_NO_UNROLL
       for (int64_t at = 0; at < bytes_; at += kBufferAlignment)
@@ -79,26 +40,6 @@ private:
   uintptr_t address_ = 0;
   int64_t stride_ = 0, bytes_ = 0, left_ = 0, per_step_ = 0;
 };
-
-// The queries, keys and values of the next head.
-using NextHead = Lookahead[3];
-
-// A softmax of each row but for its division, whose factor goes to `factors`:
-// there are usually fewer results to scale than scores.
-void UnscaledSoftmax(float *scores, int64_t stride, int64_t rows, int64_t keys,
-                     bool zero_empty_rows, float *factors, NextHead &next) {
-  // Separate loops let the rows' reductions overlap.
-  for (int64_t row = 0; row < rows; ++row)
-    factors[row] = LargestScore(scores + row * stride, keys);
-  for (int64_t row = 0; row < rows; ++row) {
-    for (Lookahead &operand : next)
-      operand.Step();
-    const bool zero = zero_empty_rows && factors[row] == -kInfinity;
-    const float sum =
-        Exponentiate(scores + row * stride, keys, zero ? 0 : factors[row]);
-    factors[row] = sum == 0 ? 0 : 1 / sum;
-  }
-}
 
 void ZeroNanRows(float *weights, int64_t stride, int64_t rows, int64_t keys,
                  float *factors) {
@@ -187,7 +128,7 @@ void Attention(Env &env, Batch batch, int64_t queries, int64_t keys,
                                             keys, queries, k_buffer);
       const Panels v_panels = rounder.Right(ViewOf(v, batch, index), keys,
                                             value_depth, queries, v_buffer);
-      NextHead next;
+      Lookahead next[3];
       if (queries > kRowsWithoutPacking && index + 1 < heads) {
         next[0] = {ViewOf(q, batch, index + 1), queries, depth, queries};
         next[1] = {ViewOf(k, batch, index + 1), depth, keys, queries};
@@ -209,7 +150,10 @@ void Attention(Env &env, Batch batch, int64_t queries, int64_t keys,
         if (keys > 0)
           scores(index, row, rows, 0, keys, weights, score_stride);
         UnscaledSoftmax(weights, score_stride, rows, keys, zero_empty_rows,
-                        factors, next);
+                        factors, [&](int64_t done) {
+                          for (Lookahead &operand : next)
+                            operand.Step(done);
+                        });
         if (zero_nan_rows)
           ZeroNanRows(weights, score_stride, rows, keys, factors);
         const Rows weight_rows =

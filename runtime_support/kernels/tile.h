@@ -118,22 +118,18 @@ INGOT_INLINE void AddAllProducts(const float *a, int64_t a_stride, Panels b,
                                  int64_t depth, Prefetcher &prefetcher,
                                  VF (&sums)[RowCount][Vectors]) {
   constexpr int kSteps = StepsPerTurn(RowCount * Vectors);
-  const auto add_step = [&] {
-    AddProducts<Format>(a++, a_stride, b.data, b.panel_stride, sums);
-    b.data += b.row_stride;
-  };
   const int64_t rest = uint64_t(depth) % kSteps;
   INGOT_NO_UNROLL
   for (const float *end = a + (depth - rest); a != end;) {
     prefetcher.Advance(kSteps, depth, b);
     INGOT_UNROLL
-    for (int step = 0; step < kSteps; ++step)
-      add_step();
+    for (int step = 0; step < kSteps; ++step, b.data += b.row_stride)
+      AddProducts<Format>(a++, a_stride, b.data, b.panel_stride, sums);
   }
   if (INGOT_RARELY(rest > 0)) {
     INGOT_NO_UNROLL
-    for (const float *end = a + rest; a != end;)
-      add_step();
+    for (const float *end = a + rest; a != end; b.data += b.row_stride)
+      AddProducts<Format>(a++, a_stride, b.data, b.panel_stride, sums);
   }
 }
 

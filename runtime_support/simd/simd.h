@@ -172,6 +172,11 @@ INGOT_INLINE VF MulAdd(VF a, VF b, VF c) {
   return {hn::MulAdd(a.raw, b.raw, c.raw)};
 }
 
+// a * 2^n for an integer n. Only AVX-512 has an instruction for it.
+INGOT_INLINE VF MulByPowerOfTwo(VF a, VF n) {
+  return {hn::MulByFloorPow2(a.raw, n.raw)};
+}
+
 // These give `a` if either is NaN, which on x86 is a single instruction.
 INGOT_INLINE VF AtMost(VF a, VF limit) {
   if constexpr (kIsX86)
@@ -242,6 +247,12 @@ INGOT_INLINE float ReduceMax(VF v) {
 INGOT_INLINE int32_t ReduceAdd(VI v) { return hn::ReduceSum(IntTag(), v.raw); }
 INGOT_INLINE int32_t ReduceMin(VI v) { return hn::ReduceMin(IntTag(), v.raw); }
 INGOT_INLINE int32_t ReduceMax(VI v) { return hn::ReduceMax(IntTag(), v.raw); }
+
+// These give their result in all lanes. No lane may be NaN for the largest.
+INGOT_INLINE VF SumOfLanes(VF v) { return {hn::SumOfLanes(FloatTag(), v.raw)}; }
+INGOT_INLINE VF LargestLane(VF v) {
+  return {hn::MaxOfLanes(FloatTag(), v.raw)};
+}
 
 // The even lanes of `low`, then those of `high`.
 INGOT_INLINE VF EvenLanes(VF low, VF high) {

@@ -20,8 +20,8 @@ namespace ingot_rt::INGOT_ISA {
 namespace detail {
 
 // c0 + c1 * x + c2 * x^2 + ...
-template <class... Floats>
-INGOT_INLINE VF Polynomial(VF x, float c0, Floats... higher) {
+template <class V, class... Floats>
+INGOT_INLINE V Polynomial(V x, float c0, Floats... higher) {
   if constexpr (sizeof...(higher) == 0)
     return Splat(c0);
   else
@@ -39,51 +39,64 @@ constexpr float kLn2Low = -2.12194440e-4f;
 constexpr float kRounder = 0x1.8p23f;
 
 // x * 2^n for n = rounded - kRounder, if both x and the result are normal.
-INGOT_INLINE VF AddToExponent(VF x, VF rounded) {
+template <class V>
+INGOT_INLINE V AddToExponent(VF x, V rounded) {
   return FloatOfBits(Add(BitsOf(x), ShiftLeftBy<23>(BitsOf(rounded))));
 }
 
 // x * 2^n for an integer n within 250 of zero, and x near 1.
-INGOT_INLINE VF Scale(VF x, VF n) {
+template <class V>
+INGOT_INLINE V Scale(V x, V n) {
 #if defined(__AVX512VL__) && INGOT_HOSTED
-  return {hn::MulByFloorPow2(x.raw, n.raw)};
+  return MulByPowerOfTwo(x, n);
 #else
-  const VF half = MulAdd(n, Splat(0.5f), Splat(kRounder));
-  const VF rest = Add(Sub(n, Sub(half, Splat(kRounder))), Splat(kRounder));
+  const V half = MulAdd(n, Splat(0.5f), Splat(kRounder));
+  const V rest = Add(Sub(n, Sub(half, Splat(kRounder))), Splat(kRounder));
   return Mul(Mul(x, AddToExponent(Splat(1.0f), half)),
              AddToExponent(Splat(1.0f), rest));
 #endif
 }
 
 // e^x = 2^n * (1 + fraction)
+template <class V>
 struct ExpParts {
-  VF rounded; // n + kRounder
-  VF n;
-  VF fraction;
+  V rounded; // n + kRounder
+  V n;
+  V fraction;
 };
 
-INGOT_INLINE ExpParts SplitExp(VF x) {
-  const VF rounded = MulAdd(x, Splat(kLog2E), Splat(kRounder));
-  const VF n = Sub(rounded, Splat(kRounder));
-  const VF r = MulAdd(n, Splat(-kLn2Low), MulAdd(n, Splat(-kLn2High), x));
-  const VF curve = Polynomial(r, 0.49999997f, 0.16666546f, 0.04166743f,
-                              0.008366266f, 0.0013871021f);
+template <class V>
+INGOT_INLINE ExpParts<V> SplitExp(V x) {
+  const V rounded = MulAdd(x, Splat(kLog2E), Splat(kRounder));
+  const V n = Sub(rounded, Splat(kRounder));
+  const V r = MulAdd(n, Splat(-kLn2Low), MulAdd(n, Splat(-kLn2High), x));
+  const V curve = Polynomial(r, 0.49999997f, 0.16666546f, 0.04166743f,
+                             0.008366266f, 0.0013871021f);
   return {rounded, n, MulAdd(Mul(r, r), curve, r)};
 }
 
 // e^x - 1 for x within 87 of zero, or NaN.
-INGOT_INLINE VF ModerateExpM1(VF x) {
-  const ExpParts parts = SplitExp(x);
-  const VF power = AddToExponent(Splat(1.0f), parts.rounded);
+template <class V>
+INGOT_INLINE V ModerateExpM1(V x) {
+  const ExpParts<V> parts = SplitExp(x);
+  const V power = AddToExponent(Splat(1.0f), parts.rounded);
   return MulAdd(power, parts.fraction, Sub(power, Splat(1.0f)));
 }
 
+// scale * 2^x for x within a half of zero. The scale is a power of two.
+template <class V>
+INGOT_INLINE V Exp2Near0(V x, float scale = 1) {
+  return Polynomial(x, scale, scale * 0.693147f, scale * 0.24022247f,
+                    scale * 0.055507112f, scale * 0.009671296f,
+                    scale * 0.0013269422f);
+}
+
 // 2^x to 3 ulp for x within 125 of zero, or NaN. Anything for other x.
-INGOT_INLINE VF ModerateExp2(VF x) {
-  const VF rounded = Add(x, Splat(kRounder));
-  const VF n = Sub(rounded, Splat(kRounder));
-  const VF mantissa = Polynomial(Sub(x, n), 1.0f, 0.693147f, 0.24022247f,
-                                 0.055507112f, 0.009671296f, 0.0013269422f);
+template <class V>
+INGOT_INLINE V ModerateExp2(V x) {
+  const V rounded = Add(x, Splat(kRounder));
+  const V n = Sub(rounded, Splat(kRounder));
+  const V mantissa = Exp2Near0(Sub(x, n));
 #if defined(__AVX512VL__) && INGOT_HOSTED
   return Scale(mantissa, n);
 #else
@@ -93,54 +106,62 @@ INGOT_INLINE VF ModerateExp2(VF x) {
 
 } // namespace detail
 
-INGOT_INLINE VF Exp(VF x) {
+// `V` is VF, or a bundle of them.
+
+template <class V>
+INGOT_INLINE V Exp(V x) {
   // At these limits the result is already 0 and infinity.
   const auto parts =
       detail::SplitExp(AtMost(AtLeast(x, Splat(-105.0f)), Splat(89.0f)));
   return detail::Scale(Add(parts.fraction, Splat(1.0f)), parts.n);
 }
 
-INGOT_INLINE VF Sigmoid(VF x) {
+template <class V>
+INGOT_INLINE V Sigmoid(V x) {
   // Both sides of the fraction are scaled, so that neither is denormal.
   const VF one = Splat(0x1p32f);
   const auto parts = detail::SplitExp(AtLeast(Neg(Abs(x)), Splat(-105.0f)));
-  const VF power = detail::AddToExponent(one, parts.rounded);
-  const VF e = MulAdd(power, parts.fraction, power);
+  const V power = detail::AddToExponent(one, parts.rounded);
+  const V e = MulAdd(power, parts.fraction, power);
   return Div(Select(Lt(x, Splat(0.0f)), e, one), Add(one, e));
 }
 
-INGOT_INLINE VF Tanh(VF x) {
-  const VF a = AtMost(Abs(x), Splat(10.0f));
-  const VF e = detail::ModerateExpM1(Add(a, a));
+template <class V>
+INGOT_INLINE V Tanh(V x) {
+  const V a = AtMost(Abs(x), Splat(10.0f));
+  const V e = detail::ModerateExpM1(Add(a, a));
   return CopySign(Div(e, Add(e, Splat(2.0f))), x);
 }
 
-INGOT_INLINE VF Erf(VF x) {
+template <class V>
+INGOT_INLINE V Erf(V x) {
   // erf a = 1 - e^-(a + a * p(a)), which keeps its relative accuracy near 0.
-  const VF a = AtMost(Abs(x), Splat(4.0f));
-  const VF p = detail::Polynomial(
-      a, 0.12837917f, 0.6366195f, 0.10277711f, -0.019151602f, -0.00016112166f,
-      0.0016658934f, -0.0006312213f, 0.00011690874f, -9.14245e-06f);
+  const V a = AtMost(Abs(x), Splat(4.0f));
+  const V p = detail::Polynomial(a, 0.12837917f, 0.6366195f, 0.10277711f,
+                                 -0.019151602f, -0.00016112166f, 0.0016658934f,
+                                 -0.0006312213f, 0.00011690874f, -9.14245e-06f);
   return CopySign(detail::ModerateExpM1(Neg(MulAdd(a, p, a))), x);
 }
 
-INGOT_INLINE VF Gelu(VF x) {
+template <class V>
+INGOT_INLINE V Gelu(V x) {
   // max(x, 0) - |x| * tail, where the polynomial is log2 of the normal
   // distribution's tail beyond |x|. Beyond 6 the tail is below 1e-9.
-  const VF a = Abs(x);
-  const VF tail = detail::ModerateExp2(detail::Polynomial(
+  const V a = Abs(x);
+  const V tail = detail::ModerateExp2(detail::Polynomial(
       a, -1.0f, -1.1511062f, -0.4591954f, -0.052547175f, 0.007155487f,
       -0.00022210632f, -0.00014457492f, 2.9230996e-05f, -1.8672265e-06f));
-  const VF positive = AtLeast(x, Splat(0.0f));
+  const V positive = AtLeast(x, Splat(0.0f));
   return Select(Lt(a, Splat(6.0f)), MulAdd(Neg(a), tail, positive), positive);
 }
 
-INGOT_INLINE VF GeluTanh(VF x) {
+template <class V>
+INGOT_INLINE V GeluTanh(V x) {
   // x / (1 + e^-2u), for the u whose tanh the definition takes.
-  const VF bounded = AtMost(AtLeast(x, Splat(-9.0f)), Splat(9.0f));
-  const VF slope =
+  const V bounded = AtMost(AtLeast(x, Splat(-9.0f)), Splat(9.0f));
+  const V slope =
       detail::Polynomial(Mul(bounded, bounded), -2.3022082f, -0.10294324f);
-  const VF e = detail::ModerateExp2(Mul(bounded, slope));
+  const V e = detail::ModerateExp2(Mul(bounded, slope));
   return Select(Lt(x, Splat(-9.0f)), Splat(0.0f), Div(x, Add(e, Splat(1.0f))));
 }
 

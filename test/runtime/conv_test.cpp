@@ -59,8 +59,8 @@ struct Problem {
   }
 
   template <class Run>
-  void Check(const char *name, int64_t scratch_bytes, double tolerance,
-             Run run) const {
+  Expectation Check(const char *name, int64_t scratch_bytes, double tolerance,
+                    Run run) const {
     Expectation expected = {
         "", 1, pixels, shape.out_channels, scratch_bytes, tolerance};
     sprintf(expected.description, "%s of %ld x %ld x %ld by %ld x %ld", name,
@@ -69,6 +69,7 @@ struct Problem {
     CheckKernel(expected, run, [&](int64_t, int64_t row, int64_t column) {
       return Exact(row, column);
     });
+    return expected;
   }
 
   ConvShape shape;
@@ -81,20 +82,24 @@ void TestConv(int64_t height, int64_t width, int64_t channels, int64_t n,
   const Problem p(height, width, channels, n, window, 1);
   const Guarded<float> packed(PackedWeightCount(p.k, n));
   PackWeights(p.w.begin(), n, 1, p.k, n, packed.begin());
-  p.Check("Conv", ConvScratch(p.pixels, n, p.k), SumTolerance(p.k),
-          [&](Env &env, int8_t *scratch, Epilogue epilogue) {
-            Conv(env, p.shape, p.x.begin(), packed.begin(), scratch, epilogue);
-          });
+  const auto run = [&](Env &env, int8_t *scratch, const AnyEpilogue &epilogue) {
+    Conv(env, p.shape, p.x.begin(), packed.begin(), scratch, epilogue);
+  };
+  const Expectation expected =
+      p.Check("Conv", ConvScratch(p.pixels, n, p.k), SumTolerance(p.k), run);
+  if (n % kPanelWidth == 0)
+    CheckPlainEpilogues(expected, /*takes_addend=*/true, run);
 }
 
 void TestDepthwise(int64_t height, int64_t width, int64_t channels,
                    Window window) {
   const Problem p(height, width, channels, channels, window, channels);
-  p.Check("ConvDepthwise", ConvDepthwiseScratch(channels), SumTolerance(p.k),
-          [&](Env &env, int8_t *scratch, Epilogue epilogue) {
-            ConvDepthwise(env, p.shape, p.x.begin(), p.w.begin(), scratch,
-                          epilogue);
-          });
+  const auto run = [&](Env &env, int8_t *scratch, const AnyEpilogue &epilogue) {
+    ConvDepthwise(env, p.shape, p.x.begin(), p.w.begin(), scratch, epilogue);
+  };
+  CheckPlainEpilogues(p.Check("ConvDepthwise", ConvDepthwiseScratch(channels),
+                              SumTolerance(p.k), run),
+                      /*takes_addend=*/false, run);
 }
 
 void TestGrouped(int64_t height, int64_t width, int64_t groups,
@@ -140,12 +145,14 @@ int main() {
   for (const Window &window : windows) {
     TestConv(11, 10, 3, 20, window);
     TestConv(3, 4, 17, 70, window);
+    TestConv(7, 9, 5, 80, window);
     TestConv(0, 4, 2, 2, window);
     TestConv(3, 3, 0, 2, window);
     TestDepthwise(6, 17, 35, window);
     TestDepthwise(2, 3, 270, window);
     TestDepthwise(0, 3, 1, window);
     TestDepthwise(3, 61, 9, window);
+    TestDepthwise(9, 43, 16, window);
     TestGrouped(5, 7, 3, 4, 37, window);
     TestGrouped(4, 3, 9, 1, 8, window);
     TestGrouped(0, 3, 2, 5, 3, window);

@@ -95,6 +95,51 @@ void CheckKernel(const Expectation &expected, Run run, Exact exact) {
   }
 }
 
+// A plain epilogue must give what the same arithmetic gives on the sums that a
+// callback gets. The rows of the result have gaps, which must stay as they are.
+template <class Run>
+void CheckPlainEpilogues(const Expectation &expected, bool takes_addend,
+                         Run run) {
+  enum Term : uint8_t { kBias = 1, kClamp = 2, kAddend = 4, kInPlace = 8 };
+  const int64_t n = expected.columns, stride = n + 3;
+  const int64_t count = max(expected.rows * stride - 3, 0);
+  const Guarded<float> sums(expected.rows * n);
+  Collect(expected, 1, run, sums);
+  const RandomFloats bias(n), addend(count), out(count);
+  const Guarded<int8_t> scratch(3 * expected.scratch_bytes);
+  if (n > 1)
+    bias[1] = NAN;
+
+  for (const int terms : {0, 1, 2, 3, 4, 7, 13}) {
+    if ((terms & kAddend) && !takes_addend)
+      continue;
+    const float low = terms & kClamp ? -0.25f : -INFINITY;
+    const float high = terms & kClamp ? 0.5f : INFINITY;
+    for (int64_t i = 0; i < count; ++i)
+      out[i] = terms & kInPlace ? addend[i] : -addend[i];
+    const float *term = terms & kInPlace ? out.begin() : addend.begin();
+    Env env;
+    env.threads = terms % 2 ? 3 : 1;
+    run(env, scratch.begin(),
+        AnyEpilogue(out.begin(), stride, low, high,
+                    terms & kBias ? bias.begin() : nullptr,
+                    terms & kAddend ? term : nullptr, stride));
+
+    for (int64_t i = 0; i < count; ++i) {
+      float value = terms & kInPlace ? addend[i] : -addend[i];
+      if (const int64_t column = i % stride; column < n) {
+        value = sums[i / stride * n + column];
+        value += terms & kBias ? bias[column] : 0;
+        value += terms & kAddend ? addend[i] : 0;
+        value = value < low ? low : value > high ? high : value;
+      }
+      CHECK(isnan(value) ? isnan(out[i]) : out[i] == value,
+            "%s, terms %d: element %ld is %g, not %g", expected.description,
+            terms, i, out[i], value);
+    }
+  }
+}
+
 // For a sum of k products of RandomFloats.
 inline double SumTolerance(int64_t k) { return 2e-7 * double(k); }
 

@@ -59,15 +59,15 @@ void TestMatMulPacked(int64_t m, int64_t n, int64_t k) {
   Expectation expected = {
       "", 1, m, n, MatMulPackedScratch(m, n), SumTolerance(k)};
   sprintf(expected.description, "MatMulPacked %ld x %ld x %ld", m, n, k);
-  CheckKernel(
-      expected,
-      [&](Env &env, int8_t *scratch, Epilogue epilogue) {
-        MatMulPacked(env, m, n, k, a.matrix.data, k, packed.begin(), scratch,
-                     epilogue);
-      },
-      [&](int64_t, int64_t row, int64_t column) {
-        return Dot(a, b, k, 0, row, column);
-      });
+  const auto run = [&](Env &env, int8_t *scratch, const AnyEpilogue &epilogue) {
+    MatMulPacked(env, m, n, k, a.matrix.data, k, packed.begin(), scratch,
+                 epilogue);
+  };
+  CheckKernel(expected, run, [&](int64_t, int64_t row, int64_t column) {
+    return Dot(a, b, k, 0, row, column);
+  });
+  if (n % kPanelWidth == 0)
+    CheckPlainEpilogues(expected, /*takes_addend=*/true, run);
 }
 
 void TestMatMul(int64_t m, int64_t n, int64_t k, Layout left, Layout right) {
@@ -170,6 +170,8 @@ int main() {
   TestMatMulPacked(31, 130, 513);
   TestMatMulPacked(301, 70, 130);
   TestMatMulPacked(289, 200, 7);
+  TestMatMulPacked(31, 144, 513);
+  TestMatMulPacked(301, 80, 24);
 
   for (const Layout left : kLayouts)
     for (const Layout right : kLayouts) {
