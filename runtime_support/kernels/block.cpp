@@ -52,10 +52,11 @@ void MultiplyLeadingParts(Block &block, const Split &depths) {
   const float *after_last = block.next_b;
   block.depth = depths.size;
   for (int64_t part = 1; part < depths.count; ++part) {
-    block.next_b = block.b.data + depths.size * block.b.row_stride;
+    const float *next = block.b.data + depths.size * block.b.row_stride;
+    block.next_b = after_last ? next : nullptr;
     Multiply(block);
     block.a.data += depths.size;
-    block.b.data = block.next_b;
+    block.b.data = next;
     block.accumulate = true;
   }
   block.depth = depths.Size(depths.count - 1);

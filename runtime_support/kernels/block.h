@@ -14,11 +14,24 @@ constexpr int64_t kRowGroup = 6;
 // A block of weights this deep and the next one share the first-level cache.
 constexpr int64_t kShallowDepth = 64;
 
+// The deepest block of packed weights. Each cut costs a trip of the sums
+// through memory.
+constexpr int64_t kPackedDepth = 768;
+
 // The depth of the blocks in which `rows` rows should meet weights that come
 // from memory. Few rows use a block up about as fast as it can be read, which
 // leaves no time for a stop in the second-level cache.
 constexpr int64_t StreamingDepth(int64_t rows) {
-  return rows <= 4 * kRowGroup ? kShallowDepth : kBlockDepth;
+  if (rows <= (kIsAvx512 ? 4 * kRowGroup : 4))
+    return kShallowDepth;
+  return rows <= 4 * kRowGroup ? kPackedDepth / 2 : kPackedDepth;
+}
+
+// A single row reads its panels as plain streams. Before AVX-512, processors
+// track few misses of the first-level cache, and follow such streams faster by
+// themselves than when asked to.
+constexpr bool GainsFromPrefetching(int64_t rows) {
+  return rows > 1 || kIsAvx512 || !kIsX86;
 }
 
 // The last two tiles share their rows evenly, as a low tile is a slow one.
@@ -92,7 +105,7 @@ struct Block {
 void Multiply(const Block &block);
 
 // Multiplies all but the last part of `depths`, and leaves `block` at that
-// part. The weights must be packed.
+// part. The weights must be packed. They are fetched ahead if `next_b` is set.
 void MultiplyLeadingParts(Block &block, const Split &depths);
 
 // Calls `finished(row, rows, sums)` on a few rows at a time, while their sums

@@ -29,8 +29,9 @@ void Multiply(Env &env, const PackedProduct &product,
   const Split columns(product.n, kBlockColumns, kPanelWidth);
   const Split rows(product.m, RowLimit(product, columns.count, env.threads),
                    kRowGroup);
-  const bool prefetch = k * product.n > kCachedWeights;
-  const Split depths(k, prefetch ? StreamingDepth(rows.size) : kBlockDepth,
+  const bool prefetch =
+      k * product.n > kCachedWeights && GainsFromPrefetching(product.m);
+  const Split depths(k, prefetch ? StreamingDepth(rows.size) : kPackedDepth,
                      kPanelWidth);
 
   // Multiplies some rows by one block of columns, over the whole depth.

@@ -167,10 +167,11 @@ int main() {
       for (const int64_t k : {0, 1, 19})
         TestMatMulPacked(m, n, k);
   TestMatMulPacked(1, 300, 1100);
-  TestMatMulPacked(31, 130, 513);
+  TestMatMulPacked(31, 130, 769);
   TestMatMulPacked(301, 70, 130);
   TestMatMulPacked(289, 200, 7);
-  TestMatMulPacked(31, 144, 513);
+  TestMatMulPacked(31, 144, 769);
+  TestMatMulPacked(9, 80, 400);
   TestMatMulPacked(301, 80, 24);
 
   for (const Layout left : kLayouts)
