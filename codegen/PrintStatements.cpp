@@ -80,7 +80,8 @@ void FunctionPrinter::printValue(Value value, const Expression &expression) {
   bool isLiteral = isa<arith::ConstantOp, kernel::WeightOp>(op) ||
                    (isa<vector::BroadcastOp>(op) &&
                     op->getOperand(0).getDefiningOp<arith::ConstantOp>()) ||
-                   isa<vector::CreateMaskOp, vector::VectorScaleOp>(op);
+                   isa<vector::CreateMaskOp, vector::VectorScaleOp>(op) ||
+                   getFunctionName(op) == "BundleLanes";
   if (isLiteral || (isPure(op) && value.hasOneUse() && getHint(op).empty() &&
                     value.user_begin()->getBlock() == op->getBlock() &&
                     expression.text.size() <= mostInlineCharacters)) {

@@ -73,7 +73,7 @@ static void addLowerPasses(OpPassManager &passes) {
 static void addStage(OpPassManager &passes, Stage stage,
                      const StageOptions &options) {
   if (stage == Stage::Optimize && options.optimize)
-    addOptimizePasses(passes);
+    addOptimizePasses(passes, !options.weightsType.empty());
   if (stage == Stage::Optimize && !options.weightsType.empty())
     addShrinkingPasses(passes, options.weightsType);
   if (stage == Stage::Schedule)

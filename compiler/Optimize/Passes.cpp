@@ -12,7 +12,7 @@ static void addTidying(OpPassManager &passes) {
   passes.addPass(createFoldConstants());
 }
 
-void ingot::addOptimizePasses(OpPassManager &passes) {
+void ingot::addOptimizePasses(OpPassManager &passes, bool shrinksWeights) {
   passes.addPass(createRemoveDeadCode());
   passes.addPass(createSkipNarrowing());
   // Before folding turns the weights into floats.
@@ -32,6 +32,9 @@ void ingot::addOptimizePasses(OpPassManager &passes) {
   passes.addPass(createHoistSlices());
   addTidying(passes);
 
+  // Weights that are split by head could not be made narrow.
+  if (!shrinksWeights)
+    passes.addPass(createProjectQueries());
   passes.addPass(createMergeProducts());
   passes.addPass(createInvertDivisors());
   addTidying(passes);

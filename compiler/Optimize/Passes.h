@@ -14,8 +14,9 @@ namespace ingot {
 #include "compiler/Optimize/Passes.h.inc"
 
 /// Adds the whole stage, which works on a module. It keeps the set of valid
-/// inputs, and changes results by rounding alone.
-void addOptimizePasses(OpPassManager &passes);
+/// inputs, and changes results by rounding alone. `shrinksWeights` says that
+/// the passes below will follow.
+void addOptimizePasses(mlir::OpPassManager &passes, bool shrinksWeights);
 
 /// What `--weights-type` and `--precision` add after that stage.
 void addShrinkingPasses(OpPassManager &passes, StringRef type);

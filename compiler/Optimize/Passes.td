@@ -76,6 +76,10 @@ def FoldScales : Optimize_Pass<"fold-scales"> {
   let summary = "Fold scales and shifts per channel into weights and one bias";
 }
 
+def ProjectQueries : Optimize_Pass<"project-queries"> {
+  let summary = "For few queries, skip the projection of keys and values";
+}
+
 def HoistSlices : Optimize_Pass<"hoist-slices"> {
   let summary = "Move slices up, so that unread rows are never computed";
 }

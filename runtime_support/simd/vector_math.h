@@ -94,13 +94,15 @@ INGOT_INLINE V Exp2Near0(V x, float scale = 1) {
 // 2^x to 3 ulp for x within 125 of zero, or NaN. Anything for other x.
 template <class V>
 INGOT_INLINE V ModerateExp2(V x) {
-  const V rounded = Add(x, Splat(kRounder));
-  const V n = Sub(rounded, Splat(kRounder));
+  // The low bits of the sum are then the exponent field of 2^n.
+  const VF rounder = Splat(kRounder + 127);
+  const V rounded = Add(x, rounder);
+  const V n = Sub(rounded, rounder);
   const V mantissa = Exp2Near0(Sub(x, n));
 #if defined(__AVX512VL__) && INGOT_HOSTED
   return Scale(mantissa, n);
 #else
-  return Mul(mantissa, AddToExponent(Splat(1.0f), rounded));
+  return Mul(mantissa, FloatOfBits(ShiftLeftBy<23>(BitsOf(rounded))));
 #endif
 }
 

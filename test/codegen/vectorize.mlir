@@ -71,3 +71,35 @@ func.func private @wide(%x: memref<?xi64>, %y: memref<?xi64>) {
   }
   return
 }
+
+// A long chain in each turn takes bundles, and one bundle for the rest.
+// CHECK-LABEL: func private @chain
+// CHECK: kernel.apply "BundleLanes"
+// CHECK: math.tanh {{.*}} : vector<[2]xf32>
+// CHECK: scf.if
+// CHECK: vector.maskedstore {{.*}} vector<[2]xf32>
+func.func private @chain(%x: memref<?xf32>, %y: memref<?xf32>) {
+  dim.for parallel i.0 from 0 to 16*N {
+    %i = dim.value i.0 : index
+    %v = memref.load %x[%i] : memref<?xf32>
+    %w = math.tanh %v : f32
+    memref.store %w, %y[%i] : memref<?xf32>
+    dim.yield
+  }
+  return
+}
+
+// Bundles have no strided loads.
+// CHECK-LABEL: func private @strided_chain
+// CHECK: math.tanh {{.*}} : vector<[1]xf32>
+func.func private @strided_chain(%x: memref<?xf32>, %y: memref<?xf32>) {
+  dim.for parallel i.0 from 0 to N {
+    %at = dim.value 2*i.0 : index
+    %v = memref.load %x[%at] : memref<?xf32>
+    %w = math.tanh %v : f32
+    %i = dim.value i.0 : index
+    memref.store %w, %y[%i] : memref<?xf32>
+    dim.yield
+  }
+  return
+}

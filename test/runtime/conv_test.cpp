@@ -88,7 +88,7 @@ void TestConv(int64_t height, int64_t width, int64_t channels, int64_t n,
   const Expectation expected =
       p.Check("Conv", ConvScratch(p.pixels, n, p.k), SumTolerance(p.k), run);
   if (n % kPanelWidth == 0)
-    CheckPlainEpilogues(expected, /*takes_addend=*/true, run);
+    CheckPlainEpilogues(expected, /*is_product=*/true, run);
 }
 
 void TestDepthwise(int64_t height, int64_t width, int64_t channels,
@@ -99,7 +99,7 @@ void TestDepthwise(int64_t height, int64_t width, int64_t channels,
   };
   CheckPlainEpilogues(p.Check("ConvDepthwise", ConvDepthwiseScratch(channels),
                               SumTolerance(p.k), run),
-                      /*takes_addend=*/false, run);
+                      /*is_product=*/false, run);
 }
 
 void TestGrouped(int64_t height, int64_t width, int64_t groups,

@@ -97,8 +97,9 @@ void CheckKernel(const Expectation &expected, Run run, Exact exact) {
 
 // A plain epilogue must give what the same arithmetic gives on the sums that a
 // callback gets. The rows of the result have gaps, which must stay as they are.
+// A depthwise convolution takes no addend, and adds its taps in another order.
 template <class Run>
-void CheckPlainEpilogues(const Expectation &expected, bool takes_addend,
+void CheckPlainEpilogues(const Expectation &expected, bool is_product,
                          Run run) {
   enum Term : uint8_t { kBias = 1, kClamp = 2, kAddend = 4, kInPlace = 8 };
   const int64_t n = expected.columns, stride = n + 3;
@@ -107,11 +108,12 @@ void CheckPlainEpilogues(const Expectation &expected, bool takes_addend,
   Collect(expected, 1, run, sums);
   const RandomFloats bias(n), addend(count), out(count);
   const Guarded<int8_t> scratch(3 * expected.scratch_bytes);
+  const double slack = is_product ? 0 : expected.tolerance;
   if (n > 1)
     bias[1] = NAN;
 
   for (const int terms : {0, 1, 2, 3, 4, 7, 13}) {
-    if ((terms & kAddend) && !takes_addend)
+    if ((terms & kAddend) && !is_product)
       continue;
     const float low = terms & kClamp ? -0.25f : -INFINITY;
     const float high = terms & kClamp ? 0.5f : INFINITY;
@@ -133,7 +135,7 @@ void CheckPlainEpilogues(const Expectation &expected, bool takes_addend,
         value += terms & kAddend ? addend[i] : 0;
         value = value < low ? low : value > high ? high : value;
       }
-      CHECK(isnan(value) ? isnan(out[i]) : out[i] == value,
+      CHECK(isnan(value) ? isnan(out[i]) : fabs(out[i] - value) <= slack,
             "%s, terms %d: element %ld is %g, not %g", expected.description,
             terms, i, out[i], value);
     }

@@ -67,7 +67,7 @@ void TestMatMulPacked(int64_t m, int64_t n, int64_t k) {
     return Dot(a, b, k, 0, row, column);
   });
   if (n % kPanelWidth == 0)
-    CheckPlainEpilogues(expected, /*takes_addend=*/true, run);
+    CheckPlainEpilogues(expected, /*is_product=*/true, run);
 }
 
 void TestMatMul(int64_t m, int64_t n, int64_t k, Layout left, Layout right) {

@@ -64,6 +64,20 @@ double TestAt(const Function &function, float x) {
   return error;
 }
 
+// Each lane of a bundle gives what a single value does.
+template <class Apply>
+void TestBundles(const char *name, Apply apply) {
+  for (int64_t count = 1; count <= BundleLanes(); ++count) {
+    const Guarded<float> x(count), y(count);
+    for (int64_t i = 0; i < count; ++i)
+      x[i] = i % 2 ? kSpecial[(i + count) % 16] : float(i - count) * 0.3f;
+    StoreBundleFirst(apply(LoadBundleFirst(x.begin(), count)), y.begin(),
+                     count);
+    for (int64_t i = 0; i < count; ++i)
+      CHECK(Same(y[i], apply(x[i])), "%s(%a) in a bundle", name, x[i]);
+  }
+}
+
 void TestBinaryFunctions() {
   for (const float x : kSpecial)
     for (const float y : {-3.0f, 0.0f, 0.5f, 2.0f, INFINITY, NAN}) {
@@ -89,6 +103,12 @@ int main(int argc, char **argv) {
       worst = fmax(worst, TestAt(function, float(i) * 0.00107f));
     printf("%-8s %.2f ulp\n", function.name, worst);
   }
+  TestBundles("Exp", [](auto x) { return Exp(x); });
+  TestBundles("Sigmoid", [](auto x) { return Sigmoid(x); });
+  TestBundles("Tanh", [](auto x) { return Tanh(x); });
+  TestBundles("Erf", [](auto x) { return Erf(x); });
+  TestBundles("Gelu", [](auto x) { return Gelu(x); });
+  TestBundles("GeluTanh", [](auto x) { return GeluTanh(x); });
   TestBinaryFunctions();
   return ExitStatus();
 }

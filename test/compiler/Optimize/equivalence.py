@@ -248,3 +248,26 @@ def test_nan_rows_of_attention_become_zero():
     weights = c.node("Where", c.node("IsNaN", weights), F(0), weights)
     keep_only(c, [c.node("MatMul", weights, c.input(2, "s", 8))])
     c.check({"s": 5}, {"s": 37}, reference=True)
+
+
+@pytest.mark.parametrize("queries", [1, 2])
+def test_few_queries(queries):
+    def hide_a_sentence(sizes, _):
+        mask = np.zeros(sizes, F)
+        mask[1:2], mask[:, :, :, 3:4] = -np.inf, -np.inf
+        return mask
+
+    c = Comparison()
+    chain = Sequence(c, c.input("n", "s", 48), 48)
+
+    def heads(*perm):
+        y = c.node("MatMul", chain.x, chain.weights(48, 48, fan=48))
+        y = c.node("Reshape", c.node("Add", c.values(48), y), ints(0, 0, 3, 16))
+        return c.node("Transpose", y, perm=perm)
+
+    scores = c.node("MatMul", c.input("n", 3, queries, 16), heads(0, 2, 3, 1))
+    mask = c.input("n", 1, 1, "s", make=hide_a_sentence)
+    weights = c.node("Softmax", c.node("Add", scores, mask))
+    weights = c.node("Where", c.node("IsNaN", weights), F(0), weights)
+    keep_only(c, [c.node("MatMul", weights, heads(0, 2, 1, 3))])
+    c.check({"n": 1, "s": 1}, {"n": 3, "s": 37}, {"n": 20, "s": 5}, reference=True)
