@@ -27,11 +27,11 @@ constexpr int64_t StreamingDepth(int64_t rows) {
   return rows <= 4 * kRowGroup ? kPackedDepth / 2 : kPackedDepth;
 }
 
-// A single row reads its panels as plain streams. Before AVX-512, processors
-// track few misses of the first-level cache, and follow such streams faster by
-// themselves than when asked to.
-constexpr bool GainsFromPrefetching(int64_t rows) {
-  return rows > 1 || kIsAvx512 || !kIsX86;
+// A single row reads its panels as plain streams, which x86 processors follow
+// faster by themselves than when asked to. That takes a whole cache line per
+// step: with less, too few lines are under way at once.
+constexpr bool GainsFromPrefetching(int64_t rows, int64_t row_floats) {
+  return rows > 1 || row_floats < kPanelWidth || !kIsX86;
 }
 
 // The last two tiles share their rows evenly, as a low tile is a slow one.

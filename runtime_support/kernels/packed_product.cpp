@@ -29,8 +29,8 @@ void Multiply(Env &env, const PackedProduct &product,
   const Split columns(product.n, kBlockColumns, kPanelWidth);
   const Split rows(product.m, RowLimit(product, columns.count, env.threads),
                    kRowGroup);
-  const bool prefetch =
-      k * product.n > kCachedWeights && GainsFromPrefetching(product.m);
+  const bool prefetch = k * product.n > kCachedWeights &&
+                        GainsFromPrefetching(product.m, b.row_floats);
   const Split depths(k, prefetch ? StreamingDepth(rows.size) : kPackedDepth,
                      kPanelWidth);
 
