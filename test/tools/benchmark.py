@@ -1,6 +1,7 @@
 # RUN: env PYTHONPATH=%root/tools/benchmark %pytest %s
 """The benchmark on a small model. A second Ingot library stands in for a peer."""
 
+import os
 from xml.etree import ElementTree
 
 import numpy as np
@@ -52,6 +53,25 @@ def test_times_each_engine_in_each_round(cache):
 def test_refuses_outputs_that_differ(cache):
     with pytest.raises(BenchmarkError, match=r"output 0 of ingot differs .* by 64"):
         measure(cache, make_row(cache, "Abs"), SETTINGS)
+
+
+def test_compiles_again_when_the_runtime_changes(cache, tmp_path, monkeypatch):
+    compiler = tmp_path / "bin/ingot"
+    kernel = tmp_path / "share/ingot/runtime/kernels/tile.h"
+    for path in compiler, kernel:
+        path.parent.mkdir(parents=True)
+        path.write_text('#!/bin/sh\necho compiled >>"$4"\n')
+    compiler.chmod(0o755)
+    monkeypatch.setenv("PATH", str(compiler.parent))
+
+    def count_compiles():
+        library = cache.library("counted", cache.folder / "peer.onnx")
+        return len(library.read_text().split())
+
+    assert [count_compiles(), count_compiles()] == [1, 1]
+    later = kernel.stat().st_mtime + 60
+    os.utime(kernel, (later, later))
+    assert count_compiles() == 2
 
 
 def make_result(model, in_mean, **seconds):

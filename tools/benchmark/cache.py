@@ -40,6 +40,12 @@ def is_stale(product: Path, *sources: Path) -> bool:
     )
 
 
+def compiler_files(compiler: Path) -> list[Path]:
+    """The program, and the runtime's source that it builds into each library."""
+    runtime = compiler.resolve().parent.parent / "share/ingot/runtime"
+    return [compiler, *runtime.resolve().rglob("*")]
+
+
 class Cache:
     def __init__(self, folder: Path, export_python: Path | None = None) -> None:
         self.folder = folder.resolve()
@@ -86,7 +92,7 @@ class Cache:
         # A small case may have the name of a large model.
         folder = self.subfolder(f"libraries/{model.parent.name}")
         path = folder / f"lib{name}{''.join(options)}.so"
-        if is_stale(path, model, Path(compiler)):
+        if is_stale(path, model, *compiler_files(Path(compiler))):
             note(f"compiling {model}")
             run(compiler, "compile", model, "-o", path, "--name=model", *options)
         return path
