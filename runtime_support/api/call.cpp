@@ -113,6 +113,7 @@ void RunCall(Env &env) {
   const Variant *variant = RequireVariant(env, context.max_isa);
   if (Failed(env))
     return;
+  env.prefers_one_stream = PrefersOneStream();
 
   const DenormalMode mode(context);
   variant->run(env);

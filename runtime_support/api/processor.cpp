@@ -65,15 +65,27 @@ int32_t DetectIsa() {
                                                       : INGOT_ISA_AVX512_VNNI;
 }
 
-int32_t ProcessorIsa() {
-  // cpuid takes microseconds in a virtual machine.
+// The first four letters of the maker's name.
+int32_t DetectVendor() { return int32_t(Cpuid(0).ebx); }
+
+// cpuid takes microseconds in a virtual machine.
+template <int32_t (*Detect)()>
+int32_t DetectOnce() {
   static int32_t cached = 0;
-  int32_t isa = LoadRelaxed(&cached);
-  if (INGOT_RARELY(isa == 0)) {
-    isa = DetectIsa();
-    CompareExchange(&cached, 0, isa);
+  int32_t value = LoadRelaxed(&cached);
+  if (INGOT_RARELY(value == 0)) {
+    value = Detect();
+    CompareExchange(&cached, 0, value);
   }
-  return isa;
+  return value;
+}
+
+int32_t ProcessorIsa() { return DetectOnce<DetectIsa>(); }
+
+bool IsZenWithAvx512() {
+  constexpr int32_t kAmd = 0x68747541; // "Auth", of "AuthenticAMD".
+  return ProcessorIsa() >= INGOT_ISA_AVX512 &&
+         DetectOnce<DetectVendor>() == kAmd;
 }
 
 #elif defined(__aarch64__) && defined(__linux__)
@@ -115,6 +127,16 @@ int32_t ChosenIsa(const Model &model, const ingot_context *context) {
   const Variant *variant = ChooseVariant(
       model, context ? context->max_isa : int32_t(INGOT_ISA_BEST));
   return variant ? variant->isa : 0;
+}
+
+// It takes a core that can wait for many lines of its first-level cache at
+// once.
+bool PrefersOneStream() {
+#if defined(__x86_64__) || defined(_M_X64)
+  return IsZenWithAvx512();
+#else
+  return false;
+#endif
 }
 
 } // namespace ingot_rt

@@ -14,6 +14,9 @@ const Variant *RequireVariant(Env &env, int32_t max_isa);
 // The instruction set of that code, or 0.
 int32_t ChosenIsa(const Model &model, const ingot_context *context);
 
+// See the member of Env.
+bool PrefersOneStream();
+
 } // namespace ingot_rt
 
 #endif // INGOT_API_PROCESSOR_H

@@ -27,6 +27,13 @@ struct Env {
   const Model *model = nullptr;
   Allocation *allocations = nullptr;
 
+  // Whether the processor reads memory fastest as one prefetched stream.
+  bool prefers_one_stream = false;
+  // The weights that products of one row have read: their size in all, and the
+  // highest address at which some begin.
+  int64_t row_weight_bytes = 0;
+  uintptr_t last_row_weights = 0;
+
   // Where Plan leaves its results. Each array is null if nobody wants it.
   int64_t workspace_bytes = 0;
   ingot_value *planned_values = nullptr;

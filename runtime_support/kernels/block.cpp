@@ -63,6 +63,25 @@ void MultiplyLeadingParts(Block &block, const Split &depths) {
   block.next_b = after_last;
 }
 
+void MultiplyAsOneStream(Block &block) {
+  // Enough to cover the latency of memory, in half of a first-level cache.
+  constexpr uintptr_t kBytesAhead = 16384;
+  const float *weights = block.b.data;
+  for (int64_t column = 0; column < block.columns; column += kPanelWidth) {
+    VF sums[1][kPanelVectors];
+    ForEachSum(sums, [](VF &sum, int, int) { sum = Splat(0.0f); });
+    INGOT_NO_UNROLL
+    for (int64_t i = 0; i < block.depth; ++i, weights += kPanelWidth) {
+      FetchLine<1>(reinterpret_cast<uintptr_t>(weights) + kBytesAhead);
+      AddProducts<FloatWeights>(block.a.data + i, 0, weights, 0, sums);
+    }
+    ForEachSum(sums,
+               [&](VF &sum, int, int j) { Store(sum, block.c + column + j); });
+  }
+  block.depth = 0;
+  block.accumulate = true;
+}
+
 void Multiply(const Block &block, RowsFunction finished) {
   // One tile at a time, so that the epilogue's memory accesses come in short
   // bursts that drain behind the next tile. A narrow and shallow tile is too

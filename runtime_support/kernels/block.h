@@ -108,6 +108,10 @@ void Multiply(const Block &block);
 // part. The weights must be packed. They are fetched ahead if `next_b` is set.
 void MultiplyLeadingParts(Block &block, const Split &depths);
 
+// Multiplies a block of one row and of packed float32 weights, which it reads
+// in the order of their addresses. Leaves `block` with no depth to do.
+void MultiplyAsOneStream(Block &block);
+
 // Calls `finished(row, rows, sums)` on a few rows at a time, while their sums
 // are in the first-level cache. Afterwards c holds nothing of use.
 using RowsFunction = FunctionRef<int64_t, int64_t, float *>;

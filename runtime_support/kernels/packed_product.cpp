@@ -18,6 +18,22 @@ int64_t RowLimit(const PackedProduct &product, int64_t column_blocks,
              max(ceilDiv(product.m, parts * kRowGroup), 4) * kRowGroup);
 }
 
+// Whether to read the weights as one stream. That is slower than several
+// streams while they come from a cache, so it starts once the call's products
+// of one row have read a last-level cache's worth. A loop's weights count once.
+bool ClaimsOneStream(Env &env, const PackedProduct &product) {
+  constexpr int64_t kLastLevelBytes = 32 << 20;
+  const PackedWeights &b = product.b;
+  if (!env.prefers_one_stream || product.m != 1 || b.tiles || b.multiply)
+    return false;
+  if (const auto address = reinterpret_cast<uintptr_t>(b.data);
+      address > env.last_row_weights) {
+    env.last_row_weights = address;
+    env.row_weight_bytes += product.k * product.n * kFloatBytes;
+  }
+  return env.row_weight_bytes > kLastLevelBytes;
+}
+
 } // namespace
 
 void Multiply(Env &env, const PackedProduct &product,
@@ -29,6 +45,7 @@ void Multiply(Env &env, const PackedProduct &product,
   const Split columns(product.n, kBlockColumns, kPanelWidth);
   const Split rows(product.m, RowLimit(product, columns.count, env.threads),
                    kRowGroup);
+  const bool is_one_stream = ClaimsOneStream(env, product);
   const bool prefetch = k * product.n > kCachedWeights &&
                         GainsFromPrefetching(product.m, b.row_floats);
   const Split depths(k, prefetch ? StreamingDepth(rows.size) : kPackedDepth,
@@ -64,7 +81,10 @@ void Multiply(Env &env, const PackedProduct &product,
     block.next_b = prefetch
                        ? PackedPanels(b.data, k, next_column, b.row_floats).data
                        : nullptr;
-    MultiplyLeadingParts(block, depths);
+    if (is_one_stream)
+      MultiplyAsOneStream(block);
+    else
+      MultiplyLeadingParts(block, depths);
     if (epilogue.IsPlain()) {
       const PlainEpilogue plain = epilogue.plain.From(row, column);
       block.epilogue = &plain;

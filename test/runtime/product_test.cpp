@@ -70,6 +70,32 @@ void TestMatMulPacked(int64_t m, int64_t n, int64_t k) {
     CheckPlainEpilogues(expected, /*is_product=*/true, run);
 }
 
+// Weights that no cache holds are read in another order, to the same bits.
+void TestOneStream(int64_t n, int64_t k) {
+  const RandomFloats a(k), packed(PackedWeightCount(k, n));
+  Expectation expected = {"", 1, 1, n, MatMulPackedScratch<int64_t>(1, n), 0};
+  sprintf(expected.description, "One stream of %ld x %ld", n, k);
+  const auto multiply = [&](Env &env, int8_t *scratch,
+                            const AnyEpilogue &epilogue) {
+    MatMulPacked(env, 1, n, k, a.begin(), k, packed.begin(), scratch, epilogue);
+  };
+  const auto stream = [&](Env &env, int8_t *scratch,
+                          const AnyEpilogue &epilogue) {
+    constexpr int64_t kReadBefore = int64_t(1) << 40;
+    env.prefers_one_stream = true;
+    env.row_weight_bytes = kReadBefore;
+    multiply(env, scratch, epilogue);
+    CHECK(env.row_weight_bytes == kReadBefore + k * n * kFloatBytes, "%s",
+          expected.description);
+  };
+  const Guarded<float> sums(n);
+  Collect(expected, 1, multiply, sums);
+  CheckKernel(expected, stream,
+              [&](int64_t, int64_t, int64_t column) { return sums[column]; });
+  if (n % kPanelWidth == 0)
+    CheckPlainEpilogues(expected, /*is_product=*/true, stream);
+}
+
 void TestMatMul(int64_t m, int64_t n, int64_t k, Layout left, Layout right) {
   const Operand a(left, m, k);
   const Operand b(right, k, n);
@@ -173,6 +199,9 @@ int main() {
   TestMatMulPacked(31, 144, 769);
   TestMatMulPacked(9, 80, 400);
   TestMatMulPacked(301, 80, 24);
+  for (const int64_t n : {1, 48, 100, 208})
+    for (const int64_t k : {0, 1, 19, 1100})
+      TestOneStream(n, k);
 
   for (const Layout left : kLayouts)
     for (const Layout right : kLayouts) {
