@@ -28,8 +28,6 @@ dependencies:
   - clang-tools=21.1
   - python=3.11
   - numpy
-  - onnx=1.22
-  - onnxruntime=1.26=*cpu
   - pytest
   - ruff
   - mypy
@@ -37,3 +35,8 @@ dependencies:
   - tokenizers
   - huggingface_hub
   - distributed
+  # The references that results are compared with. conda-forge's are older.
+  - pip
+  - pip:
+      - onnx==1.24.0
+      - onnxruntime==1.32.0

@@ -2,6 +2,8 @@
 
 #include "codegen/Lanes.h"
 
+#include "codegen/BareMetal.h"
+#include "dialects/ContainsOp.h"
 #include "dialects/Dim/Symbols.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -196,4 +198,33 @@ bool Lanes::visit(Operation &op) {
   collectOwnSymbols(&op, used);
   return !used.contains(index) && op.getNumRegions() == 0 &&
          !isa<kernel::CallOp>(op);
+}
+
+/// Whether the lanes are better spent on a reduction inside the loop.
+static bool prefersInner(dim::ForOp loop, const Lanes &lanes) {
+  return containsOp<dim::ForOp>(*loop.getBody(), [&](dim::ForOp inner) {
+    Dim turns = inner.getEnd() - inner.getBegin();
+    if (inner.getKind() != dim::LoopKind::Reduction || inner.holdsLoop() ||
+        turns.getConstant().value_or(mostLanes) < mostLanes / 2)
+      return false;
+    Lanes own(inner);
+    return own.canVectorize() &&
+           own.getStridedCount() < lanes.getStridedCount();
+  });
+}
+
+std::optional<Lanes> ingot::chooseLanes(dim::ForOp loop) {
+  // Only kernels are compiled for each instruction set.
+  if (loop->getParentOfType<func::FuncOp>().isPublic() || isForBareMetal(loop))
+    return std::nullopt;
+  bool isInnermost = loop.getKind() == dim::LoopKind::Reduction
+                         ? !loop.holdsLoop()
+                         : loop.getKind() == dim::LoopKind::Parallel &&
+                               !loop.holdsParallelLoop();
+  if (!isInnermost)
+    return std::nullopt;
+  Lanes lanes(loop);
+  if (!lanes.canVectorize() || prefersInner(loop, lanes))
+    return std::nullopt;
+  return lanes;
 }

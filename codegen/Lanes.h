@@ -7,6 +7,11 @@
 
 namespace ingot {
 
+/// The runtime's vectors have a power of two of lanes, up to this many.
+constexpr int64_t mostLanes = 16;
+/// And its bundles up to this many.
+constexpr int64_t mostBundleLanes = 32;
+
 /// Finds the values that vary with the index of a loop, and whether vectors of
 /// 32-bit lanes can hold them all.
 class Lanes {
@@ -36,6 +41,10 @@ private:
   bool legal = true;
   bool bundles = false;
 };
+
+/// Empty unless the turns of `loop` should run side by side in vectors, given
+/// that those of no loop around it do.
+std::optional<Lanes> chooseLanes(dim::ForOp loop);
 
 /// How a reduction loop combines its carried value `number`, if it is in a form
 /// that lanes can do side by side.

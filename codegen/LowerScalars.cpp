@@ -371,14 +371,16 @@ static void lowerConstant(graph::ScalarOp op) {
   op.erase();
 }
 
-/// A sum of products may be reassociated, so it may skip their rounding too.
+/// One operator's sum of products may skip their rounding. Products that the
+/// model computes for itself are a tensor, and may be meant to cancel.
 static void contractSum(dim::ForOp loop) {
   if (loop.getKind() != dim::LoopKind::Reduction)
     return;
   for (OpOperand &next : loop.getBody()->back().getOpOperands()) {
     auto sum = next.get().getDefiningOp<arith::AddFOp>();
     auto term = sum ? sum.getRhs().getDefiningOp<arith::MulFOp>() : nullptr;
-    if (!term || !term->hasOneUse() || !sum->hasOneUse())
+    if (!term || !term->hasOneUse() || !sum->hasOneUse() ||
+        (term.getLoc() != sum.getLoc() && term.getLhs() != term.getRhs()))
       continue;
     next.set(OpBuilder(sum).create<math::FmaOp>(sum.getLoc(), term.getLhs(),
                                                 term.getRhs(), sum.getLhs()));

@@ -10,6 +10,10 @@ def LowerScalars : Codegen_Pass<"lower-scalars"> {
   let summary = "Lower the graph's scalars to arith and math on storage types";
 }
 
+def SplitLongSums : Codegen_Pass<"split-long-sums"> {
+  let summary = "Add a long float32 sum in segments, which keeps its digits";
+}
+
 def Vectorize : Codegen_Pass<"vectorize"> {
   let summary = "Run inner loops on scalable vectors, with a masked tail";
 }

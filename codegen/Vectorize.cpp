@@ -9,7 +9,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "codegen/BareMetal.h"
 #include "codegen/Lanes.h"
 #include "codegen/Passes.h"
 #include "codegen/Spelling.h"
@@ -26,11 +25,6 @@ using namespace ingot;
 using dim::ForOp;
 using dim::LoopKind;
 using Values = SmallVector<Value>;
-
-/// The runtime's vectors have a power of two of lanes, up to this many.
-constexpr int64_t mostLanes = 16;
-/// And its bundles up to this many.
-constexpr int64_t mostBundleLanes = 32;
 
 namespace {
 
@@ -359,53 +353,21 @@ static void vectorize(ForOp loop, const Lanes &lanes, const Facts &facts) {
   loop.erase();
 }
 
-static SmallVector<ForOp> getInnerLoops(ForOp loop) {
-  SmallVector<ForOp> inner;
-  loop.getBody()->walk([&](ForOp nested) { inner.push_back(nested); });
-  return inner;
-}
-
-/// Whether the lanes are better spent on a reduction inside the loop.
-static bool prefersInner(ForOp loop, const Lanes &lanes) {
-  auto getTurns = [](ForOp op) {
-    return (op.getEnd() - op.getBegin()).getConstant().value_or(mostLanes);
-  };
-  return llvm::any_of(getInnerLoops(loop), [&](ForOp inner) {
-    if (inner.getKind() != LoopKind::Reduction ||
-        !getInnerLoops(inner).empty() || getTurns(inner) < mostLanes / 2)
-      return false;
-    Lanes own(inner);
-    return own.canVectorize() &&
-           own.getStridedCount() < lanes.getStridedCount();
-  });
-}
-
 namespace {
 
 struct VectorizePass : ingot::impl::VectorizeBase<VectorizePass> {
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>()) {
-      // Only kernels are compiled for each instruction set.
-      if (function.isPublic() || isForBareMetal(function))
-        continue;
       Facts facts;
       walkWithFacts(function.front(), facts, [&](Operation *op) {
         auto loop = dyn_cast<ForOp>(op);
-        if (!loop || !isCandidate(loop))
+        std::optional<Lanes> lanes = loop ? chooseLanes(loop) : std::nullopt;
+        if (!lanes)
           return true;
-        Lanes lanes(loop);
-        if (!lanes.canVectorize() || prefersInner(loop, lanes))
-          return true;
-        vectorize(loop, lanes, facts);
+        vectorize(loop, *lanes, facts);
         return false;
       });
     }
-  }
-
-  static bool isCandidate(ForOp loop) {
-    if (loop.getKind() == LoopKind::Reduction)
-      return !loop.holdsLoop();
-    return loop.getKind() == LoopKind::Parallel && !loop.holdsParallelLoop();
   }
 };
 

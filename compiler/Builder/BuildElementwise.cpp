@@ -134,12 +134,9 @@ Expr GraphBuilder::convert(Fn fn, Expr input, DType type) {
   auto earlier = input.getValue().getDefiningOp<graph::ElementwiseOp>();
   if (input.getType() == type)
     return input;
-  if (earlier && fn != Fn::Bitcast) {
+  if (earlier && fn != Fn::Bitcast && earlier.getFn() == Fn::Cast) {
     Expr source = wrap(earlier.getInputs()[0]);
-    bool keptValue = earlier.getFn() == Fn::Cast &&
-                     source.getType() == DType::Bool &&
-                     !isNarrowFloat(input.getType());
-    if (keptValue || (earlier.getFn() == Fn::Narrow && type == DType::F32))
+    if (source.getType() == DType::Bool && !isNarrowFloat(input.getType()))
       return cast(source, type);
   }
   if (fn == Fn::Bitcast && getBitWidth(input.getType()) != getBitWidth(type))

@@ -64,6 +64,7 @@ static void addSchedulePasses(OpPassManager &passes, bool tuned) {
 
 static void addLowerPasses(OpPassManager &passes) {
   passes.addPass(createLowerScalars());
+  passes.addPass(createSplitLongSums());
   passes.addPass(createVectorize());
   passes.addPass(createLowerSizes());
   passes.addPass(createCSEPass());

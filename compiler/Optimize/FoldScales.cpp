@@ -1,5 +1,6 @@
 //===- FoldScales.cpp - Scales and shifts go into weights and a bias ------===//
 
+#include "compiler/Builder/TrainedWeights.h"
 #include "compiler/Optimize/ExactTensors.h"
 #include "compiler/Optimize/Match.h"
 #include "compiler/Optimize/Passes.h"
@@ -16,6 +17,8 @@ using namespace ingot::graph;
 /// Beyond this, regrouping could overflow, or undo a shift that is there to
 /// round.
 constexpr double largestConstant = 0x1p20;
+/// Below this, scaled weights could underflow.
+constexpr double smallestScale = 0x1p-80;
 
 namespace {
 /// An operation that scales or shifts each column of `input`, or else, without
@@ -60,8 +63,9 @@ static bool isModerate(Step step) {
       decodeNumbers(step.constant.getBlob()->read(), getDType(step.constant)),
       [&](const Number &number) {
         double value = number.getReal();
-        return std::abs(step.getFn() == Fn::Div ? 1 / value : value) <=
-               largestConstant;
+        value = std::abs(step.getFn() == Fn::Div ? 1 / value : value);
+        return value <= largestConstant &&
+               (!step.scales() || value == 0 || value >= smallestScale);
       });
 }
 
@@ -109,7 +113,7 @@ static Value foldChain(Rewriter &b, Operation *last,
       llvm::count_if(steps, [](const Step &step) { return step.constant; });
   // Weights that are shared would be stored twice.
   if (!weights || (scales ? !weights->hasOneUse() : count < 2) ||
-      !llvm::all_of(steps, isModerate))
+      !llvm::all_of(steps, isModerate) || !looksTrained(weights))
     return nullptr;
   std::ranges::reverse(steps);
   return b.reshape(buildScaled(b, product, steps), b.wrap(result).getShape());

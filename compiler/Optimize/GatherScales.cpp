@@ -3,7 +3,8 @@
 // Exporters scale attention's queries, its keys, its scores, or all of them. A
 // scaled operand has to be stored, so the factors are gathered in one place:
 // right after the projection of the queries, whose weights can take them in, or
-// else on the scores.
+// else on the scores. Only a softmax hides how they were rounded, so other
+// products keep their factors where they are.
 //
 //===----------------------------------------------------------------------===//
 
@@ -94,10 +95,22 @@ static bool isProjection(Value value) {
   return weights && weights->hasOneUse() && getSoleUser(value);
 }
 
+/// Whether a softmax takes all that is computed from `scores`.
+static bool endsInSoftmax(Value scores) {
+  constexpr unsigned mostSteps = 16;
+  Operation *user = getSoleUser(scores);
+  for (unsigned step = 0; step < mostSteps && user; ++step) {
+    if (!isView(user) && !isa<ConcatOp, ElementwiseOp>(user))
+      break;
+    user = getSoleUser(user->getResult(0));
+  }
+  return isa_and_present<SoftmaxOp>(user);
+}
+
 static Value gather(Rewriter &b, Operation *op, const DenseSet<Value> &exact) {
   auto product = dyn_cast<MatMulOp>(op);
   if (!product || !isFloat(getDType(product)) || getConstantWeights(op) ||
-      exact.contains(product))
+      exact.contains(product) || !endsInSoftmax(product))
     return nullptr;
   Operand lhs = traceOperand(b, product.getLhs());
   Operand rhs = traceOperand(b, product.getRhs());

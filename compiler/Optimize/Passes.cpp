@@ -36,7 +36,6 @@ void ingot::addOptimizePasses(OpPassManager &passes, bool shrinksWeights) {
   if (!shrinksWeights)
     passes.addPass(createProjectQueries());
   passes.addPass(createMergeProducts());
-  passes.addPass(createInvertDivisors());
   addTidying(passes);
   // Again, as views may have moved between a product and its 8-bit input.
   passes.addPass(createRaiseIntegerProducts());

@@ -23,7 +23,7 @@ def MergeDuplicates : Optimize_Pass<"merge-duplicates"> {
 }
 
 def SkipNarrowing : Optimize_Pass<"skip-narrowing"> {
-  let summary = "Keep the intermediates of a half-precision model in float32";
+  let summary = "Keep in float32 the half-precision tensors that cannot show it";
 }
 
 def FoldConstants : Optimize_Pass<"fold-constants"> {
@@ -69,7 +69,7 @@ def SimplifyConvs : Optimize_Pass<"simplify-convs"> {
 }
 
 def GatherScales : Optimize_Pass<"gather-scales"> {
-  let summary = "Gather the scalar factors around a product of two activations";
+  let summary = "Gather the scalar factors of attention's scores in one place";
 }
 
 def FoldScales : Optimize_Pass<"fold-scales"> {
@@ -86,10 +86,6 @@ def HoistSlices : Optimize_Pass<"hoist-slices"> {
 
 def MergeProducts : Optimize_Pass<"merge-products"> {
   let summary = "Merge products of one tensor with several constant matrices";
-}
-
-def InvertDivisors : Optimize_Pass<"invert-divisors"> {
-  let summary = "Multiply by the reciprocal of a divisor that is repeated";
 }
 
 def PackTables : Optimize_Pass<"pack-tables"> {

@@ -3,6 +3,7 @@
 #include "codegen/BareMetal.h"
 #include "compiler/Builder/Indexing.h"
 #include "compiler/Builder/Quantized.h"
+#include "compiler/Builder/TrainedWeights.h"
 #include "compiler/Schedule/KernelBuilder.h"
 #include "compiler/Schedule/PackedWeights.h"
 #include "compiler/Schedule/Prefetch.h"
@@ -337,7 +338,8 @@ void CallBuilder::buildConv() {
     });
   }
 
-  if (int64_t tile = isInteger || isBareMetal ? 0 : chooseWinogradTile(op)) {
+  if (int64_t tile = isInteger || isBareMetal ? 0 : chooseWinogradTile(op);
+ tile && looksTrained(weights) && !isSparse(weights)) {
     Dim tiles = lhs.getSize(0) * ceilDiv(result.getSize(1), tile) *
                 ceilDiv(result.getSize(2), tile);
     return build("ConvWinograd", multiplications,

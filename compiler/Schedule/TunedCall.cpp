@@ -6,6 +6,7 @@
 #include "compiler/Builder/Quantized.h"
 #include "compiler/Builder/WeightFormat.h"
 #include "compiler/Schedule/Strides.h"
+#include "runtime_support/kernels/layout.h"
 
 using namespace ingot;
 using Kind = TunedCall::Kind;
@@ -29,6 +30,13 @@ static bool isConstant(Value value) {
   return value.getDefiningOp<graph::ConstantOp>();
 }
 
+/// Whether each sum over these constant weights is long. Only the dense kernels
+/// for vectors then keep its digits, as a generated loop does.
+static bool hasLongSums(Value weights) {
+  return product(weights.getContext(), graph::getShape(weights).drop_back())
+             .getConstantTerm() > ingot_rt::kLongestPlainSum;
+}
+
 static std::optional<Kind> chooseKernel(graph::MatMulOp op) {
   if (isIntegerProduct(op))
     return Kind::IntegerMatMul;
@@ -40,7 +48,7 @@ static std::optional<Kind> chooseKernel(graph::MatMulOp op) {
     return std::nullopt;
   bool hasWeights = isConstant(op.getRhs()) && rhs.getRank() == 2;
   if (isForBareMetal(op) &&
-      (!hasWeights || rhs.getCount().getConstantTerm() <= fewWeights))
+      (!hasWeights || rhs.getCount().getConstantTerm() <= fewWeights || hasLongSums(op.getRhs())))
     return std::nullopt;
   return hasWeights ? Kind::MatMulPacked : Kind::MatMul;
 }
@@ -50,6 +58,9 @@ static std::optional<Kind> chooseKernel(graph::ConvOp op) {
     return isDepthwise(op) ? Kind::IntegerDepthwise : Kind::IntegerConv;
   if (op.getType().getDType() != DType::F32 || op.getStrides().size() > 2 ||
       !isConstant(op.getWeights()))
+    return std::nullopt;
+  if ((op.getGroups() != 1 || isForBareMetal(op)) &&
+      hasLongSums(op.getWeights()))
     return std::nullopt;
   if (op.getGroups() == 1)
     return Kind::Conv;

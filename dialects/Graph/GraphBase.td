@@ -73,8 +73,9 @@ defvar functions = [
 //   Round       sends halves to the even neighbour
 //   Cast        floats to integers truncate and saturate at 32 or 64 bits, and
 //               NaN gives 0; integers wrap; narrow floats do not saturate
-//   Narrow      a Cast to a narrow float that may be skipped: it is there only
-//               because the model stores its intermediates narrow
+//   Narrow      a Cast to a narrow float that may be skipped, for all of its
+//               readers or for none: it is there only because the model stores
+//               its intermediates narrow
 // Narrow floats take part in Cast, Narrow, Bitcast and Select alone.
 def Graph_Fn : I32EnumAttr<"Fn", "function of elements",
     !foreach(i, !range(functions),

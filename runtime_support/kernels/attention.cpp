@@ -85,7 +85,10 @@ struct Rounder {
       block.depth = ceilDiv(block.depth, 2);
       block.tiles = pairing->tiles;
     }
-    Multiply(block);
+    if (block.depth > kLongestPlainSum)
+      MultiplyInSegments(block);
+    else
+      Multiply(block);
   }
 
   const Pairing *pairing;

@@ -108,6 +108,19 @@ void Multiply(const Block &block);
 // part. The weights must be packed. They are fetched ahead if `next_b` is set.
 void MultiplyLeadingParts(Block &block, const Split &depths);
 
+// The parts of a sum that each start from 0. They follow from its length alone.
+inline Split Segments(int64_t depth) {
+  if (depth <= kLongestPlainSum)
+    return {depth, kLongestPlainSum};
+  return {depth, depth > 65536 ? kBlockDepth : kBlockDepth / 2, kPanelWidth};
+}
+
+// Multiplies a block whose sums start from 0, and adds them to those in c.
+void MultiplyAndAdd(Block block);
+
+// Multiplies a block one segment at a time, and leaves it with no depth to do.
+void MultiplyInSegments(Block &block);
+
 // Multiplies a block of one row and of packed float32 weights, which it reads
 // in the order of their addresses. Leaves `block` with no depth to do.
 void MultiplyAsOneStream(Block &block);

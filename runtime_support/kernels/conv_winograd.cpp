@@ -1,6 +1,11 @@
 // 3 x 3 convolution by Winograd's method; layout.h has the points and the
 // weights' transform. For one block of tiles at a time: transform the inputs,
 // multiply them by the weights at each point, and transform the sums back.
+//
+// The transforms spread the rounding error of each input over all outputs of
+// its tile. That is harmless only while every output's own window holds inputs
+// of about that size. Any other tile, such as one with a NaN, a value that marks
+// missing data or a window of zeros, keeps its pixels and is summed directly.
 
 #include "kernels/conv_winograd.h"
 
@@ -56,15 +61,79 @@ INGOT_INLINE void TransformOutput(const VF (&s)[6], VF (&out)[4]) {
   out[3] = MulAdd(kNear2, near_odd, MulAdd(kFar2, far_odd, s[5]));
 }
 
-// Transforms all channels of the patch at (top, left) of `image`.
+// The inputs of one tile.
+struct Patch {
+  // Null in the padding.
+  const float *Pixel(int64_t row, int64_t column) const {
+    const int64_t y = top + row, x = left + column;
+    return y >= 0 && y < shape.height && x >= 0 && x < shape.width
+               ? image + (y * shape.width + x) * shape.channels
+               : nullptr;
+  }
+
+  const ConvShape &shape;
+  const float *image;
+  int64_t top, left;
+};
+
+bool IsAllZeros(const Patch &patch, int64_t side) {
+  const int64_t channels = patch.shape.channels;
+  for (int64_t i = 0; i < side * side; ++i) {
+    const float *pixel = patch.Pixel(i / side, i % side);
+    for (int64_t c = 0; pixel && c < channels; c += kLanes)
+      if (ReduceOr(Ne(LoadFirst(pixel + c, channels - c), Splat(0.0f))))
+        return false;
+  }
+  return true;
+}
+
+// Takes the sum of the squares of each pixel, with each channel at its share of
+// the weights. Errors add up as such squares do.
 template <int Tile>
-void TransformPatch(const ConvShape &shape, const float *image, int64_t top,
-                    int64_t left, float *out, int64_t point_stride) {
+bool HidesErrors(const Patch &patch, const float (&energies)[Tile + 2][Tile + 2]) {
+  // A window usually holds a quarter of its patch or more, so errors stay
+  // within 8 times their usual size.
+  constexpr float kMostOverWindow = 256;
+  float total = 0;
+  float triples[Tile + 2][Tile];
+  for (int i = 0; i < Tile + 2; ++i) {
+    const float *row = energies[i];
+    for (int j = 0; j < Tile; ++j)
+      triples[i][j] = row[j] + row[j + 1] + row[j + 2];
+    total += triples[i][0] + (Tile == 2 ? row[3] : triples[i][Tile - 1]);
+  }
+  // Squares may have underflowed.
+  if (total < 0x1p-100f)
+    return IsAllZeros(patch, Tile + 2);
+  const ConvShape &shape = patch.shape;
+  const int64_t rows = shape.out_height - shape.pad_top - patch.top;
+  const int64_t columns = shape.out_width - shape.pad_left - patch.left;
+  bool hides = total < 0x1p100f;
+  for (int i = 0; i < Tile; ++i)
+    for (int j = 0; j < Tile; ++j) {
+      const float window =
+          triples[i][j] + triples[i + 1][j] + triples[i + 2][j];
+      hides &= i >= rows || j >= columns || window * kMostOverWindow >= total;
+    }
+  return hides;
+}
+
+// Transforms all channels of a patch, and says whether the result is of use.
+template <int Tile>
+bool TransformPatch(const Patch &patch, const float *shares, float *out,
+                    int64_t point_stride) {
   constexpr int kSide = Tile + 2;
-  const int64_t channels = shape.channels;
-  const int64_t height = shape.height;
-  const int64_t width = shape.width;
+  const int64_t channels = patch.shape.channels;
+  const int64_t height = patch.shape.height;
+  const int64_t width = patch.shape.width;
+  const int64_t top = patch.top, left = patch.left;
+  const float *const image = patch.image;
+  VF squares[kSide][kSide];
+  for (auto &row : squares)
+    for (VF &sum : row)
+      sum = Splat(0.0f);
   for (int64_t channel = 0; channel < channels; channel += kLanes) {
+    const VF share = Load(shares + channel);
     VF rows[kSide][kSide];
     INGOT_NO_UNROLL
     for (int i = 0; i < kSide; ++i) {
@@ -72,12 +141,15 @@ void TransformPatch(const ConvShape &shape, const float *image, int64_t top,
       const uint64_t columns = y >= 0 && y < height ? width : 0;
       VF line[kSide];
       INGOT_UNROLL
-      for (int j = 0; j < kSide; ++j)
+      for (int j = 0; j < kSide; ++j) {
         line[j] =
             static_cast<uint64_t>(left + j) < columns
                 ? LoadFirst(image + (y * width + left + j) * channels + channel,
                             channels - channel)
                 : Splat(0.0f);
+        const VF weighted = Mul(line[j], share);
+        squares[i][j] = MulAdd(weighted, weighted, squares[i][j]);
+      }
       TransformInput(line, rows[i]);
     }
     INGOT_NO_UNROLL
@@ -92,6 +164,26 @@ void TransformPatch(const ConvShape &shape, const float *image, int64_t top,
       for (int i = 0; i < kSide; ++i)
         Store(points[i], out + (i * kSide + j) * point_stride + channel);
     }
+  }
+  float energies[kSide][kSide];
+  INGOT_NO_UNROLL
+  for (int i = 0; i < kSide; ++i) {
+    INGOT_UNROLL
+    for (int j = 0; j < kSide; ++j)
+      energies[i][j] = ReduceAdd(squares[i][j]);
+  }
+  return HidesErrors<Tile>(patch, energies);
+}
+
+// Puts each pixel where the transform puts a point.
+void CopyPatch(const Patch &patch, int64_t side, float *out,
+               int64_t point_stride) {
+  const int64_t channels = patch.shape.channels;
+  for (int64_t i = 0; i < side * side; ++i, out += point_stride) {
+    const float *pixel = patch.Pixel(i / side, i % side);
+    INGOT_NO_UNROLL
+    for (int64_t c = 0; c < channels; c += kLanes)
+      Store(pixel ? LoadFirst(pixel + c, channels - c) : Splat(0.0f), out + c);
   }
 }
 
@@ -126,14 +218,25 @@ void TransformSums(const float *sums, int64_t point_stride, int64_t columns,
   }
 }
 
+// Tiles that are transformed and multiplied together.
+struct TileBlock {
+  bool IsDirect(int64_t i) const { return (direct >> i & 1) != 0; }
+  bool IsAllDirect() const { return direct == (uint32_t{1} << count) - 1; }
+
+  int64_t first, count;
+  // Bit i is set if tile i is summed directly.
+  uint32_t direct;
+};
+static_assert(kWinogradTiles < 32);
+
 class Winograd {
 public:
-  Winograd(const ConvShape &shape, int64_t tile)
+  Winograd(const ConvShape &shape, int64_t tile, const float *packed_w)
       : shape_(shape), tile_(tile), down_(ceilDiv(shape.out_height, tile)),
         across_(ceilDiv(shape.out_width, tile)),
         width_(BlockWidth(shape.out_channels)),
         input_stride_(WinogradPointStride(Tiles(), shape.channels)),
-        sum_stride_(WinogradPointStride(Tiles(), width_)) {}
+        sum_stride_(WinogradPointStride(Tiles(), width_)), packed_w_(packed_w) {}
 
   int64_t Tiles() const { return shape_.batch * down_ * across_; }
 
@@ -141,28 +244,44 @@ public:
     inputs_ = scratch;
     sums_ = inputs_ + WinogradPoints(tile_) * input_stride_;
     pixels_ = sums_ + WinogradPoints(tile_) * sum_stride_;
+    direct_tiles_ = static_cast<uint32_t *>(
+        static_cast<void *>(pixels_ + kWinogradRun * tile_ * tile_ * width_));
   }
 
   void TransformInputs(const float *x, int64_t first, int64_t count) const {
     const auto transform = tile_ == 2 ? TransformPatch<2> : TransformPatch<4>;
     const int64_t image_size = shape_.height * shape_.width * shape_.channels;
+    const float *shares =
+        packed_w_ +
+        WinogradShareOffset(tile_, shape_.channels, shape_.out_channels);
+    uint32_t direct = 0;
     for (int64_t i = 0; i < count; ++i) {
       const Place place = PlaceOf(first + i);
-      transform(shape_, x + place.image * image_size,
-                place.top - shape_.pad_top, place.left - shape_.pad_left,
-                inputs_ + i * PadToPanels(shape_.channels), input_stride_);
+      const Patch patch = {shape_, x + place.image * image_size,
+                           place.top - shape_.pad_top,
+                           place.left - shape_.pad_left};
+      float *points = inputs_ + i * PadToPanels(shape_.channels);
+      if (INGOT_RARELY(!transform(patch, shares, points, input_stride_))) {
+        CopyPatch(patch, tile_ + 2, points, input_stride_);
+        direct |= uint32_t{1} << i;
+      }
     }
+    *direct_tiles_ = direct;
   }
 
-  void MultiplyPoints(const float *packed_w, int64_t count, int64_t column,
-                      int64_t columns) const {
+  // The block whose inputs are in the scratch.
+  TileBlock Prepared(int64_t first, int64_t count) const {
+    return {first, count, *direct_tiles_};
+  }
+
+  void MultiplyPoints(int64_t count, int64_t column, int64_t columns) const {
     const int64_t k = shape_.channels;
     const int64_t matrix = PackedWeightCount(k, shape_.out_channels);
     const int64_t points = WinogradPoints(tile_);
     const int64_t next_column =
         column + columns < shape_.out_channels ? column + columns : 0;
     for (int64_t point = 0; point < points; ++point) {
-      const Panels b = PackedPanels(packed_w + point * matrix, k, column);
+      const Panels b = PackedPanels(packed_w_ + point * matrix, k, column);
       Multiply(
           {count,
            columns,
@@ -172,21 +291,47 @@ public:
            sums_ + point * sum_stride_,
            width_,
            false,
-           point + 1 < points ? b.data + matrix : packed_w + next_column * k});
+           point + 1 < points ? b.data + matrix : packed_w_ + next_column * k});
     }
   }
 
+  // Sums the pixels of tile `index` of the block, in the layout of `pixels_`.
+  void SumDirectly(int64_t index, int64_t column, int64_t columns,
+                   float *out) const {
+    const int64_t k = shape_.channels;
+    const float *patch = inputs_ + index * PadToPanels(k);
+    Panels b = PackedPanels(
+        packed_w_ + WinogradDirectOffset(tile_, k, shape_.out_channels), 9 * k,
+        column);
+    for (int64_t tap = 0; tap < 9; ++tap, b.data += k * b.row_stride)
+      for (int64_t row = 0; row < tile_; ++row) {
+        const int64_t pixel = (row + tap / 3) * (tile_ + 2) + tap % 3;
+        Multiply({tile_,
+                  columns,
+                  k,
+                  {patch + pixel * input_stride_, input_stride_},
+                  b,
+                  out + row * kWinogradRun * tile_ * width_,
+                  width_,
+                  tap > 0});
+      }
+  }
+
   // Finishes tiles that lie side by side together, for longer rows of pixels.
-  void Finish(int64_t first, int64_t count, int64_t column, int64_t columns,
+  void Finish(const TileBlock &block, int64_t column, int64_t columns,
               Epilogue epilogue) const {
     const auto transform = tile_ == 2 ? TransformSums<2> : TransformSums<4>;
-    for (int64_t done = 0; done < count;) {
-      const Place place = PlaceOf(first + done);
-      const int64_t pixels = min(min(count - done, kWinogradRun) * tile_,
+    for (int64_t done = 0; done < block.count;) {
+      const Place place = PlaceOf(block.first + done);
+      const int64_t pixels = min(min(block.count - done, kWinogradRun) * tile_,
                                  shape_.out_width - place.left);
-      for (int64_t pixel = 0; pixel < pixels; pixel += tile_, ++done)
-        transform(sums_ + done * width_, sum_stride_, columns, width_,
-                  pixels_ + pixel * width_);
+      for (int64_t pixel = 0; pixel < pixels; pixel += tile_, ++done) {
+        float *out = pixels_ + pixel * width_;
+        if (INGOT_RARELY(block.IsDirect(done)))
+          SumDirectly(done, column, columns, out);
+        else
+          transform(sums_ + done * width_, sum_stride_, columns, width_, out);
+      }
       for (int64_t i = 0; i < min(tile_, shape_.out_height - place.top); ++i) {
         const int64_t row = place.image * shape_.out_height + place.top + i;
         epilogue(0, row * shape_.out_width + place.left, pixels, column,
@@ -211,16 +356,18 @@ private:
   int64_t down_, across_; // Tiles of an image.
   int64_t width_;         // Of a row of sums or pixels.
   int64_t input_stride_, sum_stride_;
+  const float *packed_w_;
   float *inputs_ = nullptr;
   float *sums_ = nullptr;
   float *pixels_ = nullptr;
+  uint32_t *direct_tiles_ = nullptr;
 };
 
 } // namespace
 
 void ConvWinograd(Env &env, ConvShape shape, int64_t tile, const float *x,
                   const float *packed_w, int8_t *scratch, Epilogue epilogue) {
-  const Winograd shared(shape, tile);
+  const Winograd shared(shape, tile, packed_w);
   if (shared.Tiles() == 0 || shape.out_channels == 0)
     return;
   // Threads gain more from equal blocks than from whole register tiles.
@@ -240,10 +387,10 @@ void ConvWinograd(Env &env, ConvShape shape, int64_t tile, const float *x,
       const int64_t part = task % columns.count;
       if (transformed.Claim(slot, first))
         winograd.TransformInputs(x, first, count);
-      winograd.MultiplyPoints(packed_w, count, columns.Begin(part),
-                              columns.Size(part));
-      winograd.Finish(first, count, columns.Begin(part), columns.Size(part),
-                      epilogue);
+      const TileBlock block = winograd.Prepared(first, count);
+      if (!block.IsAllDirect())
+        winograd.MultiplyPoints(count, columns.Begin(part), columns.Size(part));
+      winograd.Finish(block, columns.Begin(part), columns.Size(part), epilogue);
     }
   };
   ParallelFor(env, tiles.count * columns.count,

@@ -6,7 +6,8 @@
 namespace ingot_rt::INGOT_ISA {
 
 // One group, 3 x 3, no stride or dilation. `tile` is 2 or 4, as it was for
-// PackWinogradWeights. An input that is not finite spoils its whole tile.
+// PackWinogradWeights. A tile in which the method's rounding could show is
+// summed directly.
 void ConvWinograd(Env &env, ConvShape shape, int64_t tile, const float *x,
                   const float *packed_w, int8_t *scratch, Epilogue epilogue);
 

@@ -57,10 +57,43 @@ static constexpr int64_t WinogradPoints(int64_t tile) {
   return (tile + 2) * (tile + 2);
 }
 
-// One packed channels x out_channels matrix for each point.
+// The weights are one packed channels x out_channels matrix for each point.
+// Then come those of the direct sum, packed as one matrix, and for each channel
+// its largest weight, as a share of the largest of all.
+static constexpr int64_t WinogradDirectOffset(int64_t tile, int64_t channels,
+                                              int64_t out_channels) {
+  return WinogradPoints(tile) * PackedWeightCount(channels, out_channels);
+}
+
+static constexpr int64_t WinogradShareOffset(int64_t tile, int64_t channels,
+                                             int64_t out_channels) {
+  return WinogradDirectOffset(tile, channels, out_channels) +
+         PackedWeightCount(9 * channels, out_channels);
+}
+
 static constexpr int64_t WinogradWeightCount(int64_t tile, int64_t channels,
                                              int64_t out_channels) {
-  return WinogradPoints(tile) * PackedWeightCount(channels, out_channels);
+  return WinogradShareOffset(tile, channels, out_channels) +
+         PadToPanels(channels);
+}
+
+static constexpr void FindChannelShares(const float *w, int64_t channels,
+                                        int64_t out_channels, float *shares) {
+  // A NaN shows through any weight, so no channel counts for nothing.
+  constexpr float kLeastShare = 0x1p-20f;
+  float largest = 0;
+  for (int64_t channel = 0; channel < PadToPanels(channels); ++channel)
+    shares[channel] = 0;
+  for (int64_t i = 0; i < 9 * channels * out_channels; ++i) {
+    const float size = w[i] < 0 ? -w[i] : w[i];
+    float &share = shares[i / out_channels % channels];
+    share = share < size ? size : share;
+    largest = largest < size ? size : largest;
+  }
+  for (int64_t channel = 0; channel < channels; ++channel)
+    shares[channel] = shares[channel] > largest * kLeastShare
+                          ? shares[channel] / largest
+                          : kLeastShare;
 }
 
 // Fills WinogradWeightCount floats of `out` from the dense weights `w`, which
@@ -99,6 +132,10 @@ static constexpr void PackWinogradWeights(int64_t tile, const float *w,
         matrix[PackedIndex(channels, row, column)] = static_cast<float>(sum);
       }
   }
+  PackWeights(w, out_channels, 1, 9 * channels, out_channels,
+              out + WinogradDirectOffset(tile, channels, out_channels));
+  FindChannelShares(w, channels, out_channels,
+                    out + WinogradShareOffset(tile, channels, out_channels));
 }
 
 // Products work on blocks of at most this size. A block of weights (128 KB),
@@ -119,6 +156,10 @@ static constexpr int64_t PartSize(int64_t total, int64_t limit, int64_t unit) {
 // unless that is too few rows to pay for reading the weights.
 constexpr int64_t kGatheredFloats = 98304;
 constexpr int64_t kMinGatheredRows = 54;
+
+// A sum of up to this many products adds them one after the other. A longer one
+// would lose its later terms' digits, so it adds up the sums of segments.
+constexpr int64_t kLongestPlainSum = 4096;
 
 constexpr int64_t kAttentionRows = 24;
 constexpr int64_t kWinogradTiles = 30;
@@ -198,7 +239,8 @@ static constexpr Size ConvWinogradScratch(int64_t tile, Size tiles,
   const Size width = BlockWidth(out_channels);
   const Size point =
       WinogradPointStride(tiles, channels) + WinogradPointStride(tiles, width);
-  return (point * WinogradPoints(tile) + width * (kWinogradRun * tile * tile)) *
+  // The last cache line says which tiles are summed directly.
+  return (point * WinogradPoints(tile) + width * (kWinogradRun * tile * tile) + kPanelWidth) *
          kFloatBytes;
 }
 

@@ -12,7 +12,9 @@ void MatMul(Env &env, Batch batch, int64_t m, int64_t n, int64_t k, Matrix a,
     return;
   const Split rows(m, kBlockRows, kRowGroup);
   const Split columns(n, kBlockColumns, kPanelWidth);
-  const Split depths(k, kBlockDepth, kPanelWidth);
+  const bool is_long = k > kLongestPlainSum;
+  const Split depths =
+      is_long ? Segments(k) : Split(k, kBlockDepth, kPanelWidth);
 
   const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
     float *sums = ThreadScratch(scratch, MatMulScratch(m, n, k), slot);
@@ -37,15 +39,21 @@ void MatMul(Env &env, Batch batch, int64_t m, int64_t n, int64_t k, Matrix a,
       for (int64_t part = 0; part < depths.count; ++part) {
         const int64_t first = depths.Begin(part);
         block.depth = depths.Size(part);
-        block.accumulate = part > 0;
+        block.accumulate = part > 0 && !is_long;
         if (!same_a)
           block.a =
               AsRows(left.From(row, first), block.rows, block.depth, a_buffer);
         if (!same_b)
           block.b = AsPanels(right.From(first, column), block.depth,
                              block.columns, m, b_buffer);
-        if (part < depths.count - 1)
+        if (is_long && part > 0)
+          MultiplyAndAdd(block);
+        else if (part < depths.count - 1)
           Multiply(block);
+      }
+      if (is_long) {
+        block.depth = 0;
+        block.accumulate = true;
       }
       Multiply(block, [&](int64_t first, int64_t count, float *tile) {
         epilogue(index, row + first, count, column, block.columns, tile,

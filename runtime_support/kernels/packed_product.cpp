@@ -83,6 +83,8 @@ void Multiply(Env &env, const PackedProduct &product,
                        : nullptr;
     if (is_one_stream)
       MultiplyAsOneStream(block);
+    else if (k > kLongestPlainSum)
+      MultiplyInSegments(block);
     else
       MultiplyLeadingParts(block, depths);
     if (epilogue.IsPlain()) {

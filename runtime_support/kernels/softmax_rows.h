@@ -4,6 +4,7 @@
 #ifndef INGOT_KERNELS_SOFTMAX_ROWS_H
 #define INGOT_KERNELS_SOFTMAX_ROWS_H
 
+#include "kernels/layout.h"
 #include "simd/bundle.h"
 #include "simd/vector_math.h"
 
@@ -70,14 +71,20 @@ struct ScoreRows {
   // Replaces each score by e^(score - largest), and returns their sum in all
   // lanes.
   INGOT_INLINE V Exponentiate(V largest) const {
-    V sum = Splat(0.0f);
+    constexpr int64_t kSegment = 256 * kLanes;
+    V total = Splat(0.0f);
     INGOT_NO_UNROLL
-    for (int64_t key = 0; key < keys; key += kLanes) {
-      const V weight = WeightOf(Sub(Read(key), largest));
-      Write(weight, key);
-      sum = Add(sum, weight);
+    for (int64_t key = 0; key < keys;) {
+      V sum = Splat(0.0f);
+      INGOT_NO_UNROLL
+      for (const int64_t end = min(key + kSegment, keys); key < end; key += kLanes) {
+        const V weight = WeightOf(Sub(Read(key), largest));
+        Write(weight, key);
+        sum = Add(sum, weight);
+      }
+      total = Add(total, sum);
     }
-    return SumOfLanes(sum);
+    return SumOfLanes(total);
   }
 
   INGOT_INLINE void Weigh(bool zero_empty_rows, float *factors) const {

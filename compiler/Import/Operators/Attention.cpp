@@ -151,6 +151,39 @@ static void applyMask(Node &n, Attention &attention, Expr mask, Dim keys) {
     attention.add(mask);
 }
 
+/// Keeps the keys that each query may see from where it stands. `lengths` is null
+/// unless the keys are a cache that is partly filled. Returns whether a query may
+/// be left with none.
+static bool applyPositions(Node &n, Attention &attention, Dim past, Expr lengths) {
+  GraphBuilder &b = n.getBuilder();
+  Expr keys = attention.getKeyIndex(), queries = attention.getQueryIndex();
+  Expr own = queries + past;
+  if (lengths) {
+    attention.keep(lt(keys, lengths));
+    // The queries are the last of the valid keys.
+    if (!n.optionalInput(4))
+      own = queries + (lengths - queries.getSize(0));
+  }
+  if (n.getFlag("is_causal")) {
+    if (lengths)
+      attention.keep(le(keys, own));
+    else
+      attention.keepCausal(past);
+  }
+  bool hasWindow = false;
+  for (bool isLeft : {true, false}) {
+    StringRef name = isLeft ? "left_window_size" : "right_window_size";
+    int64_t reach = n.getOpset() < 25 ? -1 : n.getInt(name, -1);
+    if (reach < -1)
+      n.fail("has a " + name + " of " + Twine(reach));
+    if (reach < 0 || reach > INT32_MAX)
+      continue;
+    attention.keep(le(isLeft ? own - keys : keys - own, b.dim(reach)));
+    hasWindow = true;
+  }
+  return lengths || hasWindow;
+}
+
 static void importAttention(Node &n, GraphBuilder &b) {
   bool isMerged = n.input(0).getRank() == 3;
   auto getHeads = [&](size_t index, StringRef count) {
@@ -178,17 +211,15 @@ static void importAttention(Node &n, GraphBuilder &b) {
   stages.push_back(attention.getScores());
   if (Expr mask = n.optionalInput(3))
     applyMask(n, attention, mask, key.getSize(2));
-  if (n.getFlag("is_causal"))
-    attention.keepCausal(past);
-  if (Expr lengths = n.optionalInput(6)) {
+  Expr lengths = n.optionalInput(6);
+  if (lengths) {
     lengths = requireShape(lengths, query.getSize(0), "lengths");
     lengths = b.cast(min(max(lengths, 0.0), key.getSize(2)), DType::I32);
     lengths = alongAxis(lengths, 0, 4);
-    attention.keep(lt(attention.getKeyIndex(), lengths));
   }
+  bool mayBeEmpty = applyPositions(n, attention, past, lengths);
   stages.push_back(attention.getScores());
-  attention.normalize(/*zeroEmptyRows=*/n.optionalInput(3) ||
-                      n.optionalInput(6));
+  attention.normalize(/*zeroEmptyRows=*/mayBeEmpty || n.optionalInput(3));
   stages.push_back(attention.getScores());
 
   int64_t stage = n.getInt("qk_matmul_output_mode");

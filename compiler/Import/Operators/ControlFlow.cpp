@@ -143,8 +143,6 @@ static void importLoop(Node &n, GraphBuilder &b) {
   Dim count;
   if (Expr limit = n.optionalInput(0))
     count = max(bindSingle(limit, "a trip count"), 0);
-  // A loop with a count and no condition ignores the one that its body gives.
-  bool mayStop = n.datum(1) || !count;
   if (n.datum(1))
     count = select(bindCondition(b, readCondition(n, n.datum(1))),
                    count ? count : b.dim(std::numeric_limits<int64_t>::max()),
@@ -157,7 +155,8 @@ static void importLoop(Node &n, GraphBuilder &b) {
             asDeclared(body, 1, b.splat(DType::Bool, 1))};
         llvm::append_range(inputs, values);
         Data outputs = n.importGraph(body, inputs);
-        return results.makeTurn(mayStop ? readCondition(n, outputs[0]) : Expr(),
+        // Exporters write `break` so, even in a loop without a condition.
+        return results.makeTurn(readCondition(n, outputs[0]),
                                 ArrayRef(outputs).drop_front());
       });
   // A state may start as an optional and end as what that holds.

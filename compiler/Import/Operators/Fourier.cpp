@@ -156,6 +156,19 @@ static Complex transform(const Complex &x) {
                                           : transformByPasses(x, length);
 }
 
+/// The first and the middle bin of a real signal's spectrum are real, and a
+/// negative one has the phase pi. But exporters spell atan2 so that an imaginary
+/// part of 0 gives -pi. Such a part therefore leans upward, by far less than a
+/// rounding error.
+static Complex leanRealBins(const Complex &spectrum, Dim length) {
+  GraphBuilder &b = spectrum.re.getBuilder();
+  requireLimit(b, length, INT32_MAX / 2);
+  Expr bins = b.iota(DType::I32, spectrum.re.getSize(1), 0);
+  Expr isReal = eq(bins, 0.0) | eq(bins * 2.0, length);
+  return {spectrum.re,
+          select(isReal, max(spectrum.re * -0x1p-60, 0.0) + 0.0, spectrum.im)};
+}
+
 /// Splits [rows, length, 1 or 2].
 static Complex splitParts(Expr x) {
   GraphBuilder &b = x.getBuilder();
@@ -227,6 +240,7 @@ static Expr importDFT(Node &n, GraphBuilder &b) {
   input = b.moveAxis(b.reshape(input, {outer, given, inner, parts}), 1, 2);
   Complex x = splitParts(b.reshape(input, {outer * inner, given, parts}));
   x = isInverse && isOneSided ? mirror(x, length) : resize(x, length);
+  bool isReal = !x.im && !(isInverse && isOneSided);
   if (isInverse) {
     // Conjugating before and after reverses the transform.
     x = transform({x.re, x.im ? -x.im : Expr()});
@@ -235,7 +249,7 @@ static Expr importDFT(Node &n, GraphBuilder &b) {
     x = resize(transform(x), isOneSided ? floorDiv(length, 2) + 1 : length);
   }
 
-  Expr y = joinParts(x);
+  Expr y = joinParts(isReal ? leanRealBins(x, length) : x);
   Dim points = y.getSize(1);
   for (int64_t i : llvm::seq(std::ssize(shape)))
     shape[i] = select(eq(axis, i), points, shape[i]);
@@ -271,7 +285,8 @@ static Expr importSTFT(Node &n, GraphBuilder &b) {
     return b.reshape(window ? cut * window : cut, {batch * frames, length});
   });
   Dim bins = n.getFlag("onesided") ? floorDiv(length, 2) + 1 : length;
-  return b.reshape(joinParts(resize(transform(x), bins)),
+  Complex spectrum = resize(transform(x), bins);
+  return b.reshape(joinParts(x.im ? spectrum : leanRealBins(spectrum, length)),
                    {batch, frames, bins, b.dim(2)});
 }
 

@@ -226,6 +226,20 @@ static std::array<Expr, 3> getGroupedProjections(Node &n) {
           b.slice(packed, 1, heads + keyHeads, keyHeads)};
 }
 
+/// A first prompt reads only the first of `ids`, and counts on in every row.
+static Expr getGivenPositions(Expr ids, Cond isFirst, Dim batch, Dim length) {
+  GraphBuilder &b = ids.getBuilder();
+  b.require((isFirst & gt(ids.getCount(), 0)) |
+                (eq(ids.getSize(0), batch) & ge(ids.getSize(1), length)),
+            Message() << "has the positions " << ids.getShape() << " for "
+                      << batch << " rows of " << length << " tokens");
+  return b.generate({batch, length}, [&](Index i) {
+    return b.choose(
+        isFirst, [&] { return ids[b.dims({0, 0})] + i[1]; },
+        [&] { return ids[i]; });
+  });
+}
+
 static Expr importGroupQueryAttention(Node &n, GraphBuilder &b) {
   n.getChoice("k_quant_type", {"NONE"});
   n.getChoice("v_quant_type", {"NONE"});
@@ -249,7 +263,7 @@ static Expr importGroupQueryAttention(Node &n, GraphBuilder &b) {
 
   bool interleaved = n.getFlag("rotary_interleaved");
   if (n.getFlag("do_rotary")) {
-    Expr ids = n.optionalInput(9) ? n.input(9, 2) : positions;
+    Expr ids = n.optionalInput(9) ? getGivenPositions(n.input(9, 2), eq(total, length), batch, length) : positions;
     Expr cosines = b.gather(n.input(7, 2), ids, 0);
     Expr sines = b.gather(n.input(8, 2), ids, 0);
     query = rotate(query, cosines, sines, interleaved);

@@ -114,6 +114,8 @@ static Expr embed(Node &n, Expr positions, Expr gamma, Expr beta,
   add(lookUp(3, positions));
   if (Expr segments = n.optionalInput(1))
     add(lookUp(4, requireShape(segments, tokens, "segment ids")));
+  else if (n.optionalInput(4))
+    add(lookUp(4, b.splat(DType::I32, 0)));
   n.setResult(2, sum);
 
   // Says only whether the second output is there.

@@ -79,10 +79,18 @@ static Expr addBias(Expr y, Expr bias) {
   return bias ? y + broadcastTo(bias, y.getShape(), "a bias") : y;
 }
 
-static Expr importMatMulIntegerToFloat(Node &n, GraphBuilder &) {
-  Quantized lhs = getFactor(n.input(0), n.input(2), n.optionalInput(4), -2);
-  Quantized rhs = getFactor(n.input(1), n.input(3), n.optionalInput(5), -1);
-  return addBias(multiplyQuantized(lhs, rhs), n.optionalInput(6));
+static Expr importMatMulIntegerToFloat(Node &n, GraphBuilder &b) {
+  // The optimiser writes the scales in either order, so only their product with
+  // the sums has a meaning.
+  Expr one = b.splat(DType::F32, 1);
+  Expr sums = multiplyQuantized(getFactor(n.input(0), one, n.optionalInput(4), -2),
+                                getFactor(n.input(1), one, n.optionalInput(5), -1));
+  auto getScale = [&](size_t index) {
+    Expr scale = n.input(index);
+    return scale.getCount().is(1) ? perTensor(scale) : scale;
+  };
+  Expr scale = broadcastTo(getScale(2) * getScale(3), sums.getShape(), "scales");
+  return addBias(sums * scale, n.optionalInput(6));
 }
 
 static Expr importDynamicQuantizeMatMul(Node &n, GraphBuilder &) {

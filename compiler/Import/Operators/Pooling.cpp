@@ -137,10 +137,14 @@ static Expr importMaxUnpool(Node &n, GraphBuilder &b) {
   SmallVector<int64_t> strides = getWindowInts(n, "strides", rank, 1);
   SmallVector<int64_t> pads = getWindowInts(n, "pads", 2 * rank, 0);
   Shape shape = x.getShape();
-  for (size_t i = 0; i < rank; ++i) {
-    shape[i + 2] =
-        (shape[i + 2] - 1) * strides[i] + kernel[i] - pads[i] - pads[i + rank];
-    b.require(ge(shape[i + 2], 0), Message() << "unpools " << x.getShape());
+  if (Expr wanted = n.optionalInput(2)) {
+    shape = bindSizes(requireShape(wanted, b.dim(x.getRank()), "an output shape"));
+  } else {
+    for (size_t i = 0; i < rank; ++i) {
+      shape[i + 2] =
+          (shape[i + 2] - 1) * strides[i] + kernel[i] - pads[i] - pads[i + rank];
+      b.require(ge(shape[i + 2], 0), Message() << "unpools " << x.getShape());
+    }
   }
 
   Expr indices = requireShape(n.input(1), x.getShape(), "indices"),
@@ -152,14 +156,7 @@ static Expr importMaxUnpool(Node &n, GraphBuilder &b) {
            b.write(cells[0], b.bindIndex(indices[index], count), x[index]);
          });
        }).front();
-  Expr y = b.reshape(flat, shape);
-  if (!n.optionalInput(2))
-    return y;
-  Shape growth = bindSizes(
-      requireShape(n.input(2), b.dim(x.getRank()), "an output shape"));
-  for (auto [amount, size] : llvm::zip(growth, shape))
-    amount = amount - size;
-  return b.pad(y, zero, Shape(shape.size(), b.dim(0)), growth);
+  return b.reshape(flat, shape);
 }
 
 /// The p-norm, given what adds the powers up.
@@ -210,8 +207,6 @@ void addPoolingOperators(OperatorTable &table) {
       .note("The optional indices are found by a scalar loop.");
   table.add("MaxUnpool", importMaxUnpool)
       .sizedBy({2})
-      .scalar()
-      .note("Indices refer to the shape that the attributes give, which "
-            "`output_shape` then pads at the end, as in ONNX's reference.");
+      .scalar();
 }
 } // namespace ingot

@@ -69,8 +69,13 @@ static Expr buildArgExtreme(Node &n, Fn fn) {
 Expr ingot::logSoftmax(Expr x, int64_t axis) {
   GraphBuilder &b = x.getBuilder();
   Expr shifted = x - b.reduce(Fn::Max, x, axis);
-  return shifted -
-         apply(Fn::Log, b.reduce(Fn::Add, apply(Fn::Exp, shifted), axis));
+  // One largest term, which is 1, stays out of the sum so that the others keep
+  // their digits.
+  Expr isLargest = eq(shifted, 0.0);
+  Expr others =
+      b.reduce(Fn::Add, select(isLargest, 0.0, apply(Fn::Exp, shifted)), axis);
+  Expr ties = b.reduce(Fn::Add, select(isLargest, b.like(shifted, 1), 0.0), axis);
+  return shifted - apply(Fn::Log1p, others + (ties - 1.0));
 }
 
 /// Before opset 13, a row is all the axes from `axis` on.

@@ -73,22 +73,22 @@ static Expr getCoordinates(const Stretch &stretch, StringRef transform) {
   requireLimit(b, stretch.to, INT32_MAX);
   Expr x = b.cast(b.iota(DType::I32, stretch.to, 0), DType::F32);
   Expr scale = stretch.scale;
-  Expr hasSeveral = gt(stretch.exactSize, 1.0);
+  Expr steps = b.like(x, stretch.to) - 1.0, hasSeveral = gt(steps, 0.0);
   Dim last = stretch.from - 1;
   if (transform == "asymmetric")
     return x / scale;
   if (transform == "tf_half_pixel_for_nn")
     return (x + 0.5) / scale;
   if (transform == "align_corners")
-    return select(hasSeveral, x * last / (stretch.exactSize - 1.0), 0.0);
+    return select(hasSeveral, x * last / steps, 0.0);
   if (transform == "tf_crop_and_resize")
     return select(hasSeveral,
                   stretch.start * last + x * (stretch.end - stretch.start) *
-                                             last / (stretch.exactSize - 1.0),
+                                             last / steps,
                   (stretch.start + stretch.end) * 0.5 * last);
   Expr centered = (x + 0.5) / scale - 0.5;
   if (transform == "pytorch_half_pixel")
-    return select(gt(b.like(x, stretch.to), 1.0), centered, 0.0);
+    return select(hasSeveral, centered, 0.0);
   if (transform == "half_pixel_symmetric")
     return centered + (1.0 - b.like(x, stretch.to) / stretch.exactSize) * 0.5 *
                           stretch.from;
@@ -100,8 +100,12 @@ static Expr roundCoordinates(Expr at, StringRef rounding, Expr scale) {
     return select(lt(scale, 1.0), apply(Fn::Ceil, at), apply(Fn::Floor, at));
   if (rounding == "floor" || rounding == "ceil")
     return apply(rounding == "floor" ? Fn::Floor : Fn::Ceil, at);
-  return rounding == "round_prefer_floor" ? apply(Fn::Ceil, at - 0.5)
-                                          : apply(Fn::Floor, at + 0.5);
+  // What float32 leaves this near to a tie counts as one, as in onnxruntime.
+  constexpr double slack = 1e-6;
+  Expr below = apply(Fn::Floor, at), excess = at - below - 0.5;
+  return select(rounding == "round_prefer_floor" ? gt(excess, slack)
+                                                 : ge(excess, -slack),
+                below + 1.0, below);
 }
 
 static Expr toIndices(Expr positions, Dim extent) {
