@@ -4,6 +4,7 @@
 #define INGOT_CODEGEN_SIGNATURE_H
 
 #include "dialects/Dim/Dim.h"
+#include "dialects/Graph/Blob.h"
 #include "dialects/Graph/DType.h"
 
 #include <string>
@@ -36,6 +37,13 @@ inline bool holdsSequence(ValueKind kind) {
   return kind == ValueKind::Sequence || kind == ValueKind::OptionalSequence;
 }
 
+struct DefaultValue {
+  SmallVector<int64_t> shape;
+  BlobRef blob;
+  /// Its place in the library's weights, once they are laid out.
+  int64_t offset = 0;
+};
+
 /// An input or an output.
 struct Port {
   std::string name;
@@ -47,6 +55,20 @@ struct Port {
   /// Passed as an `ingot_value` and not as a pointer. This follows from the
   /// ONNX graph alone, so that a smarter compiler changes no header.
   bool isValue = false;
+  /// Of an input that `--override` names.
+  std::optional<DefaultValue> defaultValue;
+  /// Of an output that is a ZipMap: a key for each column, of one kind.
+  std::vector<int64_t> integerKeys;
+  std::vector<std::string> stringKeys;
+  /// The names that an output's declaration gives its axes; only hints.
+  std::vector<std::string> declaredAxes;
+};
+
+/// What a model's file says about itself.
+struct Metadata {
+  std::string producer, graphName, domain, description, graphDescription;
+  int64_t version = 0;
+  std::vector<std::pair<std::string, std::string>> properties;
 };
 
 struct Signature {
@@ -59,6 +81,11 @@ struct Signature {
 
   std::vector<DimField> dims;
   std::vector<Port> inputs, outputs;
+  /// The graph's inputs that have an initializer, and were compiled as weights.
+  std::vector<std::string> constantInputs;
+  /// What the elements of a string output stand for.
+  std::vector<std::string> strings;
+  Metadata metadata;
 };
 
 } // namespace ingot

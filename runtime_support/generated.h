@@ -7,6 +7,7 @@
 // With quotes, the files beside this one would hide those of firmware/.
 #include <core/custom.h>
 #include <core/env.h>
+#include <core/strings.h>
 #include <kernels/kernels.h>
 #include <simd/bundle.h>
 #include <simd/convert.h>

@@ -3,6 +3,7 @@
 #include "codegen/Library/CText.h"
 #include "codegen/Library/Library.h"
 #include "codegen/Library/Parameters.h"
+#include "codegen/Library/Reflection.h"
 #include "codegen/Library/Template.h"
 
 using namespace ingot;
@@ -18,12 +19,10 @@ public:
 
 private:
   void printText(StringRef text);
-  /// Prints an array and gives its name, or `nullptr` for an empty one.
-  std::string printArray(StringRef type, const Twine &name,
-                         ArrayRef<std::string> entries);
   std::string describeAxis(Dim size) const;
   std::string printPorts(StringRef name, ArrayRef<Port> ports);
   std::string printDims();
+  std::string printStrings();
   void printPlan();
   void printVariants();
   void printModel();
@@ -31,7 +30,6 @@ private:
   bool isFixed() const;
   void printTypedCall();
   void printGenericCall();
-  void printReflection();
 
   const Library &library;
   const Signature &signature;
@@ -51,17 +49,6 @@ void ApiPrinter::printText(StringRef text) {
                             {"ports", std::to_string(ports)}});
 }
 
-std::string ApiPrinter::printArray(StringRef type, const Twine &name,
-                                   ArrayRef<std::string> entries) {
-  if (entries.empty())
-    return "nullptr";
-  os << "constexpr " << type << " " << name << "[] = {\n";
-  for (const std::string &entry : entries)
-    os << "    " << entry << ",\n";
-  os << "};\n";
-  return name.str();
-}
-
 std::string ApiPrinter::describeAxis(Dim size) const {
   if (!size)
     return R"({"\?", -1, -1})";
@@ -79,7 +66,7 @@ std::string ApiPrinter::printPorts(StringRef name, ArrayRef<Port> ports) {
   std::vector<std::string> entries;
   for (auto [index, port] : llvm::enumerate(ports)) {
     std::string axes =
-        printArray("ingot_axis", name + Twine(index) + "Axes",
+        printArray(os, "ingot_axis", name + Twine(index) + "Axes",
                    llvm::map_to_vector(port.shape, [&](Dim size) {
                      return describeAxis(size);
                    }));
@@ -87,6 +74,7 @@ std::string ApiPrinter::printPorts(StringRef name, ArrayRef<Port> ports) {
     StringRef flags = isOptional(port.kind)
                           ? "INGOT_PORT_VALUE | INGOT_PORT_OPTIONAL"
                       : port.isValue || sequence ? "INGOT_PORT_VALUE"
+                      : port.defaultValue        ? "INGOT_PORT_DEFAULT"
                                                  : "0";
     entries.push_back(
         "{" +
@@ -96,7 +84,7 @@ std::string ApiPrinter::printPorts(StringRef name, ArrayRef<Port> ports) {
                          std::to_string(port.shape.size()), flags, axes) +
         "}");
   }
-  return printArray("ingot_port", name + "s", entries);
+  return printArray(os, "ingot_port", name + "s", entries);
 }
 
 std::string ApiPrinter::printDims() {
@@ -108,7 +96,23 @@ std::string ApiPrinter::printDims() {
                          std::to_string(dim.lower.value_or(0)),
                          dim.upper ? std::to_string(*dim.upper) : "INT64_MAX") +
         "}");
-  return printArray("ingot_dim", "kDims", entries);
+  return printArray(os, "ingot_dim", "kDims", entries);
+}
+
+/// Gives the two members of `Model` that hold them.
+std::string ApiPrinter::printStrings() {
+  if (signature.strings.empty())
+    return "nullptr, nullptr";
+  std::vector<std::string> starts = {"0"};
+  size_t end = 0;
+  os << "constexpr char kCharacters[] =";
+  for (const std::string &text : signature.strings) {
+    os << "\n    " << toCString(text + '\0');
+    end += text.size() + 1;
+    starts.push_back(std::to_string(end));
+  }
+  os << ";\n";
+  return "kCharacters, " + printArray(os, "uint32_t", "kStringStarts", starts);
 }
 
 /// A plan that needs the maths functions stands beside the kernels. It always
@@ -145,6 +149,7 @@ void ApiPrinter::printModel() {
   std::string dims = printDims();
   std::string inputs = printPorts("kInput", signature.inputs);
   std::string outputs = printPorts("kOutput", signature.outputs);
+  std::string strings = printStrings();
   printVariants();
   bool external = !library.weightsFile.empty();
   if (external)
@@ -155,14 +160,16 @@ void ApiPrinter::printModel() {
      << ", sizeof(kVariants) / sizeof(Variant),\n    " << dims << ", " << inputs
      << ", " << outputs << ", Plan, kVariants,\n    "
      << (library.embedsWeights() ? "ingot_weights_" + library.name : "nullptr")
-     << ", " << (external ? "FindWeights" : "nullptr") << "};\n";
+     << ", " << (external ? "FindWeights" : "nullptr") << ", " << strings
+     << "};\n";
 }
 
 bool ApiPrinter::isFixed() const {
   auto isPlain = [](const Port &port) {
-    return !port.isValue && llvm::all_of(port.shape, [](Dim size) {
-      return size && size.getConstant().value_or(0) > 0;
-    });
+    return !port.isValue && port.type != DType::String &&
+           llvm::all_of(port.shape, [](Dim size) {
+             return size && size.getConstant().value_or(0) > 0;
+           });
   };
   return library.target.isBareMetal() &&
          library.target.instructionSets[0].name == "baseline" &&
@@ -269,33 +276,6 @@ ingot_status @name@_check_weights(ingot_context *context) {
 )");
 }
 
-void ApiPrinter::printReflection() {
-  const std::vector<std::string> &names = library.program.launches;
-  bool external = !library.weightsFile.empty();
-  printText("\nconst ingot_model *@name@_get_model(void) {\n");
-  os << "  static constexpr const char *launches[] = {\n";
-  for (const std::string &name : names)
-    os << "      " << toCString(name) << ",\n";
-  printText(R"(      nullptr};
-  constexpr const ingot_rt::Model &tables = @model@::kModel;
-  static constexpr ingot_model reflection = {
-      1, tables.dim_count, tables.input_count, tables.output_count,
-      sizeof(launches) / sizeof(*launches) - 1, 0, "@name@", "@compiler@",
-      tables.dims, tables.inputs, tables.outputs, launches,
-      )");
-  os << (external ? toCString(library.weightsFile) : "nullptr");
-  printText(R"(, @name@_plan_values, @name@_run_values,
-      @name@_release, @name@_pool_create, @name@_isa, )");
-  os << (external ? library.name + "_check_weights" : "nullptr")
-     << "};\n  return &reflection;\n}\n";
-  if (options.sharedLibrary)
-    printText(R"(
-extern "C" INGOT_API const ingot_model *ingot_get_model(void) {
-  return @name@_get_model();
-}
-)");
-}
-
 void ApiPrinter::print() {
   printText("// The functions of @name@.h. Generated by @compiler@.\n\n");
   if (options.sharedLibrary)
@@ -331,7 +311,13 @@ void ApiPrinter::print() {
   if (library.hasTypedCall())
     printTypedCall();
   printGenericCall();
-  printReflection();
+  printReflection(library, os);
+  if (options.sharedLibrary)
+    printText(R"(
+extern "C" INGOT_API const ingot_model *ingot_get_model(void) {
+  return @name@_get_model();
+}
+)");
 }
 
 std::string ingot::printApi(const Library &library, const ApiOptions &options) {

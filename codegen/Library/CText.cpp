@@ -21,6 +21,21 @@ std::string ingot::toCString(StringRef text) {
   return result + '"';
 }
 
+std::string ingot::toSizedCString(StringRef text) {
+  return braced(toCString(text), std::to_string(text.size()));
+}
+
+std::string ingot::toCInteger(int64_t value) {
+  return value == INT64_MIN ? "INT64_MIN" : std::to_string(value);
+}
+
+std::vector<std::string> ingot::spellKeys(const Port &output) {
+  std::vector<std::string> keys;
+  llvm::transform(output.integerKeys, std::back_inserter(keys), toCInteger);
+  llvm::transform(output.stringKeys, std::back_inserter(keys), toSizedCString);
+  return keys;
+}
+
 std::string ingot::toCComment(StringRef text) {
   std::string result;
   char last = ' ';
@@ -49,6 +64,8 @@ std::string ingot::toCWord(StringRef text) {
 }
 
 StringRef ingot::getCStorageType(DType type) {
+  if (type == DType::String)
+    return "ingot_string";
   bool withSign = isInteger(type) && isSigned(type);
   switch (getByteWidth(type)) {
   case 8:

@@ -3,7 +3,8 @@
 #ifndef INGOT_CODEGEN_LIBRARY_CTEXT_H
 #define INGOT_CODEGEN_LIBRARY_CTEXT_H
 
-#include "dialects/Graph/DType.h"
+#include "codegen/Signature.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <string>
 
@@ -11,6 +12,20 @@ namespace ingot {
 
 /// A quoted literal, in ASCII, that holds exactly these bytes.
 std::string toCString(StringRef text);
+
+/// The initializer of an `ingot_string`.
+std::string toSizedCString(StringRef text);
+
+std::string toCInteger(int64_t value);
+
+/// `{a, b, c}`.
+template <class... Members>
+std::string braced(const Members &...members) {
+  return "{" + llvm::join_items(", ", members...) + "}";
+}
+
+/// The initializer of each key of a ZipMap.
+std::vector<std::string> spellKeys(const Port &output);
 
 /// One line of ASCII that cannot end or extend a comment of either kind.
 std::string toCComment(StringRef text);

@@ -122,8 +122,24 @@ void HeaderPrinter::printConstants() {
     os << "\n/* The most that output " << toCComment(port.name)
        << " can hold. */\n";
     define("OUTPUT_" + Twine(index) + "_ELEMENTS", *elements);
-    define("OUTPUT_" + Twine(index) + "_BYTES",
-           *elements * getByteWidth(port.type));
+    if (port.type == DType::String)
+      os << "#define " << macro << "_OUTPUT_" << index << "_BYTES ("
+         << *elements << " * sizeof(ingot_string))\n";
+    else
+      define("OUTPUT_" + Twine(index) + "_BYTES",
+             *elements * getByteWidth(port.type));
+  }
+
+  for (auto [index, port] : llvm::enumerate(signature.outputs)) {
+    std::vector<std::string> keys = spellKeys(port);
+    if (keys.empty())
+      continue;
+    os << "\n/* The key of each column of " << toCComment(port.name)
+       << ", for an array of "
+       << (port.stringKeys.empty() ? "int64_t" : "ingot_string") << ". */\n";
+    define("OUTPUT_" + Twine(index) + "_KEY_COUNT", std::ssize(keys));
+    os << "#define " << macro << "_OUTPUT_" << index << "_KEYS { \\\n    "
+       << llvm::join(keys, ", \\\n    ") << "}\n";
   }
 }
 

@@ -51,11 +51,13 @@ Expr GraphBuilder::createElementwise(Fn fn, DType type,
                    shape);
 }
 
-static bool takesFloats(Fn fn) {
-  return fn != Fn::Not && (fn < Fn::And || fn > Fn::ShiftRight);
+static bool takes(Fn fn, DType type) {
+  if (type == DType::String)
+    return fn == Fn::Eq || fn == Fn::Ne || fn == Fn::Select;
+  if (isFloat(type))
+    return fn != Fn::Not && (fn < Fn::And || fn > Fn::ShiftRight);
+  return fn <= Fn::Not;
 }
-
-static bool takesIntegers(Fn fn) { return fn <= Fn::Not; }
 
 /// Whether `x fn constant` is `x` for every x, NaN and -0 included.
 static bool isRightIdentity(Fn fn, const Number &constant) {
@@ -99,7 +101,7 @@ Expr GraphBuilder::apply(Fn fn, ArrayRef<Expr> given) {
          " and " + getName(type));
   if (isSelect && operands[0].getType() != DType::Bool)
     fail("needs a bool condition, not " + getName(operands[0].getType()));
-  if (!(isFloat(type) ? takesFloats(fn) : takesIntegers(fn)))
+  if (!takes(fn, type))
     fail("does not take the element type " + getName(type));
 
   auto atFullShape = [&](Expr result) {
@@ -134,6 +136,10 @@ Expr GraphBuilder::convert(Fn fn, Expr input, DType type) {
   auto earlier = input.getValue().getDefiningOp<graph::ElementwiseOp>();
   if (input.getType() == type)
     return input;
+  if (fn != Fn::Bitcast &&
+      (type == DType::String || input.getType() == DType::String))
+    fail("converts " + getName(input.getType()) + " to " + getName(type) +
+         ", which is not supported");
   if (earlier && fn != Fn::Bitcast && earlier.getFn() == Fn::Cast) {
     Expr source = wrap(earlier.getInputs()[0]);
     if (source.getType() == DType::Bool && !isNarrowFloat(input.getType()))

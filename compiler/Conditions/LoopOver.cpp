@@ -58,11 +58,10 @@ llvm::Expected<SliceLoop> ingot::planSliceLoop(const ImportedModel &model,
     if (count == 1)
       axis = llvm::find(input.shape, Dim::get(symbol)) - input.shape.begin();
   }
-  for (auto [output, names] :
-       llvm::zip_equal(model.signature.outputs, model.declaredOutputAxes))
-    if (llvm::Error error =
-            findOutputAxis(output, names, dimension, *step, validity.facts)
-                .moveInto(loop.outputAxes.emplace_back()))
+  for (const Port &output : model.signature.outputs)
+    if (llvm::Error error = findOutputAxis(output, output.declaredAxes,
+                                           dimension, *step, validity.facts)
+                                .moveInto(loop.outputAxes.emplace_back()))
       return error;
   return loop;
 }

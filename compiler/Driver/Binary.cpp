@@ -33,6 +33,7 @@ private:
   Expected<std::string> compileGenerated(const InstructionSet *set,
                                          StringRef suffix) const;
   Expected<std::string> compileLinked(StringRef path, size_t index) const;
+  Error checkKeptFiles() const;
   Error writeWeightBytes() const;
   void addObject(std::function<Expected<std::string>()> build);
 
@@ -63,7 +64,7 @@ Error BinaryBuilder::compile(const InstructionSet *set,
                       joinPath(getDataDirectory(), "include"), "-c", "-o",
                       output.str());
   llvm::append_range(command, arguments);
-  return runCommand(command).takeError();
+  return runToWrite(command, output);
 }
 
 Expected<std::string> BinaryBuilder::getCached(const InstructionSet *set,
@@ -111,16 +112,28 @@ Expected<std::string> BinaryBuilder::compileGenerated(const InstructionSet *set,
 Expected<std::string> BinaryBuilder::compileLinked(StringRef path,
                                                    size_t index) const {
   std::string source = getAbsolutePath(path);
-  if (path.ends_with(".o") || path.ends_with(".obj"))
+  if (isObjectFile(path))
     return source;
   std::string object = scratch.getPath("linked_" + Twine(index) + ".o");
   Command command =
       toolchain.getCompileCommand(nullptr, /*isC=*/path.ends_with(".c"));
   llvm::append_range(command, runtime.getIncludeFlags());
   llvm::append_values(command, "-c", "-o", object, source);
-  if (Error error = runCommand(command).takeError())
+  if (Error error = runToWrite(command, object))
     return error;
   return object;
+}
+
+Error BinaryBuilder::checkKeptFiles() const {
+  for (auto [suffix, mark] :
+       {std::pair(".h", headerMark), std::pair("_api.cpp", sourceMark),
+        std::pair("_kernels.cpp", sourceMark)})
+    if (Error error = checkReplaceable(getSourcePath(suffix), mark))
+      return error;
+  // Raw weights bear no mark, but never stand alone.
+  return llvm::sys::fs::exists(getSourcePath("_kernels.cpp"))
+             ? Error::success()
+             : checkReplaceable(getSourcePath("_weights.bin"), sourceMark);
 }
 
 Error BinaryBuilder::writeWeightBytes() const {
@@ -174,6 +187,8 @@ static Error copyInHugePages(StringRef from, StringRef to) {
 }
 
 Error BinaryBuilder::compileAll(StringRef header) {
+  if (Error error = checkKeptFiles())
+    return error;
   std::string api = printApi(library, options.api);
   std::string kernels = printKernels(library);
   Runtime::FileSet sources = runtime.getNeededSources(api, kernels);
@@ -223,7 +238,7 @@ Error BinaryBuilder::link(StagedFiles &outputs) {
     return output.takeError();
   if (!options.api.sharedLibrary) {
     Expected<Command> command = toolchain.getArchiveCommand(objects, *output);
-    return command ? runCommand(*command).takeError() : command.takeError();
+    return command ? runToWrite(*command, options.path) : command.takeError();
   }
 
   StringRef name = llvm::sys::path::filename(options.path);
@@ -236,7 +251,8 @@ Error BinaryBuilder::link(StagedFiles &outputs) {
     std::string linked = wantsHugePages() ? scratch.getPath("linked") : *output;
     Command command = toolchain.getLinkCommand(objects, linked, name);
     llvm::append_values(command, "-Xlinker", "--version-script=" + script);
-    if (Error error = runCommand(command).takeError())
+    if (Error error =
+            runToWrite(command, wantsHugePages() ? linked : options.path))
       return error;
     return wantsHugePages() ? copyInHugePages(linked, *output)
                             : Error::success();
@@ -249,7 +265,7 @@ Error BinaryBuilder::link(StagedFiles &outputs) {
   std::string linked = scratch.getPath(name);
   Command command = toolchain.getLinkCommand(objects, linked, name);
   llvm::append_values(command, "-Xlinker", "--out-implib=" + *imports);
-  if (Error error = runCommand(command).takeError())
+  if (Error error = runToWrite(command, linked))
     return error;
   if (std::error_code code = llvm::sys::fs::copy_file(linked, *output))
     return makeFileError("write", options.path, code);

@@ -74,6 +74,19 @@ static Error checkPorts(const Signature &signature) {
   return Error::success();
 }
 
+/// Puts the initializers of the inputs that have one after the other weights.
+static void addDefaults(Library &library) {
+  Program &program = library.program;
+  for (Port &port : library.signature.inputs) {
+    if (!port.defaultValue)
+      continue;
+    port.defaultValue->offset = program.weightBytes;
+    program.weights.push_back({program.weightBytes, port.defaultValue->blob});
+    program.weightBytes += static_cast<int64_t>(
+        llvm::alignTo(port.defaultValue->blob->getSize(), sizeof(int64_t)));
+  }
+}
+
 namespace {
 /// Takes a model as far as its printed program.
 class Translation {
@@ -174,6 +187,7 @@ Error Translation::run() {
   if (failed(program))
     return makeReportedError();
   library.program = std::move(*program);
+  addDefaults(library);
   library.target.addExtensions(library.program.hasIntegerProducts,
                                library.program.hasBfloatProducts);
   return Error::success();

@@ -4,43 +4,37 @@
 
 #include "codegen/Library/Weights.h"
 #include "compiler/Driver/Binary.h"
+#include "compiler/Driver/Depfile.h"
 #include "compiler/Driver/Installation.h"
 #include "compiler/Driver/SourceFolder.h"
+#include "runtime_support/api/weight_file.h"
 #include "llvm/Support/Path.h"
 
 using namespace ingot;
 
-static std::string escapeForMake(StringRef path) {
-  std::string escaped;
-  for (char c : path) {
-    if (c == ' ' || c == '#' || c == ':')
-      escaped += '\\';
-    else if (c == '$')
-      escaped += '$';
-    escaped += c;
-  }
-  return escaped;
-}
-
-static std::string printDepfile(StringRef target,
-                                ArrayRef<std::string> inputs) {
-  std::string text = escapeForMake(target) + ":";
-  for (const std::string &input : inputs)
-    text += " " + escapeForMake(getAbsolutePath(input));
-  return text + " " + escapeForMake(getExecutablePath()) + "\n";
-}
-
 static Error emitBinary(const Library &library, StringRef header,
                         StringRef folder, ApiOptions api,
                         const EmitOptions &options, const Runtime &runtime,
-                        StagedFiles &outputs) {
+                        StagedFiles &outputs,
+                        std::vector<std::string> &inputs) {
   Expected<Toolchain> toolchain =
       Toolchain::find(options.toolchain, library.target);
   if (!toolchain)
     return toolchain.takeError();
-  if (Error error =
-          outputs.write(joinPath(folder, library.name + ".h"), header))
+  std::string headerPath = joinPath(folder, library.name + ".h");
+  if (Error error = outputs.write(headerPath, header))
     return error;
+  if (Error error = checkReplaceable(headerPath, headerMark))
+    return error;
+  if (!library.weightsFile.empty())
+    if (Error error = checkReplaceable(
+            joinPath(folder, library.weightsFile),
+            {ingot_rt::kWeightsMagic, sizeof(ingot_rt::WeightsHeader::magic)}))
+      return error;
+  if (!options.depfile.empty())
+    if (Error error = toolchain->addInputs(options.linkedFiles,
+                                           runtime.getIncludeFlags(), inputs))
+      return error;
   api.sharedLibrary = options.kind == OutputKind::Shared;
   bool singleFile =
       options.transient && library.target.instructionSets.size() == 1;
@@ -87,15 +81,20 @@ ingot::emitLibrary(Library &library, const EmitOptions &options,
   if (Error error = source ? writeSourceFolder(library, header, api, folder,
                                                *runtime, outputs)
                            : emitBinary(library, header, folder, api, options,
-                                        *runtime, outputs))
+                                        *runtime, outputs, inputs))
     return error;
 
   std::string target =
       source ? joinPath(folder, library.name + ".h") : options.output;
-  if (!options.depfile.empty())
-    if (Error error =
-            outputs.write(options.depfile, printDepfile(target, inputs)))
+  if (!options.depfile.empty()) {
+    inputs.push_back(getExecutablePath());
+    Expected<std::string> rules =
+        printDepfile(target, llvm::map_to_vector(inputs, getAbsolutePath));
+    if (!rules)
+      return rules.takeError();
+    if (Error error = outputs.write(options.depfile, *rules))
       return error;
+  }
   if (Error error = outputs.commit())
     return error;
 

@@ -54,6 +54,21 @@ Error ingot::writeFile(StringRef path, StringRef text) {
   return writeFile(path, [&](raw_ostream &os) { os << text; });
 }
 
+Error ingot::checkReplaceable(StringRef path, StringRef mark) {
+  if (!fs::is_regular_file(path))
+    return Error::success();
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  if (!file)
+    return makeFileError("read", path, file.getError());
+  StringRef contents = (*file)->getBuffer();
+  if (contents.empty() || contents.split('\n').first.contains(mark))
+    return Error::success();
+  return makeError("'" + path +
+                   "' exists, and Ingot did not write it; move it, or choose "
+                   "another --name");
+}
+
 Error ScratchDirectory::create() {
   SmallString<256> created;
   if (std::error_code code = fs::createUniqueDirectory("ingot", created))
@@ -90,12 +105,23 @@ Error StagedFiles::createFolder(StringRef path) {
   return Error::success();
 }
 
+Error StagedFiles::checkNotInput(StringRef verb, StringRef path) const {
+  for (const std::string &input : inputs)
+    if (fs::equivalent(input, path))
+      return makeError("cannot " + verb + " '" + path + "': it is an input");
+  return Error::success();
+}
+
+Error StagedFiles::remove(StringRef path) {
+  obsolete.push_back(path.str());
+  return checkNotInput("remove", path);
+}
+
 Expected<std::string> StagedFiles::add(StringRef path) {
   if (fs::exists(path) && !fs::is_regular_file(path))
     return makeError("cannot write '" + path + "': it is not a regular file");
-  for (const std::string &input : inputs)
-    if (fs::equivalent(input, path))
-      return makeError("cannot write '" + path + "': it is an input");
+  if (Error error = checkNotInput("write", path))
+    return error;
   for (const File &file : files)
     if (getAbsolutePath(file.path) == getAbsolutePath(path))
       return makeUsageError("two outputs would both be '" + path + "'");

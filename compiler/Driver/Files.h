@@ -16,6 +16,10 @@ Error writeFile(StringRef path,
                 function_ref<void(llvm::raw_fd_ostream &)> write);
 Error writeFile(StringRef path, StringRef text);
 
+/// Fails if `path` is a file that Ingot did not write, as those that it writes
+/// have `mark` in their first line. For a name that the user did not give.
+Error checkReplaceable(StringRef path, StringRef mark);
+
 /// A new folder for temporary files, removed with all that it holds.
 class ScratchDirectory {
 public:
@@ -45,7 +49,7 @@ public:
   Error write(StringRef path, StringRef text);
 
   /// Removes a file of an earlier run when the others are committed.
-  void remove(StringRef path) { obsolete.push_back(path.str()); }
+  Error remove(StringRef path);
 
   Error commit();
 
@@ -57,6 +61,7 @@ private:
     std::string path, temporary;
   };
 
+  Error checkNotInput(StringRef verb, StringRef path) const;
   Error createFolder(StringRef path);
 
   DeferredInterrupts interrupts;

@@ -110,6 +110,23 @@ Expected<std::string> ingot::runCommand(const Command &command) {
   return output;
 }
 
+Error ingot::runToWrite(const Command &command, StringRef path) {
+  Error error = runCommand(command).takeError();
+  if (!error)
+    return error;
+  // Compilers and linkers report a full disk as a crash.
+  std::string output = llvm::toString(std::move(error));
+  for (int number : {ENOSPC, EDQUOT, EFBIG})
+    if (std::error_code code(number, std::generic_category());
+        StringRef(output).contains(code.message()))
+      return makeFileError("write", path, code);
+  if (StringRef(output).contains(strsignal(SIGBUS)))
+    return makeError("cannot write '" + path + "': '" + command[0] +
+                     "' ended with a bus error, as it does when no space is "
+                     "left on the device");
+  return makeError(output);
+}
+
 Error ingot::runInParallel(ArrayRef<std::function<Error()>> jobs) {
   std::atomic<size_t> next = 0;
   std::mutex mutex;

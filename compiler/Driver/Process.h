@@ -17,6 +17,9 @@ using Command = std::vector<std::string>;
 /// Gives what the program printed. If it fails, the error holds that.
 Expected<std::string> runCommand(const Command &command);
 
+/// Runs a program that writes `path`, and says so plainly if there is no room.
+Error runToWrite(const Command &command, StringRef path);
+
 /// Runs jobs in order, on as many threads as there are cores, until one fails.
 Error runInParallel(ArrayRef<std::function<Error()>> jobs);
 

@@ -240,7 +240,8 @@ Error FolderWriter::write(StagedFiles &outputs) {
     if (Error error = claim(library.weightsFile))
       return error;
   for (const std::string &name : earlier)
-    outputs.remove(joinPath(folder, name));
+    if (Error error = outputs.remove(joinPath(folder, name)))
+      return error;
   return outputs.write(joinPath(folder, manifestName), manifest);
 }
 

@@ -143,6 +143,9 @@ Command Toolchain::getLinkCommand(ArrayRef<std::string> objects,
                       "-Wl,--gc-sections");
   if (own)
     command.push_back("-fuse-ld=lld");
+  // Through a mapping, a full disk would be a signal and not an error.
+  if (own && !target.triple.isOSWindows())
+    command.push_back("-Wl,--no-mmap-output-file");
   if (clang)
     command.push_back("-nostdlib++");
   if (!target.triple.isAndroid())
@@ -180,6 +183,31 @@ Expected<Command> Toolchain::getArchiveCommand(ArrayRef<std::string> objects,
     return command;
   }
   return makeError("found no archiver; install llvm-ar or binutils");
+}
+
+Error Toolchain::addInputs(ArrayRef<std::string> linkedFiles,
+                           ArrayRef<std::string> includeFlags,
+                           std::vector<std::string> &inputs) const {
+  if (!own)
+    inputs.push_back(options.compiler);
+  for (StringRef path : linkedFiles) {
+    if (isObjectFile(path))
+      continue;
+    Command command = getCompileCommand(nullptr, path.ends_with(".c"));
+    llvm::append_range(command, includeFlags);
+    llvm::append_values(command, "-E", "-H", "-o", "/dev/null",
+                        getAbsolutePath(path));
+    Expected<std::string> tree = runCommand(command);
+    if (!tree)
+      return tree.takeError();
+    // Each header has a line, with a dot for each level of inclusion.
+    for (StringRef line : llvm::split(*tree, '\n'))
+      if (StringRef header = line.ltrim('.');
+          header != line && header.consume_front(" ") &&
+          !llvm::is_contained(inputs, header))
+        inputs.push_back(header.str());
+  }
+  return Error::success();
 }
 
 std::string Toolchain::getFingerprint() const {

@@ -30,6 +30,12 @@ public:
   Expected<Command> getArchiveCommand(ArrayRef<std::string> objects,
                                       StringRef output) const;
 
+  /// Adds what else a build reads: a compiler that is not Ingot's own, and the
+  /// headers of `linkedFiles`.
+  Error addInputs(ArrayRef<std::string> linkedFiles,
+                  ArrayRef<std::string> includeFlags,
+                  std::vector<std::string> &inputs) const;
+
   /// Changes when the compiler or Highway does.
   std::string getFingerprint() const;
   bool isClang() const { return clang; }
@@ -43,6 +49,10 @@ private:
   Target target;
   bool own = false, clang = false;
 };
+
+inline bool isObjectFile(StringRef path) {
+  return path.ends_with(".o") || path.ends_with(".obj");
+}
 
 /// What the runtime and generated code are compiled with, by any compiler.
 ArrayRef<const char *> getLanguageFlags();

@@ -74,3 +74,26 @@ SmallVector<bool> ingot::findValueOutputs(const GraphDef &graph) {
     return values.lookup(output.name).shape;
   });
 }
+
+void ingot::findMapKeys(const GraphDef &graph, Port &output) {
+  StringRef name = output.name;
+  for (const NodeDef &node : llvm::reverse(graph.nodes)) {
+    if (!llvm::is_contained(node.outputs, name))
+      continue;
+    if (node.op == "Identity") {
+      name = node.inputs.front();
+      continue;
+    }
+    if (node.op != "ZipMap")
+      return;
+    for (const AttributeDef &attribute : node.attributes) {
+      if (const auto *keys =
+              std::get_if<SmallVector<int64_t>>(&attribute.value))
+        llvm::append_range(output.integerKeys, *keys);
+      else if (const auto *texts =
+                   std::get_if<std::vector<std::string>>(&attribute.value))
+        output.stringKeys = *texts;
+    }
+    return;
+  }
+}

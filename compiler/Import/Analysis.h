@@ -16,6 +16,10 @@ findUnsupportedOperators(const GraphDef &graph);
 /// elements of an input.
 SmallVector<bool> findValueOutputs(const GraphDef &graph);
 
+/// Gives an output the keys of the ZipMap that makes it, if one does. The nodes
+/// must be sorted.
+void findMapKeys(const GraphDef &graph, Port &output);
+
 } // namespace ingot
 
 #endif // INGOT_COMPILER_IMPORT_ANALYSIS_H

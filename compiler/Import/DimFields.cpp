@@ -93,8 +93,9 @@ static void checkDeclaration(const ValueDef &input) {
   std::string subject = "the input '" + input.name + "'";
   if (input.name.empty())
     throw FileError("an input has no name");
-  if (!type.unsupported.empty())
-    throw FileError(subject + " has the type " + type.unsupported +
+  if (!type.unsupported.empty() || type.type == DType::String)
+    throw FileError(subject + " has the type " +
+                    (type.type ? "string" : type.unsupported) +
                     ", which is not supported");
   if (!type.type)
     throw FileError(subject + " has no element type");

@@ -100,8 +100,13 @@ static Port buildOutput(GraphBuilder &b, int64_t index,
   Port port;
   port.name = declared.name;
   port.isValue = isValue || datum.container;
+  if (declared.type.shape)
+    for (const DeclaredSize &size : *declared.type.shape)
+      port.declaredAxes.push_back(size.name);
   if (datum.container) {
     exportContainer(b, index, *datum.container, port);
+    if (port.type == DType::String)
+      b.fail("is a sequence or an optional of strings, which is not supported");
     return port;
   }
   if (!datum)
@@ -129,10 +134,11 @@ static void listTensors(const GraphDef &graph, const Scope &scope,
           {name, tensor.getType(), tensor.getShape(), nodes.lookup(name)});
 }
 
-static OwningOpRef<ModuleOp> buildModule(const GraphDef &graph,
+static OwningOpRef<ModuleOp> buildModule(const ModelDef &definition,
                                          const ImportOptions &options,
                                          MLIRContext &context,
                                          ImportedModel &model) {
+  const GraphDef &graph = definition.graph;
   Location unknown = UnknownLoc::get(&context);
   OwningOpRef<ModuleOp> module = ModuleOp::create(unknown);
   auto main = func::FuncOp::create(unknown, kernel::runName,
@@ -142,7 +148,7 @@ static OwningOpRef<ModuleOp> buildModule(const GraphDef &graph,
   GraphBuilder b(*main.addEntryBlock());
   for (const ImportOptions::DimBounds &option : options.dims)
     b.sizeNames.limits[option.name] = {option.lower, option.upper};
-  Scope scope(b);
+  Scope scope(b, *definition.strings);
   auto listing =
       llvm::make_scope_exit([&] { listTensors(graph, scope, model); });
   Data results =
@@ -152,11 +158,10 @@ static OwningOpRef<ModuleOp> buildModule(const GraphDef &graph,
   for (auto [i, output] : llvm::enumerate(graph.outputs))
     model.signature.outputs.push_back(buildOutput(
         b, static_cast<int64_t>(i), output, results[i], isValue[i]));
-  for (const ValueDef &output : graph.outputs) {
-    std::vector<std::string> &names = model.declaredOutputAxes.emplace_back();
-    if (output.type.shape)
-      for (const DeclaredSize &size : *output.type.shape)
-        names.push_back(size.name);
+  for (Port &port : model.signature.outputs) {
+    findMapKeys(graph, port);
+    if (port.type == DType::String)
+      model.signature.strings = definition.strings->getAll();
   }
   b.create<func::ReturnOp>(unknown);
   return module;
@@ -167,7 +172,12 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
   context.loadDialect<func::FuncDialect, graph::GraphDialect>();
   ImportedModel model;
   try {
-    GraphDef graph = readModel(path, options.functionFiles, model.files);
+    ModelDef definition = readModel(path, options.functionFiles, model.files);
+    GraphDef &graph = definition.graph;
+    model.signature.metadata = std::move(definition.metadata);
+    InitializedInputs initialized =
+        separateInitializedInputs(graph, options.overrides);
+    model.signature.constantInputs = std::move(initialized.constants);
     if (!options.outputs.empty())
       selectOutputs(graph, options.outputs);
     if (graph.outputs.empty())
@@ -185,7 +195,10 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
     }
     if (!model.unsupported.empty())
       refuseOperators(model.unsupported);
-    model.module = buildModule(graph, options, context, model);
+    for (Port &port : model.signature.inputs)
+      if (initialized.defaults.contains(port.name))
+        port.defaultValue = initialized.defaults[port.name];
+    model.module = buildModule(definition, options, context, model);
   } catch (const ModelError &error) {
     emitError(error.location, error.what());
   } catch (const std::bad_alloc &) {

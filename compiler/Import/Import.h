@@ -26,6 +26,8 @@ struct ImportOptions {
   std::vector<InputShape> shapes;
   /// `--outputs`; empty keeps the model's own.
   std::vector<std::string> outputs;
+  /// `--override`: inputs that stay inputs, although they have an initializer.
+  std::vector<std::string> overrides;
   /// `--loop-over`, which `loadModel` applies; empty for none.
   std::string loopOver;
   /// `--functions`: ONNX files whose functions the model may call.
@@ -55,8 +57,6 @@ struct ImportedModel {
   std::vector<QuantizedPort> quantizedPorts;
   std::vector<UnsupportedOperator> unsupported;
   std::vector<NamedTensor> tensors;
-  /// The names that each output's declaration gives its axes; only hints.
-  std::vector<std::vector<std::string>> declaredOutputAxes;
   /// The model's file and its external data.
   std::vector<std::string> files;
 };

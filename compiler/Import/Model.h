@@ -10,6 +10,7 @@
 
 #include "codegen/Signature.h"
 #include "dialects/Graph/Blob.h"
+#include "dialects/Graph/StringTable.h"
 
 #include <variant>
 
@@ -39,7 +40,7 @@ struct DeclaredType {
   ValueKind kind = ValueKind::Tensor;
   std::optional<DType> type;
   std::optional<std::vector<DeclaredSize>> shape;
-  /// Names what Ingot cannot represent, such as "string". Otherwise empty.
+  /// Names what Ingot cannot represent, such as "map". Otherwise empty.
   std::string unsupported;
 };
 
@@ -86,6 +87,14 @@ struct GraphDef {
   std::vector<ValueDef> inputs, outputs;
   std::vector<InitializerDef> initializers;
   std::vector<NodeDef> nodes;
+};
+
+struct ModelDef {
+  /// Its inputs include those that have an initializer.
+  GraphDef graph;
+  Metadata metadata;
+  /// Holds those of the tensors. Operators add those of their attributes.
+  std::shared_ptr<StringTable> strings;
 };
 
 } // namespace ingot

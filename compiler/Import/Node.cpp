@@ -18,6 +18,10 @@ Node::Node(const NodeDef &def, const Schema *schema, Scope &scope)
 
 GraphBuilder &Node::getBuilder() const { return scope.getBuilder(); }
 
+Number Node::toElement(StringRef text) const {
+  return Number::ofBits(DType::String, scope.getStrings().add(text));
+}
+
 void Node::fail(const Twine &message) const { getBuilder().fail(message); }
 
 std::string Node::describeInput(size_t index) const {
@@ -86,6 +90,14 @@ Expr Node::input(size_t index, int64_t rank) const {
   return tensor;
 }
 
+Expr Node::floatInput(size_t index) const {
+  Expr tensor = input(index);
+  if (!isFloat(tensor.getType()))
+    fail("does not take a tensor of " + getName(tensor.getType()) + " as its " +
+         describeInput(index));
+  return tensor;
+}
+
 Expr Node::inputOfMinRank(size_t index, int64_t rank) const {
   Expr tensor = input(index);
   if (tensor.getRank() < rank)
@@ -105,7 +117,7 @@ Data Node::importGraph(const GraphDef &graph, ArrayRef<Datum> inputs) {
   for (const ValueDef &output : graph.outputs)
     if (output.name.empty())
       fail("has a subgraph with an output that has no name");
-  return Scope(getBuilder(), &scope).importGraph(graph, inputs);
+  return Scope(&scope).importGraph(graph, inputs);
 }
 
 bool Node::wantsResult(size_t index) const {

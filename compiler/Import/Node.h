@@ -38,6 +38,8 @@ public:
   Expr input(size_t index, int64_t rank) const;
   /// Also fails if it has a lower rank.
   Expr inputOfMinRank(size_t index, int64_t rank) const;
+  /// Also fails unless it holds floats. For an operator that has no schema.
+  Expr floatInput(size_t index) const;
   /// Null if the input is omitted.
   Expr optionalInput(size_t index) const;
   /// All from `first` on.
@@ -70,6 +72,8 @@ public:
   SmallVector<int64_t> getInts(StringRef name, size_t count, int64_t fill);
   SmallVector<double> getFloats(StringRef name);
   std::vector<std::string> getStrings(StringRef name);
+  /// The element of a string tensor that stands for `text`.
+  Number toElement(StringRef text) const;
   const TensorDef &getTensorDef(StringRef name);
   Expr getTensor(StringRef name);
   const DeclaredType &getType(StringRef name);

@@ -77,7 +77,7 @@ StringRef Node::getChoice(StringRef name, ArrayRef<StringRef> choices) {
 DType Node::getDType(StringRef name, std::optional<DType> fallback) {
   const auto *number = lookup<int64_t>(name, "an integer", !fallback);
   std::optional<DType> type = number ? getDTypeFromOnnx(*number) : fallback;
-  if (!type)
+  if (!type || (number && type == DType::String))
     fail("has " + name + " = " + getOnnxTypeName(*number) +
          ", which is not a supported element type");
   return *type;

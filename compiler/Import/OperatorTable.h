@@ -47,6 +47,9 @@ struct Operator {
   std::function<void(Node &, GraphBuilder &)> build;
   SmallVector<unsigned, 2> sizeOperands, shapeOperands;
   bool hasValueSizes = false, isRandom = false, isScalar = false;
+  /// Whether it is right on the numbers that stand for strings, which have no
+  /// order.
+  bool takesStrings = false;
   StringRef remark;
 };
 
@@ -70,6 +73,8 @@ public:
     return entry;
   }
 
+  /// An operator that has been added.
+  Operator &at(StringRef name) { return operators.at(name.str()); }
   const Operator *lookup(StringRef domain, StringRef op) const;
   const std::map<std::string, Operator> &getAll() const { return operators; }
 

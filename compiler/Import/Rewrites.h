@@ -8,6 +8,18 @@
 
 namespace ingot {
 
+struct InitializedInputs {
+  /// Those that are weights now.
+  std::vector<std::string> constants;
+  /// Those that are inputs alone now.
+  llvm::StringMap<DefaultValue> defaults;
+};
+
+/// Makes each input that has an initializer a weight, unless `overrides` names
+/// it.
+InitializedInputs separateInitializedInputs(GraphDef &graph,
+                                            ArrayRef<std::string> overrides);
+
 /// Drops the nodes and weights that no output needs, here and in subgraphs, and
 /// puts each node after those that it reads. Nodes that are in order stay so.
 /// Throws `FileError` for a cycle, or a name with no definition or with two.

@@ -60,6 +60,10 @@ void Scope::importNode(const NodeDef &def) {
   const Operator *entry = OperatorTable::get().lookup(def.domain, def.op);
   if (!entry)
     builder.fail("needs the operator " + def.op + ", which is not supported");
+  for (const std::string &name : def.inputs)
+    if (Expr input = lookup(name).tensor;
+        input && input.getType() == DType::String && !entry->takesStrings)
+      builder.fail("takes strings, which is not supported for it");
   Node node(def, lookupSchema(def), *this);
   entry->build(node, builder);
   for (auto [name, result] : llvm::zip(def.outputs, node.takeResults()))

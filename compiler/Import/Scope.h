@@ -11,14 +11,15 @@ namespace ingot {
 /// The values of one graph by name, and through its parent those around it.
 class Scope {
 public:
-  explicit Scope(GraphBuilder &builder, const Scope *parent = nullptr)
-      : builder(builder), parent(parent) {
-    if (parent) {
-      outerSizes = builder.sizeNames.getCount();
-      splitDepth = parent->splitDepth;
-    }
-  }
+  Scope(GraphBuilder &builder, StringTable &strings)
+      : builder(builder), strings(strings) {}
+  /// For a subgraph.
+  explicit Scope(const Scope *parent)
+      : builder(parent->builder), strings(parent->strings), parent(parent),
+        outerSizes(builder.sizeNames.getCount()),
+        splitDepth(parent->splitDepth) {}
 
+  StringTable &getStrings() const { return strings; }
   GraphBuilder &getBuilder() const { return builder; }
 
   void define(StringRef name, const Datum &datum) { values[name] = datum; }
@@ -38,7 +39,8 @@ private:
   void importNode(const NodeDef &def);
 
   GraphBuilder &builder;
-  const Scope *parent;
+  StringTable &strings;
+  const Scope *parent = nullptr;
   /// How many sizes were named before this subgraph began. Empty for the
   /// model's own graph.
   std::optional<size_t> outerSizes;

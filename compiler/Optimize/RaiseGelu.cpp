@@ -9,6 +9,7 @@
 #include "compiler/Optimize/Match.h"
 #include "compiler/Optimize/Passes.h"
 #include "compiler/Optimize/Rewriter.h"
+#include "dialects/ContainsOp.h"
 
 #include <map>
 #include <numbers>
@@ -93,7 +94,8 @@ struct ScaledGelu {
 } // namespace
 
 static std::optional<ScaledGelu> matchAround(GraphBuilder &b, Value result,
-                                             ElementwiseOp curve) {
+                                             ElementwiseOp curve,
+                                             bool hasHalves) {
   const double root = std::sqrt(2 / std::numbers::pi);
   bool isExact = curve.getFn() == Fn::Erf;
   Polynomial argument =
@@ -101,10 +103,11 @@ static std::optional<ScaledGelu> matchAround(GraphBuilder &b, Value result,
               : Polynomial{{{1, 0}, root}, {{3, 0}, root * 0.044715}};
   llvm::SetVector<Value> candidates;
   collectTerms(curve.getOperand(0), candidates);
-  bool isHalf = llvm::all_of(candidates, [&](Value term) {
-    double constant = getRealSplat(b, term).value_or(0);
-    return Number::ofReal(DType::F16, constant).getReal() == constant;
-  });
+  bool isHalf =
+      hasHalves && llvm::all_of(candidates, [&](Value term) {
+        double constant = getRealSplat(b, term).value_or(0);
+        return Number::ofReal(DType::F16, constant).getReal() == constant;
+      });
   for (Value x : candidates) {
     std::optional<Polynomial> inner =
         expand(b, curve.getOperand(0), x, nullptr);
@@ -121,15 +124,17 @@ static std::optional<ScaledGelu> matchAround(GraphBuilder &b, Value result,
   return std::nullopt;
 }
 
-static std::optional<ScaledGelu> match(GraphBuilder &b, Operation *op) {
+static std::optional<ScaledGelu> match(GraphBuilder &b, Operation *op,
+                                       bool hasHalves) {
   if (!isArithmetic(op) || getDType(op->getResult(0)) != DType::F32)
     return std::nullopt;
   llvm::SetVector<Value> terms;
   collectTerms(op->getResult(0), terms);
   for (Value term : terms)
     if (matchFunction(term, Fn::Erf) || matchFunction(term, Fn::Tanh))
-      if (auto gelu = matchAround(b, op->getResult(0),
-                                  term.getDefiningOp<ElementwiseOp>()))
+      if (auto gelu =
+              matchAround(b, op->getResult(0),
+                          term.getDefiningOp<ElementwiseOp>(), hasHalves))
         return gelu;
   return std::nullopt;
 }
@@ -138,10 +143,15 @@ namespace {
 
 struct RaiseGeluPass : ingot::impl::RaiseGeluBase<RaiseGeluPass> {
   void runOnOperation() override {
+    bool hasHalves =
+        containsOp<ElementwiseOp>(*getOperation(), [](ElementwiseOp op) {
+          return getDType(op) == DType::F16 ||
+                 getDType(op.getOperand(0)) == DType::F16;
+        });
     // Consumers come first, so that a final halving is part of the match.
     rewriteGraph(getOperation(), Order::Backward,
-                 [](Rewriter &b, Operation *op) -> Value {
-                   std::optional<ScaledGelu> gelu = match(b, op);
+                 [&](Rewriter &b, Operation *op) -> Value {
+                   std::optional<ScaledGelu> gelu = match(b, op, hasHalves);
                    if (!gelu)
                      return nullptr;
                    return apply(gelu->fn, b.wrap(gelu->x)) * gelu->factor;

@@ -93,10 +93,10 @@ void KernelFormer::form(graph::OutputOp op) {
   kernel::Arguments(b).add(index).group(shape).call(
       op.getAsValue() ? "BoundOutputShape" : "SetOutputShape");
 
-  if (op.getAsValue()) {
+  if (op.isWrittenByRuntime()) {
     kernel::Arguments arguments(b);
     arguments.add(index).add(kernels.getBuffer(tensor)).group(shape);
-    arguments.call("WriteOutput");
+    arguments.call(op.holdsStrings() ? "WriteStrings" : "WriteOutput");
   } else if (plan.needsCopy(op)) {
     auto target = b.create<graph::CellOp>(
         graph::CellType::get(b.getContext(), op.getValue().getType()));

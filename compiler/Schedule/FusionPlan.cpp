@@ -107,7 +107,7 @@ void FusionPlan::classify(Operation *op) {
 
 void FusionPlan::placeOutput(OutputOp output) {
   Value tensor = output.getValue();
-  if (output.getAsValue())
+  if (output.isWrittenByRuntime())
     return;
   auto isComputed = [&](Value value) {
     return !homes.contains(value) &&
@@ -232,7 +232,7 @@ void FusionPlan::decide(Operation *op) {
     addAccess(tensor, {.root = op, .path = path, .rows = getRank(tensor)});
   };
   if (auto output = dyn_cast<OutputOp>(op)) {
-    if (output.getAsValue())
+    if (output.isWrittenByRuntime())
       addMemoryAccess(output.getValue(), op);
     else if (needsCopy(output))
       readWhole(output.getValue(), 0);

@@ -8,7 +8,7 @@ using namespace ingot;
 
 namespace {
 
-enum class Class : uint8_t { Bool, Signed, Unsigned, Float };
+enum class Class : uint8_t { Bool, Signed, Unsigned, Float, String };
 
 struct Description {
   DType type;
@@ -38,6 +38,7 @@ constexpr Description descriptions[] = {
     {DType::U8, "uint8", Class::Unsigned, 8},
     {DType::U4, "uint4", Class::Unsigned, 4},
     {DType::U2, "uint2", Class::Unsigned, 2},
+    {DType::String, "string", Class::String, 32},
     {DType::F64, "float64", Class::Float, 64, getBuiltin<Float64Type>},
     {DType::F16, "float16", Class::Float, 16, getBuiltin<Float16Type>},
     {DType::BF16, "bfloat16", Class::Float, 16, getBuiltin<BFloat16Type>},
@@ -74,7 +75,7 @@ unsigned ingot::getBitWidth(DType type) { return describe(type).bits; }
 unsigned ingot::getByteWidth(DType type) { return (getBitWidth(type) + 7) / 8; }
 bool ingot::isFloat(DType type) { return describe(type).kind == Class::Float; }
 bool ingot::isInteger(DType type) {
-  return !isFloat(type) && type != DType::Bool;
+  return isSigned(type) || describe(type).kind == Class::Unsigned;
 }
 bool ingot::isSigned(DType type) {
   return describe(type).kind == Class::Signed;
@@ -114,10 +115,11 @@ Type ingot::getScalarType(MLIRContext *context, DType type) {
   const Description &description = describe(type);
   if (description.kind == Class::Float)
     return description.getFloatType(context);
-  return IntegerType::get(context, description.bits,
-                          description.kind == Class::Unsigned
-                              ? IntegerType::Unsigned
-                              : IntegerType::Signless);
+  return IntegerType::get(
+      context, description.bits,
+      description.kind == Class::Unsigned ? IntegerType::Unsigned
+      : description.kind == Class::String ? IntegerType::Signed
+                                          : IntegerType::Signless);
 }
 
 std::optional<DType> ingot::getDTypeOfScalar(Type type) {

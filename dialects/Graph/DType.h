@@ -21,6 +21,8 @@ enum class DType : uint8_t {
   I16 = 5,
   I32 = 6,
   I64 = 7,
+  /// The number of a string in the model's `StringTable`.
+  String = 8,
   Bool = 9,
   F16 = 10,
   F64 = 11,
@@ -39,7 +41,7 @@ enum class DType : uint8_t {
   I2 = 26,
 };
 
-/// Empty for strings, complex numbers and numbers that ONNX does not define.
+/// Empty for complex numbers and numbers that ONNX does not define.
 std::optional<DType> getDTypeFromOnnx(int64_t number);
 
 /// NumPy's name for it, or that of ml_dtypes: `float32`, `int64`, `bfloat16`.
@@ -50,7 +52,7 @@ unsigned getBitWidth(DType type);
 unsigned getByteWidth(DType type);
 
 bool isFloat(DType type);
-/// Bool is neither an integer nor a float.
+/// Bool and String are neither integers nor floats.
 bool isInteger(DType type);
 bool isSigned(DType type);
 /// A float type that is stored and converted but not computed in: all but F32
@@ -59,7 +61,7 @@ bool isNarrowFloat(DType type);
 const llvm::fltSemantics &getFloatSemantics(DType type);
 
 /// The builtin type that stands for it in the graph dialect: `f32`, `i1`, `i64`
-/// for signed integers and `ui8` for unsigned ones.
+/// for signed integers, `ui8` for unsigned ones, and `si32` for strings.
 Type getScalarType(MLIRContext *context, DType type);
 std::optional<DType> getDTypeOfScalar(Type type);
 

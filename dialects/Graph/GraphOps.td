@@ -42,6 +42,11 @@ def Graph_OutputOp : Graph_Op<"output"> {
                        UnitAttr:$as_value);
   let assemblyFormat =
       "$index $name `=` $value attr-dict `:` qualified(type($value))";
+  let extraClassDeclaration = [{
+    bool holdsStrings() { return getValue().getType().getDType() == DType::String; }
+    /// Whether the runtime writes it, from a buffer of the model's.
+    bool isWrittenByRuntime() { return getAsValue() || holdsStrings(); }
+  }];
 }
 
 def Graph_ConstantOp : Graph_Op<"constant", [Pure]> {

@@ -210,3 +210,63 @@ typedef const ingot_model *ingot_get_model_function(void);
 #endif
 
 #endif /* INGOT_ABI_1 */
+
+#ifndef INGOT_ABI_2
+#define INGOT_ABI_2
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { INGOT_STRING = 8 };
+
+/* UTF-8. One that a model gives is followed by a NUL, and lasts as long as the
+   library. */
+typedef struct ingot_string {
+  const char *data;
+  size_t length;
+} ingot_string;
+
+enum { INGOT_PORT_DEFAULT = 4 /* An input for which `get_default` works. */ };
+
+/* What else a model's file says of an output. */
+typedef struct ingot_output_details {
+  /* For a ZipMap, whose output holds the values: a key for each column, as
+     int64_t or as ingot_string. */
+  ingot_type key_type;
+  size_t key_count;
+  const void *keys;
+  /* Null, or the declared name of each axis, which may be empty. */
+  const char *const *axis_names;
+} ingot_output_details;
+
+typedef struct ingot_property {
+  ingot_string key, value;
+} ingot_property;
+
+typedef struct ingot_metadata {
+  ingot_string producer, graph_name, domain, description, graph_description;
+  int64_t version;
+  size_t property_count;
+  const ingot_property *properties;
+} ingot_metadata;
+
+/* What an ingot_model is the start of, if its `version` is 2 or more. */
+typedef struct ingot_model_2 {
+  ingot_model model;
+  ingot_metadata metadata;
+  const ingot_output_details *output_details;
+  /* The graph's inputs that have an initializer, and were compiled as weights.
+   */
+  size_t constant_input_count;
+  const char *const *constant_inputs;
+  /* Describes the initializer of an input, which lies among the weights. */
+  ingot_status (*get_default)(ingot_context *context, size_t input,
+                              ingot_value *value);
+} ingot_model_2;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* INGOT_ABI_2 */

@@ -166,6 +166,33 @@ void *OutputPort(Env &env, const ingot_port &port, ingot_value &value) {
 
 } // namespace
 
+ingot_status GetDefault(const Model &model, ingot_context *context,
+                        const Default *defaults, size_t input,
+                        ingot_value *value) {
+  if (!context)
+    return INGOT_ERROR_ARGUMENT;
+  Env env = BeginCall(model, *context);
+  if (!value || input >= size_t(model.input_count) ||
+      !(model.inputs[input].flags & INGOT_PORT_DEFAULT)) {
+    Fail(env, INGOT_ERROR_ARGUMENT,
+         "input {} has no default, or the value is null", {int64_t(input)});
+    return env.status;
+  }
+  env.weights = static_cast<int8_t *>(const_cast<void *>(model.weights));
+  if (model.find_weights)
+    model.find_weights(env);
+  if (Failed(env))
+    return env.status;
+  const Default &found = defaults[input];
+  *value = {};
+  value->type = model.inputs[input].type;
+  value->rank = found.rank;
+  for (int32_t axis = 0; axis < found.rank; ++axis)
+    value->shape[axis] = found.shape[axis];
+  value->data = env.weights + found.offset;
+  return INGOT_OK;
+}
+
 ingot_status PlanValues(const Model &model, ingot_context *context,
                         const Values &values, int64_t *dims,
                         size_t *workspace_bytes) {

@@ -23,6 +23,18 @@ ingot_status PlanValues(const Model &model, ingot_context *context,
 ingot_status RunValues(const Model &model, ingot_context *context,
                        const Values &values, int64_t *dims, void **ports);
 
+// Where an input's initializer lies among the weights.
+struct Default {
+  int64_t offset;
+  int32_t rank;
+  int64_t shape[INGOT_MAX_RANK];
+};
+
+// `defaults` has an entry for each input, if any has a default.
+ingot_status GetDefault(const Model &model, ingot_context *context,
+                        const Default *defaults, size_t input,
+                        ingot_value *value);
+
 } // namespace ingot_rt
 
 #endif // INGOT_API_GENERIC_H

@@ -23,6 +23,10 @@ struct Model {
   const void *weights;
   // For external weights: checks the context's, and sets `env.weights`.
   void (*find_weights)(Env &env);
+  // String `i` lies from `string_starts[i]` on, and ends in a NUL before the
+  // next.
+  const char *characters;
+  const uint32_t *string_starts;
 };
 
 INGOT_ALWAYS_INLINE bool IsPassedAsValue(const ingot_port &port) {
@@ -31,6 +35,8 @@ INGOT_ALWAYS_INLINE bool IsPassedAsValue(const ingot_port &port) {
 
 INGOT_ALWAYS_INLINE int64_t BytesPerElement(ingot_type type) {
   switch (type) {
+  case INGOT_STRING:
+    return sizeof(ingot_string);
   case INGOT_INT64:
   case INGOT_UINT64:
   case INGOT_FLOAT64:

@@ -21,12 +21,7 @@ void ReleaseOwnMemory(const ingot_context *context, ingot_value &value) {
 
 void WriteTensor(Env &env, const ingot_port &port, ingot_value &value,
                  const void *data, Sizes shape) {
-  value.kind = INGOT_TENSOR;
-  value.type = port.type;
-  value.rank = int32_t(shape.count);
-  for (int64_t axis = 0; axis < shape.count; ++axis)
-    value.shape[axis] = shape.data[axis];
-  const int64_t bytes = ReserveTensor(env, port, value);
+  const int64_t bytes = ShapeTensor(env, port, value, shape);
   if (bytes > 0 && !Failed(env))
     INGOT_C(memcpy)(value.data, data, size_t(bytes));
 }
@@ -49,6 +44,16 @@ int64_t ReserveTensor(Env &env, const ingot_port &port, ingot_value &value) {
   value.data = AllocateBlock(env, bytes);
   value.capacity = value.data ? size_t(bytes) : 0;
   return bytes;
+}
+
+int64_t ShapeTensor(Env &env, const ingot_port &port, ingot_value &value,
+                    Sizes shape) {
+  value.kind = INGOT_TENSOR;
+  value.type = port.type;
+  value.rank = int32_t(shape.count);
+  for (int64_t axis = 0; axis < shape.count; ++axis)
+    value.shape[axis] = shape.data[axis];
+  return ReserveTensor(env, port, value);
 }
 
 void ReleaseValue(ingot_context *context, ingot_value *value) {

@@ -12,6 +12,10 @@ namespace ingot_rt {
 int64_t ReserveTensor(Env &env, const ingot_port &port, ingot_value &value);
 
 // Frees what INGOT_VALUE_ALLOCATE made the allocator provide.
+// The same, after making `value` a tensor of this shape.
+int64_t ShapeTensor(Env &env, const ingot_port &port, ingot_value &value,
+                    Sizes shape);
+
 void ReleaseValue(ingot_context *context, ingot_value *value);
 
 } // namespace ingot_rt

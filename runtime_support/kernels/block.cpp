@@ -63,52 +63,59 @@ void MultiplyLeadingParts(Block &block, const Split &depths) {
   block.next_b = after_last;
 }
 
-void MultiplyAndAdd(Block block) {
-  PlainEpilogue adding = {block.c, block.c_stride};
-  adding.addend = {block.c, block.c_stride};
-  block.epilogue = &adding;
-  Multiply(block);
-}
+void MultiplyInSegments(Block &block, FunctionRef<Block &, int64_t> prepare) {
+  constexpr int64_t kGroupDepth = kGroupSegments * kSegmentDepth;
+  alignas(kBufferAlignment) float group_sums[kBlockRows * kBlockColumns];
+  for (int64_t first = 0; first < block.depth; first += kSegmentDepth) {
+    Block segment = block;
+    segment.depth = min(kSegmentDepth, block.depth - first);
+    prepare(segment, first);
+    const bool is_later_group = first >= kGroupDepth;
+    PlainEpilogue to = {is_later_group ? group_sums : block.c,
+                        is_later_group ? kBlockColumns : block.c_stride};
+    if (first % kGroupDepth != 0)
+      to.addend = {to.out, to.out_stride};
+    segment.epilogue = &to;
+    Multiply(segment);
 
-void MultiplyInSegments(Block &block) {
-  const Split segments = Segments(block.depth);
-  Block part = block;
-  for (int64_t i = 0; i < segments.count; ++i) {
-    part.depth = segments.Size(i);
-    const float *next = part.b.data + part.depth * part.b.row_stride;
-    part.next_b = block.next_b && i + 1 < segments.count ? next : block.next_b;
-    if (i == 0)
-      Multiply(part);
-    else
-      MultiplyAndAdd(part);
-    part.a.data += part.depth;
-    part.b.data = next;
+    const int64_t end = first + segment.depth;
+    if (!is_later_group || (end % kGroupDepth != 0 && end != block.depth))
+      continue;
+    for (int64_t row = 0; row < block.rows; ++row)
+      for (int64_t column = 0; column < block.columns; column += kLanes) {
+        float *c = block.c + row * block.c_stride + column;
+        Store(Add(Load(c), Load(group_sums + row * kBlockColumns + column)), c);
+      }
   }
   block.depth = 0;
   block.accumulate = true;
 }
 
+void MultiplyInSegments(Block &block) {
+  const int64_t depth = block.depth;
+  MultiplyInSegments(block, [&](Block &segment, int64_t first) {
+    segment.a.data += first;
+    segment.b.data += first * segment.b.row_stride;
+    if (segment.next_b && first + segment.depth < depth)
+      segment.next_b = segment.b.data + segment.depth * segment.b.row_stride;
+  });
+}
+
 void MultiplyAsOneStream(Block &block) {
   // Enough to cover the latency of memory, in half of a first-level cache.
   constexpr uintptr_t kBytesAhead = 16384;
-  const Split segments = Segments(block.depth);
   const float *weights = block.b.data;
-  for (int64_t column = 0; column < block.columns; column += kPanelWidth)
-    for (int64_t part = 0; part < segments.count; ++part) {
-      VF sums[1][kPanelVectors];
-      ForEachSum(sums, [](VF &sum, int, int) { sum = Splat(0.0f); });
-      const float *a = block.a.data + segments.Begin(part);
-      INGOT_NO_UNROLL
-      for (const float *end = a + segments.Size(part); a != end;
-           ++a, weights += kPanelWidth) {
-        FetchLine<1>(reinterpret_cast<uintptr_t>(weights) + kBytesAhead);
-        AddProducts<FloatWeights>(a, 0, weights, 0, sums);
-      }
-      ForEachSum(sums, [&](VF &sum, int, int j) {
-        float *c = block.c + column + j;
-        Store(part == 0 ? sum : Add(sum, Load(c)), c);
-      });
+  for (int64_t column = 0; column < block.columns; column += kPanelWidth) {
+    VF sums[1][kPanelVectors];
+    ForEachSum(sums, [](VF &sum, int, int) { sum = Splat(0.0f); });
+    INGOT_NO_UNROLL
+    for (int64_t i = 0; i < block.depth; ++i, weights += kPanelWidth) {
+      FetchLine<1>(reinterpret_cast<uintptr_t>(weights) + kBytesAhead);
+      AddProducts<FloatWeights>(block.a.data + i, 0, weights, 0, sums);
     }
+    ForEachSum(sums,
+               [&](VF &sum, int, int j) { Store(sum, block.c + column + j); });
+  }
   block.depth = 0;
   block.accumulate = true;
 }

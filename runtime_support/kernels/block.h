@@ -108,17 +108,15 @@ void Multiply(const Block &block);
 // part. The weights must be packed. They are fetched ahead if `next_b` is set.
 void MultiplyLeadingParts(Block &block, const Split &depths);
 
-// The parts of a sum that each start from 0. They follow from its length alone.
-inline Split Segments(int64_t depth) {
-  if (depth <= kLongestPlainSum)
-    return {depth, kLongestPlainSum};
-  return {depth, depth > 65536 ? kBlockDepth : kBlockDepth / 2, kPanelWidth};
-}
+// A long sum adds segments of this many products from 0, then groups of this
+// many segments from 0, and then the groups.
+constexpr int64_t kSegmentDepth = 128;
+constexpr int64_t kGroupSegments = 64;
 
-// Multiplies a block whose sums start from 0, and adds them to those in c.
-void MultiplyAndAdd(Block block);
-
-// Multiplies a block one segment at a time, and leaves it with no depth to do.
+// Multiplies a block whose sums are long, and leaves it with no depth to do.
+// `prepare(segment, first)` gives a block the operands from step `first` on.
+void MultiplyInSegments(Block &block, FunctionRef<Block &, int64_t> prepare);
+// The same for a block that has its operands.
 void MultiplyInSegments(Block &block);
 
 // Multiplies a block of one row and of packed float32 weights, which it reads

@@ -12,9 +12,7 @@ void MatMul(Env &env, Batch batch, int64_t m, int64_t n, int64_t k, Matrix a,
     return;
   const Split rows(m, kBlockRows, kRowGroup);
   const Split columns(n, kBlockColumns, kPanelWidth);
-  const bool is_long = k > kLongestPlainSum;
-  const Split depths =
-      is_long ? Segments(k) : Split(k, kBlockDepth, kPanelWidth);
+  const Split depths(k, kBlockDepth, kPanelWidth);
 
   const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
     float *sums = ThreadScratch(scratch, MatMulScratch(m, n, k), slot);
@@ -36,24 +34,26 @@ void MatMul(Env &env, Batch batch, int64_t m, int64_t n, int64_t k, Matrix a,
       const bool follows = task > begin && depths.count == 1;
       const bool same_a = follows && column_part > 0;
       const bool same_b = follows && columns.count == 1 && row_part > 0;
-      for (int64_t part = 0; part < depths.count; ++part) {
-        const int64_t first = depths.Begin(part);
-        block.depth = depths.Size(part);
-        block.accumulate = part > 0 && !is_long;
+      const auto prepare = [&](Block &part, int64_t first) {
         if (!same_a)
-          block.a =
-              AsRows(left.From(row, first), block.rows, block.depth, a_buffer);
+          part.a =
+              AsRows(left.From(row, first), part.rows, part.depth, a_buffer);
         if (!same_b)
-          block.b = AsPanels(right.From(first, column), block.depth,
-                             block.columns, m, b_buffer);
-        if (is_long && part > 0)
-          MultiplyAndAdd(block);
-        else if (part < depths.count - 1)
-          Multiply(block);
-      }
-      if (is_long) {
-        block.depth = 0;
-        block.accumulate = true;
+          part.b = AsPanels(right.From(first, column), part.depth, part.columns,
+                            m, b_buffer);
+      };
+      if (k > kLongestPlainSum) {
+        block.depth = k;
+        block.accumulate = false;
+        MultiplyInSegments(block, prepare);
+      } else {
+        for (int64_t part = 0; part < depths.count; ++part) {
+          block.depth = depths.Size(part);
+          block.accumulate = part > 0;
+          prepare(block, depths.Begin(part));
+          if (part < depths.count - 1)
+            Multiply(block);
+        }
       }
       Multiply(block, [&](int64_t first, int64_t count, float *tile) {
         epilogue(index, row + first, count, column, block.columns, tile,

@@ -24,7 +24,8 @@ int64_t RowLimit(const PackedProduct &product, int64_t column_blocks,
 bool ClaimsOneStream(Env &env, const PackedProduct &product) {
   constexpr int64_t kLastLevelBytes = 32 << 20;
   const PackedWeights &b = product.b;
-  if (!env.prefers_one_stream || product.m != 1 || b.tiles || b.multiply)
+  if (!env.prefers_one_stream || product.m != 1 || b.tiles || b.multiply ||
+      product.k > kLongestPlainSum)
     return false;
   if (const auto address = reinterpret_cast<uintptr_t>(b.data);
       address > env.last_row_weights) {

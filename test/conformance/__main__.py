@@ -73,7 +73,7 @@ def select_cases(arguments, expected):
         cases = covering + listed + suite.sample_variants(covering)
     if arguments.variant:
         cases = [
-            suite.Case(case.folder, arguments.variant)
+            suite.Case(case.source, arguments.variant)
             for case in cases
             if not case.variant
         ]

@@ -24,7 +24,8 @@ An attribute, or a value of one, that Ingot does not implement is an error.
 
 - **Opsets.** Versions 7 to {opset} each keep their own meaning. Older ones work as far as the suite has them.
 - **Types.** All integers, bool, float64, float32, float16, bfloat16, and the 8-, 4- and 2-bit types.
-  Floats narrower than 32 bits are computed in float32. There are no strings or complex numbers.
+  Floats narrower than 32 bits are [computed in float32](quantization.md#float16-and-bfloat16). There are no complex numbers or 6-bit floats.
+  Strings may be constants and outputs, such as [labels](api.md#labels), but not inputs.
 - **Speed.** Operators marked *scalar* run as loops without SIMD. So does arithmetic on int64 and float64.
 - **Limits** on axes, nesting and nodes are in [testing.md](testing.md#limits).
 

@@ -8,19 +8,16 @@ import tempfile
 from pathlib import Path
 
 EXPECTED = Path(__file__).with_name("expected_failures.txt")
-# Those of the suite's own runner.
-TOLERANCES = ["--rtol=1e-3", "--atol=1e-7"]
 
 
 def run_case(case):
     """Compiles, loads and runs a case as a user would."""
     with tempfile.TemporaryDirectory(prefix="ingot-conformance-") as scratch:
-        folder = case.prepare(Path(scratch))
+        case.prepare(Path(scratch))
         command = ["ingot", "verify", "model.onnx", ".", "--quiet", "--cpu=native"]
-        command += TOLERANCES
         try:
             process = subprocess.run(
-                command, cwd=folder, capture_output=True, errors="replace", timeout=300
+                command, cwd=scratch, capture_output=True, errors="replace", timeout=300
             )
             status = {0: "passed", 1: "failed"}.get(process.returncode, "crashed")
             message = process.stderr.strip()[:600]

@@ -1,13 +1,18 @@
 """The cases of ONNX's backend suite, and variants of them."""
 
+import copy
 import functools
+import json
 import shutil
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
+from onnx import numpy_helper
+from onnx.backend.test.loader import load_model_tests
 
-DATA = Path(onnx.__file__).parent / "backend/test/data"
+KINDS = ("node", "simple")
 
 VARIANTS = {
     "symbolic": "the sizes of the data inputs are symbols",
@@ -16,39 +21,65 @@ VARIANTS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
-    folder: Path
+    #: One of the loader's. Those of operators are in memory, and the others files.
+    source: object
     variant: str = ""
 
     @property
     def name(self):
         """`node/abs`, or `node/abs:symbolic` for a variant."""
-        name = f"{self.folder.parent.name}/{self.folder.name.removeprefix('test_')}"
+        name = f"{self.source.kind}/{self.source.name.removeprefix('test_')}"
         return f"{name}:{self.variant}" if self.variant else name
 
     def load(self):
-        return onnx.load(self.folder / "model.onnx")
+        if self.source.model_dir:
+            return onnx.load(Path(self.source.model_dir, "model.onnx"))
+        return copy.deepcopy(self.source.model)
 
     @functools.cached_property
     def operators(self):
-        return frozenset(find_operators(self.load().graph))
+        return frozenset(find_operators((self.source.model or self.load()).graph))
 
-    def prepare(self, scratch):
-        """Gives a folder that holds the model and its data sets."""
-        if not self.variant:
-            return self.folder
-        model = self.load()
-        data = scratch / "test_data_set_0"
-        shutil.copytree(self.folder / data.name, data)
+    def prepare(self, folder):
+        """Writes the model, its first data set and its tolerances."""
+        model, data = self.load(), folder / "test_data_set_0"
+        if self.source.model_dir:
+            shutil.copytree(Path(self.source.model_dir, data.name), data)
+        else:
+            write_data_set(model.graph, *self.source.data_sets[0], data)
         weights = {weight.name for weight in model.graph.initializer}
         inputs = [value for value in model.graph.input if value.name not in weights]
         if self.variant == "symbolic":
             make_symbolic(inputs)
-        else:
+        elif self.variant:
             make_constant(model, inputs, data, first=int(self.variant == "constant"))
-        onnx.save(model, scratch / "model.onnx")
-        return scratch
+        onnx.save(model, folder / "model.onnx")
+        tolerances = {"rtol": self.source.rtol, "atol": self.source.atol}
+        # As the suite's own runner does.
+        types = {value.type.tensor_type.elem_type for value in model.graph.output}
+        if types == {onnx.TensorProto.BFLOAT16}:
+            tolerances["rtol"] = max(self.source.rtol, 2**-6)
+        (folder / "data.json").write_text(json.dumps(tolerances))
+
+
+def to_proto(value, declared):
+    if isinstance(value, onnx.TensorProto):
+        return value
+    convert = {
+        "sequence_type": numpy_helper.from_list,
+        "optional_type": numpy_helper.from_optional,
+    }.get(declared.type.WhichOneof("value"), numpy_helper.from_array)
+    return convert(value, declared.name)
+
+
+def write_data_set(graph, inputs, outputs, folder):
+    folder.mkdir()
+    for kind, values in ("input", inputs), ("output", outputs):
+        for i, (value, declared) in enumerate(zip(values, getattr(graph, kind))):
+            proto = to_proto(value, declared)
+            (folder / f"{kind}_{i}.pb").write_bytes(proto.SerializeToString())
 
 
 def find_operators(graph):
@@ -84,7 +115,10 @@ def make_constant(model, inputs, data, first):
 
 
 def all_cases():
-    return [Case(path.parent) for path in sorted(DATA.glob("*/*/model.onnx"))]
+    # The cases compute their expected values as they load, overflows included.
+    with warnings.catch_warnings(action="ignore"):
+        cases = [Case(case) for kind in KINDS for case in load_model_tests(kind=kind)]
+    return sorted(cases, key=lambda case: case.name)
 
 
 def one_per_operator(cases):
@@ -99,7 +133,7 @@ def one_per_operator(cases):
 def sample_variants(cases):
     """Each variant of every twelfth case, and of different ones."""
     return [
-        Case(case.folder, variant)
+        Case(case.source, variant)
         for i, variant in enumerate(VARIANTS)
         for case in cases[4 * i :: 12]
     ]

@@ -30,7 +30,7 @@ int main(int argc, char **argv) {
   ingot_get_model_function *get_model;
   *(void **)&get_model = dlsym(library, "ingot_get_model");
   model = get_model();
-  REQUIRE(model->version == 1 && model->dim_count == 2);
+  REQUIRE(model->version == 2 && model->dim_count == 2);
   // CHECK: ids type 7: batch seq
   // CHECK: rows type 1: batch seq 2
   print_port(&model->inputs[0]);

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from onnx.backend.test.loader import load_model_tests
 
 TESTS = Path(__file__).resolve().parents[1]
 ARRAYS = [
@@ -21,10 +22,9 @@ ARRAYS = [
 
 def seed_model(folder):
     """The tests' own models, and the small ones of ONNX's backend suite."""
-    suite = Path(onnx.__file__).parent / "backend/test/data/node"
-    for path in suite.glob("*/model.onnx"):
-        if path.stat().st_size < 2000:
-            (folder / path.parent.name).write_bytes(path.read_bytes())
+    for case in load_model_tests(kind="node"):
+        if case.model.ByteSize() < 2000:
+            onnx.save(case.model, folder / case.name)
     for path in TESTS.rglob("*.onnxtxt"):
         for i, text in enumerate(re.split(r"#--- .*", path.read_text())):
             try:

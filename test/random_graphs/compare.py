@@ -25,17 +25,17 @@ def get_feeds(graphs):
 
 
 def run_reference(graphs):
-    session = open_reference(make_model(graphs).SerializeToString())
+    session = open_reference(make_model(graphs, for_reference=True).SerializeToString())
     return [session.run(None, feed) for feed in get_feeds(graphs)]
 
 
-def find_mismatch(got, want):
+def find_mismatch(got, want, exact):
     if got.shape != want.shape:
         return f"has the shape {got.shape}, not {want.shape}"
     if not want.size:
         return None
     error = np.abs(got - want).max()
-    allowed = TOLERANCE * max(np.abs(want).max(), 1)
+    allowed = 0 if exact else TOLERANCE * max(np.abs(want).max(), 1)
     return None if error <= allowed else f"is off by {error:.3g}"
 
 
@@ -45,10 +45,11 @@ def check_library(path, isa, graphs, expected):
         return None
     shared = ingot.load(path, isa=isa, threads=2)
     names = [name for graph in graphs for name in graph.outputs]
+    exact = {t.name for graph in graphs for t in graph.tensors if t.exact}
     for feed, wanted in zip(get_feeds(graphs), expected, strict=True):
         results = zip(alone.run(None, feed), shared.run(None, feed), strict=True)
         for name, (got, again), want in zip(names, results, wanted, strict=True):
-            if mismatch := find_mismatch(got, want):
+            if mismatch := find_mismatch(got, want, name in exact):
                 return f"{name} {mismatch} on {alone.isa}"
             if got.tobytes() != again.tobytes():
                 return f"{name} depends on the threads on {alone.isa}"

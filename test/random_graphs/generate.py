@@ -1,6 +1,6 @@
 """Makes the graph of a seed."""
 
-import layers  # noqa: F401 (it adds steps)
+import decisions  # noqa: F401 (it adds steps)
 from graph import Graph, Unsuitable
 from steps import STEPS
 
@@ -22,7 +22,7 @@ def generate(seed):
             continue
         if x.bound > 20:
             damped = g.node("Mul", x, g.constant(4 / x.bound))
-            x = g.result(damped, x.shape, 4)
+            x = g.result(damped, x.shape, 4, x.exact)
         steps -= 1
     computed = {node.output[0] for node in g.nodes}
     others = [t.name for t in g.tensors if t.name in computed and g.chance(0.12)]
@@ -42,9 +42,9 @@ def prune(g):
     """Drops what no output needs."""
     needed = set(g.outputs)
     for node in reversed(g.nodes):
-        if node.output[0] in needed:
+        if needed.intersection(node.output):
             needed.update(get_reads(node))
-    g.nodes = [node for node in g.nodes if node.output[0] in needed]
+    g.nodes = [node for node in g.nodes if needed.intersection(node.output)]
     g.constants = [constant for constant in g.constants if constant.name in needed]
     g.inputs = [value for value in g.inputs if value.name in needed]
     names = [value.name for value in g.inputs]

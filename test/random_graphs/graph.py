@@ -1,5 +1,6 @@
 """A graph under construction, whose shapes are known at each of a few runs."""
 
+import copy
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ RUNS = 3
 STATIC_SIZES = [1, 1, 2, 3, 4, 5, 7, 8, 12, 16, 17, 24, 32, 33, 48, 70]
 DYNAMIC_SIZES = [1, 1, 2, 3, 4, 5, 6, 9, 15, 16, 19, 31, 40]
 MOST_ELEMENTS = 60_000
+INPUT_KINDS = ["uniform"] * 4 + ["mask", "whole", "ties", "sparse"]
 
 
 class Unsuitable(Exception):
@@ -34,6 +36,8 @@ class Tensor:
     bound: float = 2.0
     # Whether all engines agree on every bit, so that it may be compared or rounded.
     exact: bool = False
+    # Whether it holds small whole numbers, whose sums are exact in any order.
+    whole: bool = False
 
     @property
     def rank(self):
@@ -52,6 +56,8 @@ class Graph:
         self.prefix = f"g{seed}_"
         self.nodes, self.constants, self.inputs, self.tensors = [], [], [], []
         self.outputs = []
+        # The names of the float16 tensors.
+        self.halves = set()
         self.feeds = [{} for _ in range(RUNS)]
         self.count = 0
 
@@ -81,12 +87,28 @@ class Graph:
         ]
         return helper.make_tensor_value_info(name, element, names)
 
-    def input(self, shape):
+    def draw(self, kind, shape):
+        values = self.rng.uniform(-2, 2, shape)
+        if kind == "mask":
+            return values > self.pick([-1.99, 0, 1.99])
+        if kind == "whole":
+            return np.round(values)
+        if kind == "ties":
+            return self.rng.choice(self.rng.uniform(-2, 2, 3), shape)
+        if kind == "sparse":
+            # Zeros come in stretches, such as all the channels of a pixel.
+            spans = [size if self.chance(0.6) else 1 for size in shape]
+            return values * (self.rng.random(spans) < 0.1)
+        return values
+
+    def input(self, shape, kind=None):
         check_size(shape)
-        tensor = Tensor(self.fresh(), list(shape), exact=True)
+        kind = kind or self.pick(INPUT_KINDS)
+        whole = kind in ("mask", "whole")
+        tensor = Tensor(self.fresh(), list(shape), exact=True, whole=whole)
         self.inputs.append(self.declare(tensor.name, shape))
         for run, feed in enumerate(self.feeds):
-            values = self.rng.uniform(-2, 2, [dim[run] for dim in shape])
+            values = self.draw(kind, [dim[run] for dim in shape])
             feed[tensor.name] = np.asarray(values, np.float32)
         self.tensors.append(tensor)
         return tensor
@@ -125,13 +147,17 @@ class Graph:
         outputs.body = helper.make_graph(self.nodes, "body", inputs or [], results)
         self.nodes = outer
 
-    def result(self, name, shape, bound=2.0, exact=False):
+    def result(self, name, shape, bound=2.0, exact=False, whole=False):
         check_size(shape)
-        tensor = Tensor(name, list(shape), bound, exact)
+        tensor = Tensor(name, list(shape), bound, exact, whole)
         self.tensors.append(tensor)
         return tensor
 
     def moved(self, name, source, shape):
+        return self.result(name, shape, source.bound, source.exact, source.whole)
+
+    def altered(self, name, source, shape):
+        """Like `moved`, but the elements need not stay whole."""
         return self.result(name, shape, source.bound, source.exact)
 
     def size_of(self, tensor, axis):
@@ -155,7 +181,25 @@ def is_never_empty(tensor):
     return all(dim.min() > 0 for dim in tensor.shape)
 
 
-def make_model(graphs):
+def round_each_half(nodes, halves):
+    """Spells out that float16 results are rounded, which onnxruntime may skip."""
+    for node in nodes:
+        if node.op_type == "Cast" or halves.isdisjoint([*node.input, *node.output]):
+            yield node
+            continue
+        wide = copy.deepcopy(node)
+        for i, name in enumerate(node.input):
+            if name in halves:
+                wide.input[i] = f"{node.name}_wide{i}"
+                yield helper.make_node("Cast", [name], [wide.input[i]], to=1)
+        rounds = node.output[0] in halves
+        wide.output[0] += "_wide" * rounds
+        yield wide
+        if rounds:
+            yield helper.make_node("Cast", wide.output[:1], node.output[:1], to=10)
+
+
+def make_model(graphs, for_reference=False):
     """One model that holds all the graphs side by side."""
 
     def gather(member):
@@ -165,8 +209,11 @@ def make_model(graphs):
         helper.make_tensor_value_info(name, TensorProto.FLOAT, None)
         for name in gather("outputs")
     ]
+    nodes = gather("nodes")
+    if for_reference:
+        nodes = list(round_each_half(nodes, set(gather("halves"))))
     body = helper.make_graph(
-        gather("nodes"), "random", gather("inputs"), outputs, gather("constants")
+        nodes, "random", gather("inputs"), outputs, gather("constants")
     )
     opsets = [helper.make_opsetid("", 20)]
     return helper.make_model(body, opset_imports=opsets, ir_version=10)

@@ -28,7 +28,7 @@ def quantized(g, x):
     zero = g.constant(g.pick([0, 3, 100]), dtype)
     scale = g.constant(g.pick([2**-5, 2**-7]))
     values = g.node("QuantizeLinear", x, scale, zero)
-    return g.moved(g.node("DequantizeLinear", values, scale, zero), x, x.shape)
+    return g.altered(g.node("DequantizeLinear", values, scale, zero), x, x.shape)
 
 
 def scale_columns(g, name, width):

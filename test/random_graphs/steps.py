@@ -71,7 +71,8 @@ def partner(g, shape):
 @step(4)
 def unary(g, x):
     op = g.pick(UNARY)
-    return g.result(g.node(op, x), x.shape, x.bound + 1)
+    exact = x.exact and op in ("Abs", "Neg", "Relu")
+    return g.result(g.node(op, x), x.shape, x.bound + 1, exact, exact and x.whole)
 
 
 @step(7)
@@ -79,11 +80,12 @@ def binary(g, x):
     y = partner(g, x.shape)
     op = g.pick(["Add", "Add", "Sub", "Mul", "Mul", "Max", "Min", "Div"])
     bound = x.bound * y.bound if op == "Mul" else x.bound + y.bound
+    exact = x.exact and y.exact
     if op == "Div":
         divisor = g.node("Add", g.node("Abs", y), g.constant(0.7))
-        return g.result(g.node(op, x, divisor), x.shape, x.bound * 1.5)
+        return g.result(g.node(op, x, divisor), x.shape, x.bound * 1.5, exact)
     operands = [x, y] if g.chance(0.7) else [y, x]
-    return g.result(g.node(op, *operands), x.shape, bound)
+    return g.result(g.node(op, *operands), x.shape, bound, exact, x.whole and y.whole)
 
 
 @step(2)
@@ -92,7 +94,10 @@ def where(g, x):
     need(test.exact)
     condition = g.node(g.pick(["Less", "GreaterOrEqual"]), test, g.constant(0.1))
     return g.result(
-        g.node("Where", condition, x, other), x.shape, x.bound + other.bound
+        g.node("Where", condition, x, other),
+        x.shape,
+        x.bound + other.bound,
+        x.exact and other.exact,
     )
 
 
@@ -174,7 +179,7 @@ def pad(g, x):
     pads = [int(g.rng.integers(n)) if g.chance(0.5) else 0 for n in most]
     fill = g.constant(g.pick([0.0, 0.0, 1.5]))
     shape = [d + pads[i] + pads[i + x.rank] for i, d in enumerate(x.shape)]
-    return g.moved(g.node("Pad", x, g.integers(pads), fill, mode=mode), x, shape)
+    return g.altered(g.node("Pad", x, g.integers(pads), fill, mode=mode), x, shape)
 
 
 @step(2)
@@ -215,7 +220,10 @@ def reduce(g, x):
         np.prod([x.shape[i].max() for i in axes]) if op[-3:] in ("Sum", "eL2") else 1
     )
     return g.result(
-        g.node(op, x, g.integers(axes), keepdims=keep), shape, x.bound * terms
+        g.node(op, x, g.integers(axes), keepdims=keep),
+        shape,
+        x.bound * terms,
+        exact=x.whole or (x.exact and op in ("ReduceMax", "ReduceMin")),
     )
 
 
@@ -229,7 +237,7 @@ def running_sum(g, x):
 @step(1)
 def clip(g, x):
     low, high = (g.constant(v) if g.chance(0.8) else "" for v in (-0.5, 0.8))
-    return g.moved(g.node("Clip", x, low, high), x, x.shape)
+    return g.altered(g.node("Clip", x, low, high), x, x.shape)
 
 
 @step(1)

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from guarded import MODES, CaseFailed, Guarded
+
+NOT_YET = Path(__file__).with_name("pending_cases.txt")
 
 
 def ingot(*arguments, status=0):
@@ -27,6 +30,11 @@ def ingot(*arguments, status=0):
     return done.stderr
 
 
+def read_options(case):
+    path = case / "options.txt"
+    return shlex.split(path.read_text()) if path.exists() else []
+
+
 def check_bad_file(path, library):
     message = ingot("compile", path, "-o", library, status=1)
     words = json.loads((path.parent / "expected.json").read_text())[path.name]
@@ -35,11 +43,11 @@ def check_bad_file(path, library):
 
 
 def check_quickly(case, library):
-    ingot("verify", case / "model.onnx", case)
+    ingot("verify", case / "model.onnx", case, *read_options(case))
 
 
 def check_thoroughly(case, library):
-    ingot("compile", case / "model.onnx", "-o", library)
+    ingot("compile", case / "model.onnx", "-o", library, *read_options(case))
     for options in ("--threads=1", "--threads=2", "--isa=avx2", "--isa=baseline"):
         try:
             ingot("verify", library, case, options)
@@ -64,6 +72,9 @@ def run_case(path, check_model):
 
 def find_cases(shared, patterns):
     paths = [model.parent for model in shared.glob("*/*/model.onnx")]
+    waiting = NOT_YET.read_text().splitlines()
+    pending = shared.glob("pending/cases/*/model.onnx")
+    paths += [model.parent for model in pending if model.parent.name not in waiting]
     paths += shared.glob("bad_files/*.onnx")
     names = sorted(str(path.relative_to(shared)) for path in paths)
     chosen = {}

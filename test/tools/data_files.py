@@ -67,7 +67,7 @@ def test_npz(library, save, tmp_path):
         (IDS.astype(np.float32), "'ids' is float32, but the model takes int64"),
         (IDS[0], "'ids' has rank 1"),
         (IDS + 50, "Gather 'pick'"),
-        (np.array(["a"]), "not numbers"),
+        (np.array(["a"]), "is string, but the model takes int64"),
     ],
 )
 def test_refused_inputs(library, ids, words, tmp_path):
@@ -160,3 +160,26 @@ def test_bench(library, tmp_path):
     assert "pick" in printed.partition("GFLOP/s")[2]
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     assert any("pick" in event["name"] and event["dur"] > 0 for event in events)
+
+
+def test_files_go_by_the_names_that_they_hold(library, tmp_path):
+    write_data_set(tmp_path / "named", {"scale": SCALE, "ids": IDS}, {})
+    write_data_set(tmp_path / "partly", {"scale": SCALE, "": IDS}, {})
+    for folder in ("named", "partly"):
+        files = [f"--input={folder}/input_{i}.pb" for i in range(2)]
+        assert "63 246" in run("run", library, *files)
+        assert "63 246" in run("run", library, "--input", folder)
+    twice = ["--input=scale=scale.npy", "--input=named/input_0.pb"]
+    assert "given twice" in run("run", library, *twice, status=1)
+
+
+def test_results_of_an_earlier_run_go(tmp_path):
+    graph = "g (float[n] x) => (seq(float[1]) y) { y = SplitToSequence(x) }"
+    model = write_model(tmp_path / "model.onnxtxt", graph)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/output_notes.npy").touch()
+    for length in (3, 1):
+        np.save("x.npy", np.ones(length, np.float32))
+        run("run", model, "-i", "x.npy", "-o", "out")
+    names = sorted(path.name for path in (tmp_path / "out").iterdir())
+    assert names == ["output_0_0.npy", "output_notes.npy"]

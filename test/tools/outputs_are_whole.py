@@ -43,6 +43,43 @@ def test_full_disk(command):
     assert "cannot write" in run(*command, status=1, preexec_fn=limit)
 
 
+def test_full_disk_under_the_linker(command, tmp_path_factory):
+    script = tmp_path_factory.mktemp("compiler") / "full++"
+    script.write_text("""#!/bin/sh
+case "$*" in *-shared*)
+  yes 'Stack dump:' | head -n 9
+  echo 'LLVM ERROR: IO failure on output stream: No space left on device'; exit 1
+esac
+exec clang++ "$@"
+""")
+    script.chmod(0o755)
+    message = run(*command, "--cxx", script, status=1)
+    assert "libm1.so': No space left on device" in message
+    assert "Stack dump" not in message
+
+
+@pytest.mark.parametrize("name", ["m1.h", "m1.weights", "kept/m1.h", "kept/m1_api.cpp"])
+def test_own_files_are_never_replaced(tmp_path, name):
+    (tmp_path / "kept").mkdir()
+    (tmp_path / name).write_text("mine")
+    words = [
+        "compile",
+        MODEL,
+        "--cpu=native",
+        "-o",
+        tmp_path / "libm1.so",
+        "--weights=external",
+        "--keep-source",
+        tmp_path / "kept",
+    ]
+    before = snapshot(tmp_path)
+    assert "did not write it" in run(*words, status=1)
+    assert snapshot(tmp_path) == before
+    (tmp_path / name).unlink()
+    run(*words)
+    run(*words)
+
+
 def test_interrupt(command, tmp_path, tmp_path_factory):
     slow = tmp_path_factory.mktemp("compiler") / "slow++"
     slow.write_text('#!/bin/sh\n[ "$1" = --version ] && echo clang || exec sleep 60\n')

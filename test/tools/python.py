@@ -139,6 +139,61 @@ def test_cache_follows_external_data(tmp_path):
     assert os.stat(ingot.compile(path, cpu="native")._library.path).st_ino == inode
 
 
+def test_fine_tunes_compiled_at_once_keep_their_weights(tmp_path):
+    graph = "g (float[1] x) => (float[1] y) { y = Mul(x, w) }"
+    text = write_model(tmp_path / "m.onnxtxt", graph).read_text()
+    for value in (3, 4):
+        proto = onnx.parser.parse_model(text)
+        proto.graph.initializer.append(
+            onnx.numpy_helper.from_array(np.full(1, value, "f"), "w")
+        )
+        (tmp_path / str(value)).mkdir()
+        onnx.save(
+            proto,
+            tmp_path / f"{value}/m.onnx",
+            save_as_external_data=True,
+            location="w.bin",
+            size_threshold=0,
+        )
+
+    def compile_and_run(value):
+        model = ingot.compile(tmp_path / f"{value}/m.onnx", cpu="native")
+        return model.run(None, {"x": [1]})[0][0], model._library.path
+
+    with ThreadPoolExecutor(4) as pool:
+        results, paths = zip(*pool.map(compile_and_run, [3, 4] * 50))
+    assert list(results) == [3, 4] * 50
+    assert len(set(paths)) == 2
+
+
+def test_pickle_goes_on_with_the_same_draws(tmp_path):
+    graph = "g (float[4] x) => (float[4] y) { y = RandomUniformLike(x) }"
+    model = ingot.compile(write_model(tmp_path / "m.onnxtxt", graph), cpu="native")
+    model.seed(7)
+    feed = {"x": np.zeros(4, np.float32)}
+    for _ in range(2):
+        copy = pickle.loads(pickle.dumps(model))
+        np.testing.assert_array_equal(copy.run(None, feed), model.run(None, feed))
+
+
+def test_described_as_by_onnxruntime(tmp_path):
+    graph = "g (float[n] x) => (float[twice] y) { y = Concat <axis = 0> (x, x) }"
+    proto = onnx.parser.parse_model(
+        write_model(tmp_path / "m.onnxtxt", graph).read_text()
+    )
+    proto.producer_name, proto.doc_string, proto.model_version = "maker", "*/ @name@", 3
+    onnx.helper.set_model_props(proto, {"character": "一\n二\0?", "empty": ""})
+    ours = ingot.compile(proto, cpu="native")
+    theirs = onnxruntime.InferenceSession(proto.SerializeToString())
+    for name, value in vars(ours.get_modelmeta()).items():
+        assert value == getattr(theirs.get_modelmeta(), name)
+    assert ours.get_outputs()[0].shape == theirs.get_outputs()[0].shape == ["twice"]
+    assert ours.get_providers() == ["CPUExecutionProvider"]
+    options = onnxruntime.RunOptions()
+    (y,) = ours.run(output_names=["y"], input_feed={"x": [1]}, run_options=options)
+    assert y.tolist() == [1, 1]
+
+
 def test_narrow_types(tmp_path):
     graph = """g (int4[n] a, bfloat16[n] b) => (float[n] x, int4[n] y) {
       x = Cast<to = 1>(a)

@@ -52,8 +52,10 @@ function(_ingot_add_binary name kind folder model)
   set(library
     "${folder}/${CMAKE_${kind}_LIBRARY_PREFIX}${name}${CMAKE_${kind}_LIBRARY_SUFFIX}")
   string(TOLOWER "${kind}" emit)
+  # CMake reads the depfile, even where Make runs the command.
   add_custom_command(OUTPUT "${library}" "${folder}/${name}.h"
-    COMMAND ${ARGN} --emit ${emit} -o "${library}" --depfile "${folder}.d"
+    COMMAND "${CMAKE_COMMAND}" -E env --unset=MAKELEVEL
+      ${ARGN} --emit ${emit} -o "${library}" --depfile "${folder}.d"
     DEPENDS "${model}" "$<TARGET_FILE:Ingot::ingot>"
     DEPFILE "${folder}.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
@@ -88,6 +90,7 @@ endfunction()
 
 function(_ingot_read_depfile result path)
   file(READ "${path}" text)
+  string(REGEX REPLACE "\n.*" "" text "${text}")
   string(REGEX MATCHALL "([^ \n\\]|\\\\.)+" words "${text}")
   list(REMOVE_AT words 0)
   list(TRANSFORM words REPLACE "\\\\(.)" "\\1")
@@ -115,7 +118,8 @@ function(_ingot_add_source name folder)
   if(stale)
     message(STATUS "Compiling the model ${name}")
     execute_process(
-      COMMAND ${ARGN} --emit source -o "${folder}" --depfile "${folder}.d"
+      COMMAND "${CMAKE_COMMAND}" -E env --unset=MAKELEVEL
+        ${ARGN} --emit source -o "${folder}" --depfile "${folder}.d"
       WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
       COMMAND_ERROR_IS_FATAL ANY)
     _ingot_read_depfile(inputs "${folder}.d")

@@ -73,6 +73,12 @@ void ingot::addImportOptions(CLI::App &command, ImportOptions &options) {
       "Compute only these tensors of the graph", [&](StringRef text) {
         llvm::append_range(options.outputs, parseList("--outputs", text));
       });
+  addRepeatedOption(command, "--override", "NAME,...",
+                    "Keep these inputs, although they have an initializer",
+                    [&](StringRef text) {
+                      llvm::append_range(options.overrides,
+                                         parseList("--override", text));
+                    });
   command
       .add_option("--loop-over", options.loopOver,
                   "Run once per slice of a dimension that the model fixes")

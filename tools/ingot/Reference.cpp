@@ -20,8 +20,8 @@ struct ReferenceTensor {
 /// Runs reference.py, which describes the files that the two exchange. With no
 /// `names` it gives every tensor, in an order of computation.
 static Expected<std::vector<ReferenceTensor>>
-runScript(StringRef model, ArrayRef<PortData> inputs,
-          ArrayRef<std::string> names) {
+runScript(StringRef model, ArrayRef<ingot_port> ports,
+          ArrayRef<PortData> inputs, ArrayRef<std::string> names) {
   auto python = llvm::sys::findProgramByName("python3");
   if (!python)
     return makeError("comparing with onnxruntime needs python3 on the PATH");
@@ -36,6 +36,10 @@ runScript(StringRef model, ArrayRef<PortData> inputs,
     if (Error error = writeFile(
             scratch.getPath("input_" + Twine(index) + ".npy"),
             [&](raw_ostream &os) { writeNpy(input.arrays.front(), os); }))
+      return error;
+    if (Error error =
+            writeFile(scratch.getPath("input_" + Twine(index) + ".txt"),
+                      ports[index].name))
       return error;
   }
 
@@ -67,7 +71,7 @@ Expected<PortValues> ingot::computeReference(StringRef path,
   std::vector<std::string> names;
   for (const ingot_port &port : getOutputs(model))
     names.emplace_back(port.name);
-  auto tensors = runScript(path, inputs, names);
+  auto tensors = runScript(path, getInputs(model), inputs, names);
   if (!tensors)
     return tensors.takeError();
   PortValues values(names.size());
@@ -79,9 +83,10 @@ Expected<PortValues> ingot::computeReference(StringRef path,
 }
 
 Error ingot::findFirstDeparture(SessionOptions options,
+                                const ingot_model &model,
                                 ArrayRef<PortData> inputs,
                                 Tolerance tolerance) {
-  auto tensors = runScript(options.compile.model, inputs, {});
+  auto tensors = runScript(options.compile.model, getInputs(model), inputs, {});
   if (!tensors)
     return tensors.takeError();
   options.compile.import.outputs.clear();

@@ -14,8 +14,8 @@ Expected<PortValues> computeReference(StringRef path, const ingot_model &model,
 
 /// Compiles the model again with every tensor as an output. The error names the
 /// first that differs from onnxruntime's.
-Error findFirstDeparture(SessionOptions options, ArrayRef<PortData> inputs,
-                         Tolerance tolerance);
+Error findFirstDeparture(SessionOptions options, const ingot_model &model,
+                         ArrayRef<PortData> inputs, Tolerance tolerance);
 
 } // namespace ingot
 

@@ -4,6 +4,9 @@
 #include "compiler/Driver/Files.h"
 #include "tools/ingot/Data/Npy.h"
 #include "tools/ingot/Session.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 using namespace ingot;
 
@@ -24,15 +27,34 @@ static void printPreview(const PortData &result, raw_ostream &os) {
     const Array &array = result.arrays.front();
     for (size_t i = 0; i < std::min(array.size(), shown); ++i) {
       os << (i == 0 ? " = " : " ");
-      if (isFloat(array.type))
-        os << llvm::format("%.6g", array.getReal(i));
-      else
-        os << array.getInteger(i);
+      printHarmless(os, array.format(i, /*digits=*/6));
     }
     if (array.size() > shown)
       os << " ...";
   }
   os << "\n";
+}
+
+/// An earlier run may have left a longer sequence, or an optional that is
+/// absent now.
+static Error removeEarlierResults(StringRef folder, size_t outputs,
+                                  StagedFiles &files) {
+  const llvm::Regex pattern(R"(^output_([0-9]+)(_[0-9]+)?\.npy$)");
+  llvm::StringSet<> written;
+  for (const std::string &path : files.getPaths())
+    written.insert(llvm::sys::path::filename(path));
+  std::error_code code;
+  for (llvm::sys::fs::directory_iterator it(folder, code), end;
+       !code && it != end; it.increment(code)) {
+    StringRef name = llvm::sys::path::filename(it->path());
+    SmallVector<StringRef> groups;
+    size_t index = 0;
+    if (pattern.match(name, &groups) && !groups[1].getAsInteger(10, index) &&
+        index < outputs && !written.contains(name))
+      if (Error error = files.remove(it->path()))
+        return error;
+  }
+  return Error::success();
 }
 
 static Error writeResults(ArrayRef<PortData> results,
@@ -53,6 +75,9 @@ static Error writeResults(ArrayRef<PortData> results,
         return error;
     }
   }
+  if (Error error =
+          removeEarlierResults(arguments.folder, results.size(), files))
+    return error;
   return files.commit();
 }
 
@@ -64,7 +89,7 @@ static Error run(RunArguments &arguments) {
       readInputs(arguments.inputs, session->getModel());
   if (!given)
     return given.takeError();
-  auto inputs = requireAllInputs(std::move(*given), session->getModel());
+  auto inputs = session->complete(std::move(*given));
   if (!inputs)
     return makeError(arguments.session.compile.model + ": " +
                      llvm::toString(inputs.takeError()) +

@@ -140,8 +140,7 @@ Expected<std::vector<PortData>> ingot::runOnSample(Session &session,
     values[index] = PortData{port.name, INGOT_TENSOR, {std::move(array)}};
     made.push_back(index);
   }
-  Expected<std::vector<PortData>> inputs =
-      requireAllInputs(std::move(values), model);
+  Expected<std::vector<PortData>> inputs = session.complete(std::move(values));
   if (!inputs)
     return inputs;
 

@@ -3,6 +3,7 @@
 #include "tools/ingot/Session.h"
 
 #include "compiler/Driver/Files.h"
+#include "compiler/Import/Names.h"
 #include "llvm/Support/Path.h"
 
 #include <dlfcn.h>
@@ -218,10 +219,37 @@ static Array toArray(const ingot_value &value) {
   Array array;
   array.type = DType(value.type);
   array.shape.assign(value.shape, value.shape + value.rank);
+  if (array.type == DType::String) {
+    for (const ingot_string &text :
+         ArrayRef(static_cast<const ingot_string *>(value.data),
+                  ShapedType::getNumElements(array.shape)))
+      array.strings.emplace_back(text.data, text.length);
+    return array;
+  }
   const auto *data = static_cast<const char *>(value.data);
   array.bytes.assign(data,
                      data + getByteCount(array.type, array.shape).value_or(0));
   return array;
+}
+
+Expected<std::vector<PortData>> Session::complete(PortValues given) {
+  std::vector<PortData> all;
+  std::vector<std::string> missing;
+  for (auto [index, value, port] : llvm::enumerate(given, getInputs(*model))) {
+    if (!value && (port.flags & INGOT_PORT_DEFAULT)) {
+      ingot_value found;
+      if (getDetails(*model).get_default(&context, index, &found) != INGOT_OK)
+        return getFailure();
+      value = PortData{port.name, INGOT_TENSOR, {toArray(found)}};
+    }
+    if (!value && !(port.flags & INGOT_PORT_OPTIONAL))
+      missing.emplace_back(port.name);
+    all.push_back(std::move(value).value_or(PortData{"", INGOT_NONE, {}}));
+  }
+  if (!missing.empty())
+    return makeError("missing input" + Twine(missing.size() > 1 ? "s " : " ") +
+                     listNames(missing));
+  return all;
 }
 
 std::vector<PortData> Session::getResults() const {

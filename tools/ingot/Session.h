@@ -35,6 +35,8 @@ public:
   ingot_context &getContext() { return context; }
   std::string getIsaName() const;
 
+  /// Adds the defaults. It is an error if an input that needs data has none.
+  Expected<std::vector<PortData>> complete(PortValues inputs);
   /// Plans for these inputs, which must outlive the runs that follow.
   ingot_status prepare(ArrayRef<PortData> inputs);
   ingot_status run();

@@ -141,7 +141,8 @@ compareWithReference(const Session &session, ArrayRef<PortData> inputs,
   if (!arguments.perNode)
     return verdict;
 
-  Error departure = findFirstDeparture(arguments.session, inputs, tolerance);
+  Error departure = findFirstDeparture(arguments.session, session.getModel(),
+                                       inputs, tolerance);
   if (verdict)
     return departure ? Expected<std::string>(std::move(departure))
                      : *verdict + ", and every tensor agrees";
@@ -158,7 +159,7 @@ static Expected<std::string> verifyDataSet(Session &session, StringRef path,
   Expected<DataSet> set = readDataSet(path, session.getModel());
   if (!set)
     return set.takeError();
-  auto inputs = requireAllInputs(std::move(set->inputs), session.getModel());
+  auto inputs = session.complete(std::move(set->inputs));
   if (!inputs)
     return inputs.takeError();
   ingot_status status = session.prepare(*inputs);

@@ -2,8 +2,9 @@
 
 usage: reference.py MODEL FOLDER [TENSOR...]
 
-Reads input_I.npy from FOLDER. For each of the named tensors, or for all that the
-outputs depend on, writes its value to tensor_K.pb and its node to tensor_K.txt.
+Reads input_I.npy from FOLDER, and its name from input_I.txt. For each of the named
+tensors, or for all that the outputs depend on, writes its value to tensor_K.pb and
+its node to tensor_K.txt.
 """
 
 from __future__ import annotations
@@ -73,21 +74,30 @@ def main(path: Path, folder: Path, names: list[str]) -> None:
     del graph.value_info[:]
     del graph.output[:]
     graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, names))
-    constants = {tensor.name for tensor in graph.initializer}
-    feed = {}
-    for index, value in enumerate(v for v in graph.input if v.name not in constants):
-        file = folder / f"input_{index}.npy"
-        if file.exists():
-            feed[value.name] = np.load(file)
+    feed = {
+        file.with_suffix(".txt").read_text("utf-8"): np.load(file)
+        for file in folder.glob("input_*.npy")
+    }
+    for value in graph.input:
+        if value.name in feed:
             for dim in value.type.tensor_type.shape.dim:
                 dim.Clear()
+    for tensor in [tensor for tensor in graph.initializer if tensor.name in feed]:
+        graph.initializer.remove(tensor)
+    # A ZipMap is compared by its values.
+    for node in graph.node:
+        if node.op_type == "ZipMap":
+            node.op_type, node.domain = "Identity", ""
+            del node.attribute[:]
+    if not any(entry.domain in ("", "ai.onnx") for entry in model.opset_import):
+        model.opset_import.append(onnx.helper.make_opsetid("", 13))
 
     results = zip(names, open_session(model, path.parent).run(names, feed))
     tensors = (
         (name, value)
         for name, value in results
         if isinstance(value, np.ndarray)
-        and value.dtype.kind in "biuf"
+        and value.dtype.kind in "biufO"
         and value.ndim <= MAX_RANK
     )
     for index, (name, value) in enumerate(tensors):

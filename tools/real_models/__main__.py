@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import ingot
+import kokoro
 import numpy as np
 from cases import CASES, Case, cached_text
 
@@ -58,14 +59,17 @@ def check(case: Case, cache: Cache) -> tuple[list[str], bool]:
     """Returns the row's last two cells, and whether the model agrees."""
     path = cache.model(case.name, HERE / "exporters.py")
     library = cache.subfolder("real_models") / f"lib{case.name}.so"
-    run("ingot", "compile", path, "-o", library)
+    is_kokoro = case.name == "kokoro"
+    run("ingot", "compile", path, "-o", library, *(kokoro.OPTIONS if is_kokoro else []))
 
-    model, peer = ingot.load(library), open_exact(path)
+    model, peer = ingot.load(library), (kokoro.Peer if is_kokoro else open_exact)(path)
     random = np.random.default_rng(0)
 
     def compare(shape: tuple[int, ...]) -> float:
         feed = case.make_feed(random, *shape)
-        return measure_difference(model.run(None, feed), peer.run(None, feed))
+        results = model.run(None, feed)
+        expected = peer.run(feed, results) if is_kokoro else peer.run(None, feed)
+        return measure_difference(results, expected)
 
     tried = [[compare(shape) for _ in range(case.tries)] for shape in case.shapes]
     difference = np.min(tried, axis=1).max()

@@ -79,6 +79,15 @@ def phonemes(random: Random, length: int) -> Feed:
     }
 
 
+def styled_phonemes(random: Random, length: int, spread: int) -> Feed:
+    """The style's spread is in hundredths."""
+    return {
+        "input_ids": np.pad(random.integers(40, 160, (1, length)), ((0, 0), (1, 1))),
+        "style": random.standard_normal((1, 256), np.float32) * spread / 100,
+        "speed": np.ones(1, np.float32),
+    }
+
+
 TEXTS: list[tuple[int, ...]] = [(1, 16), (3, 37)]
 SQUARES: list[tuple[int, ...]] = [(1, 224, 224), (2, 224, 224)]
 
@@ -98,4 +107,5 @@ CASES = [
         "all-MiniLM-L6-v2, int8", "minilm_quantized", typed_text, [(1, 16), (2, 7)], 8
     ),
     Case("Piper en_US-ljspeech-medium", "piper", phonemes, [(11,), (40,)]),
+    Case("Kokoro-82M", "kokoro", styled_phonemes, [(10, 10), (23, 0)]),
 ]

@@ -114,6 +114,11 @@ def piper(path: Path) -> None:
     shutil.copy(hf_hub_download("rhasspy/piper-voices", name), path)
 
 
+def kokoro(path: Path) -> None:
+    name = "onnx/model.onnx"
+    shutil.copy(hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", name), path)
+
+
 if __name__ == "__main__":
     for exporter in (
         bert_base_optimized,
@@ -123,6 +128,7 @@ if __name__ == "__main__":
         swin_t_dynamic,
         minilm_quantized,
         piper,
+        kokoro,
     ):
         benchmark.EXPORTERS[exporter.__name__] = exporter
     benchmark.main(*sys.argv[1:])

@@ -81,7 +81,7 @@ private:
 };
 
 Scope Scope::Splitter::makeSideScope() const {
-  Scope side(b, &scope);
+  Scope side(&scope);
   side.outerSizes = scope.outerSizes;
   side.splitDepth = scope.splitDepth + 1;
   return side;

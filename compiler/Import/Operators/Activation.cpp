@@ -71,6 +71,19 @@ Activation ingot::parseActivation(Node &n, StringRef name,
   n.fail("has the unknown activation '" + name + "'");
 }
 
+static Expr gelu(Node &n, Expr x) {
+  bool exact = n.getChoice("approximate", {"none", "tanh"}) == "none";
+  return apply(exact ? Fn::Gelu : Fn::GeluTanh, x);
+}
+
+static Expr swish(Node &n, Expr x) {
+  return x * apply(Fn::Sigmoid, x * n.getFloat("alpha", 1));
+}
+
+static Expr getGated(Node &n) {
+  return requireShape(n.input(1), n.input(0).getShape(), "values");
+}
+
 static Expr importClip(Node &n, GraphBuilder &b) {
   Expr x = n.input(0);
   if (n.getOpset() < 11) {
@@ -126,10 +139,8 @@ void addActivationOperators(OperatorTable &table) {
     return max(x, 0.0) + min(apply(Fn::ExpM1, x / alpha) * alpha, 0.0);
   });
   add("Elu", [](Node &n, Expr x) { return elu(x, n.getFloat("alpha")); });
-  add("Gelu", [](Node &n, Expr x) {
-    bool exact = n.getChoice("approximate", {"none", "tanh"}) == "none";
-    return apply(exact ? Fn::Gelu : Fn::GeluTanh, x);
-  });
+  add("Gelu", gelu);
+  add("GeGLU", [](Node &n, Expr x) { return gelu(n, x) * getGated(n); });
   add("HardSigmoid", [](Node &n, Expr x) {
     return hardSigmoid(x, n.getFloat("alpha"), n.getFloat("beta"));
   });
@@ -145,10 +156,8 @@ void addActivationOperators(OperatorTable &table) {
   });
   add("Softplus", [](Node &, Expr x) { return softplus(x); });
   add("Softsign", [](Node &, Expr x) { return x / (apply(Fn::Abs, x) + 1.0); });
-  add("Swish", [](Node &n, Expr x) {
-    double alpha = n.getFloat("alpha");
-    return x * apply(Fn::Sigmoid, alpha == 1 ? x : x * alpha);
-  });
+  add("Swish", swish);
+  add("SwiGLU", [](Node &n, Expr x) { return swish(n, x) * getGated(n); });
   add("ThresholdedRelu", [](Node &n, Expr x) {
     return select(gt(x, n.getFloat("alpha")), x, 0.0);
   });

@@ -74,7 +74,10 @@ void addCastOperators(OperatorTable &table) {
   table
       .add("Cast",
            [](Node &n, GraphBuilder &) {
-             return buildCast(n, n.getDType("to"));
+             bool isText =
+                 n.has("to") && n.getOpset() >= 6 &&
+                 n.getInt("to") == static_cast<int64_t>(DType::String);
+             return buildCast(n, isText ? DType::String : n.getDType("to"));
            })
       .note("A float saturates at 32 or 64 bits, and NaN gives 0. Narrower "
             "integers wrap.");

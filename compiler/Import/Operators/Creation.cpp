@@ -13,8 +13,12 @@ static Expr importConstant(Node &n, GraphBuilder &b) {
     return b.splat(DType::F32, n.getFloat("value_float"));
   if (n.has("value_floats"))
     return makeReals(b, DType::F32, n.getFloats("value_floats"));
-  if (n.has("value_string") || n.has("value_strings"))
-    n.fail("gives strings, which are not supported");
+  if (n.has("value_string"))
+    return b.splat(n.toElement(n.getString("value_string")));
+  if (n.has("value_strings")) {
+    SmallVector<Number> strings = getStringElements(n, "value_strings");
+    return b.constant(DType::String, std::ssize(strings), strings);
+  }
   return n.getTensor(n.has("sparse_value") ? "sparse_value" : "value");
 }
 

@@ -45,17 +45,21 @@ static Expr importCausalConvWithState(Node &n, GraphBuilder &b) {
   Expr weights =
       requireShape(n.input(1), {channels, b.dim(1), taps}, "weights");
   b.require(ge(taps, 1), Message() << "convolves with " << taps << " taps");
-  Shape stateShape = {x.getSize(0), channels, taps - 1};
+  int64_t dilation = n.getInt("dilation", 1);
+  if (dilation < 1)
+    n.fail("has a dilation of " + Twine(dilation));
+  Dim held = (taps - 1) * dilation;
+  Shape stateShape = {x.getSize(0), channels, held};
   Expr state = n.optionalInput(3);
   state = state ? requireShape(state, stateShape, "a state")
                 : b.splat(x.getType(), 0, stateShape);
   Expr history = b.concat({state, x}, 2);
-  n.setResult(1, b.slice(history, 2, length, taps - 1));
+  n.setResult(1, b.slice(history, 2, length, held));
 
   Expr y = b.generate(x.getShape(), [&](Index i) {
     return b.fold(Fn::Add, taps, [&](Index k) {
       Expr weight = weights[{i[1], b.dim(0), k[0]}];
-      return history[{i[0], i[1], i[2] + k[0]}] * weight;
+      return history[{i[0], i[1], i[2] + k[0] * dilation}] * weight;
     });
   });
   if (Expr bias = n.optionalInput(2))
@@ -81,6 +85,19 @@ static void importLinearAttention(Node &n, GraphBuilder &b) {
   Dim depth = query.getSize(3), group = floorDiv(queryHeads, heads);
   Expr key = requireShape(splitHeads(widen(n.input(1, 3)), heads),
                           {batch, heads, length, depth}, "keys");
+  if (n.getInt("v_num_heads", 0) != 0) {
+    Dim valueHeads = getHeadCount(n, "v_num_heads");
+    b.require(eq(queryHeads, heads) & eq(mod(valueHeads, heads), 0),
+              Message() << "shares " << queryHeads << " heads of queries and "
+                        << heads << " of keys among " << valueHeads
+                        << " of values");
+    for (Expr *part : {&query, &key})
+      *part = b.reshape(b.broadcast(unsqueeze(*part, 2),
+                                    {batch, heads, floorDiv(valueHeads, heads),
+                                     length, depth}),
+                        {batch, valueHeads, length, depth});
+    heads = queryHeads = valueHeads;
+  }
   Expr value = splitHeads(widen(n.input(2, 3)), heads);
   Dim width = value.getSize(3), one = b.dim(1), zero = b.dim(0);
   value = requireShape(value, {batch, heads, length, width}, "values");
@@ -100,6 +117,9 @@ static void importLinearAttention(Node &n, GraphBuilder &b) {
   b.assign(state, past ? requireShape(past, stateShape, "a state")
                        : b.splat(key.getType(), 0, stateShape));
   Expr y = b.cell(key.getType(), {batch, queryHeads, length, width});
+  Expr states = n.wantsResult(2) ? b.cell(key.getType(),
+                                          {batch, length, heads, depth, width})
+                                 : Expr();
   b.forEach(length, [&](Index t) {
     auto now = [&](Expr x) { return b.slice(x, 2, t[0], one); };
     Expr memory = b.snapshot(state), written = now(value);
@@ -115,10 +135,15 @@ static void importLinearAttention(Node &n, GraphBuilder &b) {
     read = read * getAttentionScale(read, n.getFloat("scale"), depth);
     b.assign(y, b.reshape(read, {batch, queryHeads, one, width}),
              {zero, zero, t[0], zero});
+    if (states)
+      b.assign(states, unsqueeze(memory, 1), {zero, t[0], zero, zero, zero});
     b.assign(state, memory);
   });
   n.setResult(0, mergeHeads(b.snapshot(y)));
-  n.setResult(1, b.snapshot(state), (past ? past : n.input(0)).getType());
+  DType stateType = (past ? past : n.input(0)).getType();
+  n.setResult(1, b.snapshot(state), stateType);
+  if (states)
+    n.setResult(2, b.snapshot(states), stateType);
 }
 
 namespace ingot {

@@ -38,6 +38,18 @@ static Expr importPow(Node &n, GraphBuilder &b) {
                 type);
 }
 
+static Expr importMod(Node &n, GraphBuilder &b) {
+  Expr x = n.input(0), y = n.input(1);
+  if (n.getFlag("fmod"))
+    return apply(Fn::Rem, x, y);
+  Expr rest = apply(Fn::Mod, x, y);
+  if (!isFloat(x.getType()))
+    return rest;
+  // Even a zero has the sign of the divisor.
+  return select(eq(rest, 0.0), select(lt(y, 0.0), b.like(rest, -0.0), 0.0),
+                rest);
+}
+
 static Expr importIsInf(Node &n, GraphBuilder &b) {
   Expr x = n.input(0);
   bool negative = n.getFlag("detect_negative"),
@@ -73,7 +85,8 @@ constexpr Named unaryFunctions[] = {
     {"Floor", Fn::Floor}, {"Log", Fn::Log},        {"Neg", Fn::Neg},
     {"Not", Fn::Not},     {"Round", Fn::Round},    {"Sigmoid", Fn::Sigmoid},
     {"Sin", Fn::Sin},     {"Sinh", Fn::Sinh},      {"Sqrt", Fn::Sqrt},
-    {"Tan", Fn::Tan},     {"Tanh", Fn::Tanh}};
+    {"Tan", Fn::Tan},     {"Tanh", Fn::Tanh},      {"Expm1", Fn::ExpM1},
+    {"Log1p", Fn::Log1p}};
 
 constexpr Named binaryFunctions[] = {
     {"Add", Fn::Add},      {"And", Fn::And},        {"BitwiseAnd", Fn::And},
@@ -118,12 +131,7 @@ void addElementwiseOperators(OperatorTable &table) {
   table.add("Mean", [](Node &n, GraphBuilder &) {
     return combineInputs(n, Fn::Add) / static_cast<double>(n.getNumInputs());
   });
-  table
-      .add("Mod",
-           [](Node &n, GraphBuilder &) {
-             return apply(n.getFlag("fmod") ? Fn::Rem : Fn::Mod, n.input(0),
-                          n.input(1));
-           })
+  table.add("Mod", importMod)
       .note("An integer divisor of 0 gives 0, as in Div.");
   table.add("Pow", importPow);
   table.add("Reciprocal",

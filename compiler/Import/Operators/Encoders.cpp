@@ -47,12 +47,10 @@ static void refuseStrings(Node &n, StringRef name) {
 
 /// The keys or the values of a LabelEncoder, from whichever attribute has them.
 static SmallVector<Number> getEntries(Node &n, const std::string &prefix) {
-  refuseStrings(n, prefix + "_strings");
-  SmallVector<Number> entries;
+  SmallVector<Number> entries = getStringElements(n, prefix + "_strings");
   if (n.has(prefix + "_tensor"))
-    entries = getElements(n, prefix + "_tensor");
-  for (int64_t entry : n.getInts(prefix + "_int64s"))
-    entries.push_back(Number::ofInteger(DType::I64, entry));
+    entries.append(getElements(n, prefix + "_tensor"));
+  entries.append(getIntegerElements(n, prefix + "_int64s"));
   for (double entry : n.getFloats(prefix + "_floats"))
     entries.push_back(Number::ofReal(DType::F32, entry));
   if (entries.empty() || entries.front().getType() != entries.back().getType())
@@ -60,29 +58,39 @@ static SmallVector<Number> getEntries(Node &n, const std::string &prefix) {
   return entries;
 }
 
-static Expr importLabelEncoder(Node &n, GraphBuilder &b) {
-  refuseStrings(n, "classes_strings");
-  n.ignore("default_string");
-  SmallVector<Number> keys = getEntries(n, "keys");
-  SmallVector<Number> values = getEntries(n, "values");
-  checkLength(n, "values", values.size(), keys.size());
-  DType type = values[0].getType();
+static Number getDefault(Node &n, DType type) {
   double real = n.getFloat("default_float", -0.0);
   int64_t integer = n.getInt("default_int64", -1);
+  StringRef text = n.getString("default_string", "_Unused");
   if (n.has("default_tensor")) {
     SmallVector<Number> given = getElements(n, "default_tensor");
     if (given.size() != 1 || given[0].getType() != type)
       n.fail("needs one default of the type of its values");
-    values.push_back(given[0]);
-  } else {
-    values.push_back(isFloat(type) ? Number::ofReal(type, real)
-                                   : Number::ofInteger(type, integer));
+    return given[0];
   }
+  if (type == DType::String)
+    return n.toElement(text);
+  return isFloat(type) ? Number::ofReal(type, real)
+                       : Number::ofInteger(type, integer);
+}
+
+/// Replaces each key in the node's input by its value.
+static Expr translate(Node &n, ArrayRef<Number> keys,
+                      SmallVector<Number> values) {
+  GraphBuilder &b = n.getBuilder();
+  if (keys.empty())
+    n.fail("has no keys");
+  checkLength(n, "values", values.size(), keys.size());
+  DType type = values[0].getType(), keyType = keys[0].getType();
+  values.push_back(getDefault(n, type));
 
   Expr x = n.input(0);
-  if (isFloat(x.getType()) != isFloat(keys[0].getType()))
+  if (isFloat(x.getType()) != isFloat(keyType) ||
+      isInteger(x.getType()) != isInteger(keyType))
     n.fail("looks " + getName(x.getType()) + " up among keys of " +
-           getName(keys[0].getType()));
+           getName(keyType));
+  if (keyType == DType::String)
+    x = b.convert(Fn::Bitcast, x, DType::U32);
   // Of keys that repeat, the last counts.
   std::map<int64_t, int64_t> integers;
   std::map<double, int64_t> reals;
@@ -100,6 +108,32 @@ static Expr importLabelEncoder(Node &n, GraphBuilder &b) {
   if (ofNaN != absent)
     positions = select(ne(x, x), static_cast<double>(ofNaN), positions);
   return b.gather(b.constant(type, std::ssize(values), values), positions, 0);
+}
+
+/// From strings to integers or back, whichever the input asks for.
+static Expr translateEitherWay(Node &n, const SmallVector<Number> &strings,
+                               const SmallVector<Number> &integers) {
+  return n.input(0).getType() == DType::String
+             ? translate(n, strings, integers)
+             : translate(n, integers, strings);
+}
+
+static Expr importLabelEncoder(Node &n, GraphBuilder &) {
+  if (!n.has("classes_strings")) {
+    SmallVector<Number> keys = getEntries(n, "keys");
+    return translate(n, keys, getEntries(n, "values"));
+  }
+  SmallVector<Number> classes = getStringElements(n, "classes_strings");
+  return translateEitherWay(
+      n, classes,
+      llvm::map_to_vector(llvm::seq(std::ssize(classes)), [](int64_t i) {
+        return Number::ofInteger(DType::I64, i);
+      }));
+}
+
+static Expr importCategoryMapper(Node &n, GraphBuilder &) {
+  return translateEitherWay(n, getStringElements(n, "cats_strings"),
+                            getIntegerElements(n, "cats_int64s"));
 }
 
 static Expr importOneHotEncoder(Node &n, GraphBuilder &b) {
@@ -131,8 +165,9 @@ struct Trie {
   std::map<int64_t, int64_t> tokens;
   /// From `prefix * radix + token` to the longer prefix.
   std::map<int64_t, int64_t> edges;
-  /// For each prefix, its column of the result, or -1.
+  /// For each prefix, its column of the result, or -1, and its weight.
   SmallVector<int64_t> columns = {-1};
+  SmallVector<double> weights = {0};
   int64_t depth = 0, width = 0;
 };
 
@@ -143,6 +178,9 @@ Trie::Trie(Node &n) {
   SmallVector<int64_t> pool = n.getInts("pool_int64s");
   SmallVector<int64_t> starts = n.getInts("ngram_counts");
   SmallVector<int64_t> targets = n.getInts("ngram_indexes");
+  SmallVector<double> given = n.getFloats("weights");
+  if (!given.empty())
+    checkLength(n, "weights", given.size(), targets.size());
   depth = std::ssize(starts);
   starts.push_back(std::ssize(pool));
   if (starts[0] < 0 || !llvm::is_sorted(starts))
@@ -157,28 +195,33 @@ Trie::Trie(Node &n) {
       for (int64_t token : ArrayRef(pool).slice(at, size)) {
         auto [edge, isNew] = edges.try_emplace(
             prefix * getRadix() + tokens[token], std::ssize(columns));
-        if (isNew)
+        if (isNew) {
           columns.push_back(-1);
+          weights.push_back(0);
+        }
         prefix = edge->second;
       }
       if (count >= targets.size() || targets[count] < 0 ||
           targets[count] >= INT32_MAX)
         n.fail("lacks a valid entry of 'ngram_indexes' for an n-gram");
+      weights[prefix] = given.empty() ? 1 : given[count];
       columns[prefix] = targets[count++];
       width = std::max(width, columns[prefix] + 1);
     }
   checkLength(n, "ngram_indexes", targets.size(), count);
 }
 
-/// Adds 1 to `counts` for each entry of [rows, ...] that names a column.
-static Expr tally(Expr counts, Expr columns) {
+/// Puts a weight into `counts` for each entry of [rows, ...] that names a
+/// column.
+static Expr tally(Expr counts, Expr columns, Expr weights, bool adds) {
   GraphBuilder &b = counts.getBuilder();
   return b.update(counts, [&](ArrayRef<Expr> cells) {
     b.forEach(columns.getShape(), [&](Index index) {
       Dim column = b.bind(columns[index], b.dim(-1), counts.getSize(1) - 1);
       b.when(b.scalar(ge(column, 0)), [&] {
         Shape at = {index[0], column};
-        b.write(cells[0], at, cells[0][at] + 1.0);
+        b.write(cells[0], at,
+                adds ? cells[0][at] + weights[index] : weights[index]);
       });
     });
   })[0];
@@ -194,6 +237,9 @@ static Expr importTfIdfVectorizer(Node &n, GraphBuilder &b) {
   Expr tokens = lookUp(getSamples(n, DType::I64), trie.tokens, 0);
   Dim rows = tokens.getSize(0), length = tokens.getSize(1);
   Expr columns = makeIntegers(b, DType::I32, trie.columns);
+  StringRef mode = n.getChoice("mode", {"TF", "IDF", "TFIDF"});
+  Expr weights = mode == "TF" ? b.splat(DType::F32, 1, columns.getShape())
+                              : makeReals(b, DType::F32, trie.weights);
   Expr counts = b.splat(DType::F32, 0, {rows, b.dim(trie.width)});
 
   // [row, skip, start]: the prefix that the n-gram there has reached.
@@ -210,16 +256,8 @@ static Expr importTfIdfVectorizer(Node &n, GraphBuilder &b) {
       prefixes = lookUp(select(eq(prefixes, 0.0), 0.0, edges), trie.edges, 0);
     }
     if (size >= shortest)
-      counts = tally(counts, b.gather(columns, prefixes, 0));
-  }
-
-  StringRef mode = n.getChoice("mode", {"TF", "IDF", "TFIDF"});
-  if (mode == "IDF")
-    counts = min(counts, 1.0);
-  SmallVector<double> weights = n.getFloats("weights");
-  if (mode != "TF" && !weights.empty()) {
-    checkLength(n, "weights", weights.size(), trie.width);
-    counts = counts * makeReals(b, DType::F32, weights);
+      counts = tally(counts, b.gather(columns, prefixes, 0),
+                     b.gather(weights, prefixes, 0), mode != "IDF");
   }
   return n.input(0).getRank() == 1 ? squeeze(counts, 0) : counts;
 }
@@ -227,7 +265,8 @@ static Expr importTfIdfVectorizer(Node &n, GraphBuilder &b) {
 namespace ingot {
 void addEncodersOperators(OperatorTable &table) {
   StringRef note = "For numbers, not strings.";
-  table.add("ai.onnx.ml.LabelEncoder", importLabelEncoder).scalar().note(note);
+  table.add("ai.onnx.ml.LabelEncoder", importLabelEncoder).scalar();
+  table.add("ai.onnx.ml.CategoryMapper", importCategoryMapper).scalar();
   table.add("ai.onnx.ml.OneHotEncoder", importOneHotEncoder)
       .scalar()
       .note(note);

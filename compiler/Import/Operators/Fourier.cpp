@@ -156,17 +156,23 @@ static Complex transform(const Complex &x) {
                                           : transformByPasses(x, length);
 }
 
-/// The first and the middle bin of a real signal's spectrum are real, and a
-/// negative one has the phase pi. But exporters spell atan2 so that an imaginary
-/// part of 0 gives -pi. Such a part therefore leans upward, by far less than a
-/// rounding error.
-static Complex leanRealBins(const Complex &spectrum, Dim length) {
-  GraphBuilder &b = spectrum.re.getBuilder();
+/// Exporters spell atan2 so that exact zeros go wrong, and rely on a runtime's
+/// rounding errors to hide that. So a real signal's spectrum leans off zero, by
+/// far less than such an error, and to where PyTorch has the phase: pi for a
+/// real bin that is negative, and 0 for a bin that cancels.
+static Complex leanOffZero(const Complex &spectrum, Dim length) {
+  constexpr double lean = 0x1p-60;
+  auto [re, im] = spectrum;
+  GraphBuilder &b = re.getBuilder();
   requireLimit(b, length, INT32_MAX / 2);
-  Expr bins = b.iota(DType::I32, spectrum.re.getSize(1), 0);
-  Expr isReal = eq(bins, 0.0) | eq(bins * 2.0, length);
-  return {spectrum.re,
-          select(isReal, max(spectrum.re * -0x1p-60, 0.0) + 0.0, spectrum.im)};
+  Expr bins = b.iota(DType::I32, re.getSize(1), 0);
+  im = select(eq(bins, 0.0) | eq(bins * 2.0, length),
+              select(lt(re, 0.0), re * -lean, 0.0), im);
+  auto getSize = [&](Dim bin) {
+    return apply(Fn::Abs, b.slice(spectrum.re, 1, bin, b.dim(1)));
+  };
+  Expr level = getSize(b.dim(0)) + getSize(min(re.getSize(1) - 1, 1));
+  return {select(eq(re, 0.0) & eq(im, 0.0), level * lean, re), im};
 }
 
 /// Splits [rows, length, 1 or 2].
@@ -249,7 +255,7 @@ static Expr importDFT(Node &n, GraphBuilder &b) {
     x = resize(transform(x), isOneSided ? floorDiv(length, 2) + 1 : length);
   }
 
-  Expr y = joinParts(isReal ? leanRealBins(x, length) : x);
+  Expr y = joinParts(isReal ? leanOffZero(x, length) : x);
   Dim points = y.getSize(1);
   for (int64_t i : llvm::seq(std::ssize(shape)))
     shape[i] = select(eq(axis, i), points, shape[i]);
@@ -286,7 +292,7 @@ static Expr importSTFT(Node &n, GraphBuilder &b) {
   });
   Dim bins = n.getFlag("onesided") ? floorDiv(length, 2) + 1 : length;
   Complex spectrum = resize(transform(x), bins);
-  return b.reshape(joinParts(x.im ? spectrum : leanRealBins(spectrum, length)),
+  return b.reshape(joinParts(x.im ? spectrum : leanOffZero(spectrum, length)),
                    {batch, frames, bins, b.dim(2)});
 }
 

@@ -2,6 +2,8 @@
 
 #include "compiler/Import/Operators/Support.h"
 
+#include <cmath>
+
 using namespace ingot;
 
 static Expr importGather(Node &n, GraphBuilder &b) {
@@ -76,16 +78,6 @@ static Expr importGatherND(Node &n, GraphBuilder &b) {
                     });
 }
 
-static std::optional<Fn> getReduction(Node &n) {
-  return llvm::StringSwitch<std::optional<Fn>>(
-             n.getChoice("reduction", {"none", "add", "mul", "max", "min"}))
-      .Case("add", Fn::Add)
-      .Case("mul", Fn::Mul)
-      .Case("max", Fn::Max)
-      .Case("min", Fn::Min)
-      .Default(std::nullopt);
-}
-
 static void scatter(Expr cell, ArrayRef<Dim> index, Expr value,
                     std::optional<Fn> reduction) {
   if (reduction == Fn::Add && cell.getType() == DType::Bool)
@@ -94,21 +86,72 @@ static void scatter(Expr cell, ArrayRef<Dim> index, Expr value,
       cell, index, reduction ? apply(*reduction, cell[index], value) : value);
 }
 
+/// Builds the scalar code that passes each update to `put`, with its place.
+using Put = function_ref<void(ArrayRef<Dim>, Expr)>;
+using Scatterer = function_ref<void(Expr updates, Put put)>;
+
+static Expr scatterAll(Expr x, Expr updates, std::optional<Fn> reduction,
+                       Scatterer scatterer) {
+  return x.getBuilder().update(x, [&](ArrayRef<Expr> cells) {
+    scatterer(updates, [&](ArrayRef<Dim> index, Expr value) {
+      scatter(cells[0], index, value, reduction);
+    });
+  })[0];
+}
+
+static Expr scatterMeans(Expr x, Expr updates, Scatterer scatterer) {
+  GraphBuilder &b = x.getBuilder();
+  DType type = x.getType();
+  if (type == DType::Bool)
+    b.fail("takes no mean of bools");
+  Expr counts = scatterAll(b.splat(DType::I64, 1, x.getShape()),
+                           b.splat(DType::I64, 1, updates.getShape()), Fn::Add,
+                           scatterer);
+  auto sum = [&](function_ref<Expr(Expr)> part) {
+    Expr first = part(x);
+    return scatterAll(first, part(updates), Fn::Add, scatterer);
+  };
+  if (isFloat(type)) {
+    // A sum may overflow where the mean does not.
+    double scale = type == DType::F64 ? 0x1p-32 : 1;
+    Expr scaled = sum([&](Expr y) { return b.cast(y, DType::F64) * scale; });
+    Expr plain = sum([&](Expr y) { return b.cast(y, DType::F64); });
+    Expr divisor = b.cast(counts, DType::F64);
+    return b.cast(select(lt(apply(Fn::Abs, plain), HUGE_VAL), plain / divisor,
+                         scaled / divisor / scale),
+                  type);
+  }
+  // Long division in digits of 32 bits, which rounds down.
+  DType wide = isSigned(type) ? DType::I64 : DType::U64;
+  Expr base = b.splat(wide, 0x1p32), divisor = b.cast(counts, wide);
+  Expr high = sum([&](Expr y) {
+    return apply(Fn::ShiftRight, b.cast(y, wide), b.like(base, 32));
+  });
+  Expr low = sum([&](Expr y) { return b.cast(y, wide) & (base - 1.0); });
+  Expr rest = apply(Fn::Mod, high, divisor);
+  return b.cast((high - rest) / divisor * base + (rest * base + low) / divisor,
+                type);
+}
+
+static Expr buildScatter(Node &n, Expr x, Expr updates, Scatterer scatterer) {
+  StringRef name =
+      n.getChoice("reduction", {"none", "add", "mul", "max", "min", "mean"});
+  if (name == "mean")
+    return scatterMeans(x, updates, scatterer);
+  return scatterAll(x, updates, symbolizeFn(name), scatterer);
+}
+
 static Expr importScatterElements(Node &n, GraphBuilder &b) {
   Expr x = n.input(0), indices = n.input(1, x.getRank());
   Expr updates = requireShape(n.input(2), indices.getShape(), "updates");
   int64_t axis = n.getAxis(x.getRank());
-  std::optional<Fn> reduction = getReduction(n);
   requireWithin(indices, x, axis);
-  return b
-      .update(x,
-              [&](ArrayRef<Expr> cells) {
-                b.forEach(indices.getShape(), [&](ArrayRef<Dim> index) {
-                  scatter(cells[0], locateElement(indices, index, x, axis),
-                          updates[index], reduction);
-                });
-              })
-      .front();
+  return buildScatter(n, x, updates, [&](Expr values, Put put) {
+    b.forEach(indices.getShape(), [&](ArrayRef<Dim> index) {
+      Shape place = locateElement(indices, index, x, axis);
+      put(place, values[index]);
+    });
+  });
 }
 
 static Expr importScatterND(Node &n, GraphBuilder &b) {
@@ -118,23 +161,17 @@ static Expr importScatterND(Node &n, GraphBuilder &b) {
   rows.pop_back();
   ArrayRef<Dim> block = ArrayRef(shape).drop_front(length);
   Expr updates = requireShape(n.input(2), join(rows, block), "updates");
-  std::optional<Fn> reduction = getReduction(n);
-  return b
-      .update(x,
-              [&](ArrayRef<Expr> cells) {
-                b.forEach(rows, [&](ArrayRef<Dim> row) {
-                  Shape tuple = bindTuple(indices, row,
-                                          ArrayRef(shape).take_front(length));
-                  b.forEach(
-                      block,
-                      [&](ArrayRef<Dim> rest) {
-                        scatter(cells[0], join(tuple, rest),
-                                updates[join(row, rest)], reduction);
-                      },
-                      dim::LoopKind::Parallel);
-                });
-              })
-      .front();
+  return buildScatter(n, x, updates, [&](Expr values, Put put) {
+    b.forEach(rows, [&](ArrayRef<Dim> row) {
+      Shape tuple = bindTuple(indices, row, ArrayRef(shape).take_front(length));
+      b.forEach(
+          block,
+          [&](ArrayRef<Dim> rest) {
+            put(join(tuple, rest), values[join(row, rest)]);
+          },
+          dim::LoopKind::Parallel);
+    });
+  });
 }
 
 namespace ingot {

@@ -80,8 +80,10 @@ static Expr importSpaceToDepth(Node &n, GraphBuilder &b) {
                         << k);
   Dim height = floorDiv(x.getSize(2), k), width = floorDiv(x.getSize(3), k);
   Expr blocks = b.reshape(x, {batch, depth, height, k, width, k});
-  return b.reshape(b.transpose(blocks, {0, 3, 5, 1, 2, 4}),
-                   {batch, depth * k * k, height, width});
+  blocks = n.getChoice("mode", {"DCR", "CRD"}) == "DCR"
+               ? b.transpose(blocks, {0, 3, 5, 1, 2, 4})
+               : b.transpose(blocks, {0, 1, 3, 5, 2, 4});
+  return b.reshape(blocks, {batch, depth * k * k, height, width});
 }
 
 static Expr importReverseSequence(Node &n, GraphBuilder &b) {

@@ -2,8 +2,6 @@
 
 #include "compiler/Import/Operators/Learning.h"
 
-#include "mlir/IR/Diagnostics.h"
-
 #include <cmath>
 #include <numbers>
 
@@ -67,25 +65,27 @@ Expr ingot::transformScores(Expr scores, PostTransform transform) {
   return scores;
 }
 
-SmallVector<int64_t> ingot::getClassLabels(Node &n, StringRef name) {
-  SmallVector<int64_t> labels = n.getInts(name);
-  int64_t strings = std::ssize(n.getStrings("classlabels_strings"));
-  if (labels.empty() == (strings == 0))
-    n.fail("needs either integers or strings as its class labels");
-  if (strings == 0)
-    return labels;
-  emitWarning(n.getBuilder().getLoc())
-      << "has strings as labels, and gives their positions in "
-         "'classlabels_strings' instead";
-  return axisRange(0, strings);
+SmallVector<Number> ingot::getIntegerElements(Node &n, StringRef name) {
+  return llvm::map_to_vector(n.getInts(name), [](int64_t value) {
+    return Number::ofInteger(DType::I64, value);
+  });
 }
 
-Expr ingot::pickLabels(Expr merits, ArrayRef<int64_t> labels) {
+SmallVector<Number> ingot::getClassLabels(Node &n, StringRef name) {
+  SmallVector<Number> integers = getIntegerElements(n, name);
+  SmallVector<Number> strings = getStringElements(n, "classlabels_strings");
+  if (integers.empty() == strings.empty())
+    n.fail("needs either integers or strings as its class labels");
+  return strings.empty() ? integers : strings;
+}
+
+Expr ingot::pickLabels(Expr merits, ArrayRef<Number> labels) {
   GraphBuilder &b = merits.getBuilder();
   Expr isWorse = lt(merits, b.reduce(Fn::Max, merits, 1));
   Expr classes = b.iota(DType::I32, merits.getSize(1), 0);
   Expr candidates =
       select(isWorse, static_cast<double>(labels.size()), classes);
   Expr best = squeeze(b.reduce(Fn::Min, candidates, 1), 1);
-  return b.gather(makeIntegers(b, DType::I64, labels), best, 0);
+  return b.gather(b.constant(labels[0].getType(), std::ssize(labels), labels),
+                  best, 0);
 }

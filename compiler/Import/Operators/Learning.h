@@ -9,6 +9,7 @@ namespace ingot {
 
 /// The elements of a tensor attribute.
 SmallVector<Number> getElements(Node &n, StringRef name);
+SmallVector<Number> getIntegerElements(Node &n, StringRef name);
 /// Fails unless the attribute `name` has `expected` entries.
 void checkLength(Node &n, const Twine &name, size_t length, size_t expected);
 
@@ -27,10 +28,10 @@ PostTransform getPostTransform(Node &n);
 /// Takes [samples, targets].
 Expr transformScores(Expr scores, PostTransform transform);
 
-/// A classifier's labels, from the attribute `name`. Strings are numbered.
-SmallVector<int64_t> getClassLabels(Node &n, StringRef name);
+/// A classifier's labels, from the attribute `name`. They may be strings.
+SmallVector<Number> getClassLabels(Node &n, StringRef name);
 /// For each row of [samples, classes], the label of the first highest merit.
-Expr pickLabels(Expr merits, ArrayRef<int64_t> labels);
+Expr pickLabels(Expr merits, ArrayRef<Number> labels);
 
 } // namespace ingot
 

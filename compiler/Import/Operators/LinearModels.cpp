@@ -2,8 +2,6 @@
 
 #include "compiler/Import/Operators/Learning.h"
 
-#include "mlir/IR/Diagnostics.h"
-
 using namespace ingot;
 
 static Expr getLinearScores(Node &n, GraphBuilder &b, int64_t targets) {
@@ -25,7 +23,7 @@ static Expr getLinearScores(Node &n, GraphBuilder &b, int64_t targets) {
 static void importLinearClassifier(Node &n, GraphBuilder &b) {
   // Tells how the model was trained; `post_transform` tells how it predicts.
   n.ignore("multi_class");
-  SmallVector<int64_t> labels = getClassLabels(n, "classlabels_ints");
+  SmallVector<Number> labels = getClassLabels(n, "classlabels_ints");
   bool isMargin = labels.size() == 2 && n.getFloats("intercepts").size() == 1;
   Expr scores = getLinearScores(n, b, isMargin ? 1 : std::ssize(labels));
   if (isMargin)
@@ -35,22 +33,22 @@ static void importLinearClassifier(Node &n, GraphBuilder &b) {
 }
 
 static Expr importZipMap(Node &n, GraphBuilder &b) {
-  n.ignore("classlabels_int64s");
-  n.ignore("classlabels_strings");
-  emitRemark(b.getLoc()) << "gives its tensor of probabilities, with a column "
-                            "for each label, instead of maps";
-  return n.input(0);
+  Dim keys = b.dim(std::ssize(getClassLabels(n, "classlabels_int64s")));
+  Expr values = n.inputOfMinRank(0, 1);
+  if (values.getRank() == 1)
+    return requireShape(values, keys, "values");
+  return requireShape(values, {values.getSize(0), keys}, "values");
 }
 
 namespace ingot {
 void addLinearModelOperators(OperatorTable &table) {
-  table.add("ai.onnx.ml.LinearClassifier", importLinearClassifier)
-      .note("Labels that are strings are given by their position.");
+  table.add("ai.onnx.ml.LinearClassifier", importLinearClassifier);
   table.add("ai.onnx.ml.LinearRegressor", [](Node &n, GraphBuilder &b) {
     Expr scores = getLinearScores(n, b, n.getInt("targets"));
     return transformScores(scores, getPostTransform(n));
   });
   table.add("ai.onnx.ml.ZipMap", importZipMap)
-      .note("Gives its tensor of probabilities instead of maps.");
+      .note("A list of dicts in Python. C gets the values as a tensor, and "
+            "[the keys](api.md#labels).");
 }
 } // namespace ingot

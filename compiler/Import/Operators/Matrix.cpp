@@ -16,11 +16,12 @@ static Expr scale(Expr x, double factor) {
 
 Expr ingot::buildGemm(Node &n, Expr a, Expr b, Expr c) {
   GraphBuilder &builder = n.getBuilder();
-  if (a.getRank() != 2 || b.getRank() != 2)
+  bool takesAnyRank = n.getDef().domain.empty() && n.getOpset() >= 29;
+  if ((a.getRank() != 2 && !takesAnyRank) || b.getRank() != 2)
     n.fail("needs two matrices, but gets " + toString(a.getShape()) + " and " +
            toString(b.getShape()));
-  if (n.getFlag("transA"))
-    a = builder.transpose(a, {1, 0});
+  if (n.getFlag("transA") && a.getRank() > 1)
+    a = builder.moveAxis(a, a.getRank() - 1, a.getRank() - 2);
   if (n.getFlag("transB"))
     b = builder.transpose(b, {1, 0});
   Expr y = scale(builder.matmul(a, b), n.getFloat("alpha", 1));
@@ -28,6 +29,39 @@ Expr ingot::buildGemm(Node &n, Expr a, Expr b, Expr c) {
   if (!c || beta == 0)
     return y;
   return y + broadcastTo(scale(c, beta), y.getShape(), "a bias");
+}
+
+Expr ingot::multiplyByChosen(Expr rows, Expr weights, Expr choices) {
+  GraphBuilder &b = rows.getBuilder();
+  Dim depth = b.requireEqual(rows.getSize(2), weights.getSize(1),
+                             Message() << "multiplies " << rows.getShape()
+                                       << " by " << weights.getShape());
+  if (!isInteger(choices.getType()))
+    b.fail("chooses by " + getName(choices.getType()) + ", not by integers");
+  rows = b.broadcast(rows, join(choices.getShape(), depth));
+  return b.generate(
+      join(choices.getShape(), weights.getSize(2)), [&](ArrayRef<Dim> i) {
+        Dim chosen = b.bindIndex(choices[i.drop_back()], weights.getSize(0));
+        return b.fold(Fn::Add, depth, [&](ArrayRef<Dim> k) {
+          Expr factor = rows[{i[0], i[1], k[0]}];
+          return factor * weights[{chosen, k[0], i[2]}];
+        });
+      });
+}
+
+static Expr importGroupedMatMul(Node &n, GraphBuilder &b) {
+  Expr rows = n.input(0, 2), weights = n.input(1, 3), groups = n.input(2, 2);
+  if (n.getFlag("transB"))
+    weights = b.transpose(weights, {0, 2, 1});
+  groups =
+      requireShape(groups, {rows.getSize(0), groups.getSize(1)}, "indices");
+  Expr y = multiplyByChosen(unsqueeze(rows, 1), weights, groups);
+  if (Expr bias = n.optionalInput(3))
+    y = y +
+        b.gather(requireShape(bias, {weights.getSize(0), weights.getSize(2)},
+                              "a bias"),
+                 groups, 0);
+  return y;
 }
 
 /// Clears the column below row `k` of one matrix, after moving the largest
@@ -94,6 +128,7 @@ void addMatrixOperators(OperatorTable &table) {
       n.ignore("broadcast");
     return buildGemm(n, n.input(0), n.input(1), n.optionalInput(2));
   });
+  table.add("GroupedMatMul", importGroupedMatMul);
   table.add("MatMul", [](Node &n, GraphBuilder &b) {
     return b.matmul(n.input(0), n.input(1));
   });

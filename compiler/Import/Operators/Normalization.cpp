@@ -160,9 +160,11 @@ static void importBatchNormalization(Node &n, GraphBuilder &b) {
 
 static Expr importMeanVarianceNormalization(Node &n, GraphBuilder &b) {
   Expr x = n.input(0);
+  SmallVector<int64_t> axes = n.normalizeAxes(n.getInts("axes"), x.getRank());
   Moments moments =
-      getMoments(x, n.normalizeAxes(n.getInts("axes"), x.getRank()));
-  return moments.centered / (apply(Fn::Sqrt, moments.variance) + 1e-9);
+      getMoments(x, axes.empty() ? axisRange(0, x.getRank()) : axes);
+  return moments.centered /
+         (apply(Fn::Sqrt, moments.variance) + n.getFloat("epsilon", 1e-9));
 }
 
 static Expr importLpNormalization(Node &n, GraphBuilder &b) {

@@ -74,7 +74,8 @@ Expr ingot::logSoftmax(Expr x, int64_t axis) {
   Expr isLargest = eq(shifted, 0.0);
   Expr others =
       b.reduce(Fn::Add, select(isLargest, 0.0, apply(Fn::Exp, shifted)), axis);
-  Expr ties = b.reduce(Fn::Add, select(isLargest, b.like(shifted, 1), 0.0), axis);
+  Expr ties =
+      b.reduce(Fn::Add, select(isLargest, b.like(shifted, 1), 0.0), axis);
   return shifted - apply(Fn::Log1p, others + (ties - 1.0));
 }
 
@@ -94,24 +95,23 @@ static Expr hardmax(Expr x, int64_t axis) {
                 x.getType());
 }
 
-/// The axis may be known only at run time, so the input is viewed as
-/// [before the axis, along it, after it].
-static Expr buildPrefix(Node &n, Fn fn) {
-  GraphBuilder &b = n.getBuilder();
-  Expr x = widen(n.inputOfMinRank(0, 1));
-  Dim axis =
-      bindAxes(n, requireSingle(n.input(1), "an axis"), x.getRank()).front();
+/// Combines each element with the result for the one before it, starting from
+/// `first` if the prefixes are exclusive. The axis may be known only at run
+/// time, so the input is viewed as [before the axis, along it, after it].
+static Expr buildPrefixes(Expr x, Dim axis, bool reverse,
+                          std::optional<double> first,
+                          function_ref<Expr(Expr, Expr)> combine) {
+  GraphBuilder &b = x.getBuilder();
   Dim zero = b.dim(0), one = b.dim(1), outer = one, inner = one;
   for (int64_t i : llvm::seq(x.getRank())) {
     outer = outer * select(gt(axis, i), x.getSize(i), one);
     inner = inner * select(lt(axis, i), x.getSize(i), one);
   }
   Dim length = pick(x.getShape(), axis);
-  bool reverse = n.getFlag("reverse");
   Expr terms = b.reshape(x, {outer, length, inner});
-  if (n.getFlag("exclusive")) {
+  if (first) {
     Dim shift = reverse ? -one : one;
-    terms = b.pad(terms, b.like(x, fn == Fn::Mul), {zero, shift, zero},
+    terms = b.pad(terms, b.like(x, *first), {zero, shift, zero},
                   {zero, -shift, zero});
   }
   Expr result =
@@ -124,13 +124,39 @@ static Expr buildPrefix(Node &n, Fn fn) {
                [&](ArrayRef<Dim> rest) {
                  Shape target = {index[0], to, rest[0]};
                  b.write(cells[0], target,
-                         apply(fn, cells[0][withEntry(target, 1, from)],
-                               cells[0][target]));
+                         combine(cells[0][withEntry(target, 1, from)],
+                                 cells[0][target]));
                },
                dim::LoopKind::Parallel);
          });
        }).front();
   return b.reshape(result, x.getShape());
+}
+
+static Expr buildPrefix(Node &n, Fn fn) {
+  Expr x = widen(n.inputOfMinRank(0, 1));
+  Dim axis =
+      bindAxes(n, requireSingle(n.input(1), "an axis"), x.getRank()).front();
+  std::optional<double> first;
+  if (n.getFlag("exclusive"))
+    first = fn == Fn::Mul;
+  return buildPrefixes(
+      x, axis, n.getFlag("reverse"), first,
+      [&](Expr sum, Expr term) { return apply(fn, sum, term); });
+}
+
+static Expr importLogCumSumExp(Node &n, GraphBuilder &b) {
+  Expr x = widen(n.floatInput(0));
+  auto combine = [](Expr p, Expr q) {
+    Expr high = max(p, q);
+    return select(eq(apply(Fn::Abs, high), HUGE_VAL), high,
+                  high + apply(Fn::Log1p, apply(Fn::Exp, min(p, q) - high)));
+  };
+  // Each step rounds a logarithm, so float32 would soon stop growing.
+  return b.cast(buildPrefixes(b.cast(x, DType::F64),
+                              b.dim(n.getAxis(x.getRank(), 0)),
+                              /*reverse=*/false, std::nullopt, combine),
+                x.getType());
 }
 
 namespace ingot {
@@ -182,6 +208,7 @@ void addReductionOperators(OperatorTable &table) {
       .note(prefixNote);
   table.add("Hardmax",
             [](Node &n, GraphBuilder &) { return buildOnRows(n, hardmax); });
+  table.add("LogCumSumExp", importLogCumSumExp).scalar();
   table.add("LogSoftmax",
             [](Node &n, GraphBuilder &) { return buildOnRows(n, logSoftmax); });
   table.add("Softmax", [](Node &n, GraphBuilder &) {

@@ -27,6 +27,12 @@ static void importCosineSum(Node &n, ArrayRef<double> coefficients) {
   n.setResult(0, y, n.getDType("output_datatype"));
 }
 
+static void importHammingWindow(Node &n, GraphBuilder &) {
+  if (n.getOpset() < 29)
+    return importCosineSum(n, {25.0 / 46, -21.0 / 46});
+  importCosineSum(n, {n.getFloat("alpha", 0.54), -n.getFloat("beta", 0.46)});
+}
+
 static void importMelWeightMatrix(Node &n, GraphBuilder &b) {
   Dim filters = getCount(n, 0, "a number of mel bins");
   Dim length = getCount(n, 1, "a length");
@@ -66,7 +72,7 @@ void addSignalWindowsOperators(OperatorTable &table) {
     table.add(name, build).sizedBy({0}).scalar();
   };
   add("BlackmanWindow", {0.42, -0.5, 0.08});
-  add("HammingWindow", {25.0 / 46, -21.0 / 46});
+  table.add("HammingWindow", importHammingWindow).sizedBy({0}).scalar();
   add("HannWindow", {0.5, -0.5});
   table.add("MelWeightMatrix", importMelWeightMatrix).sizedBy({0, 1}).scalar();
 }

@@ -19,6 +19,11 @@ Expr ingot::makeIntegers(GraphBuilder &b, DType type,
                     }));
 }
 
+SmallVector<Number> ingot::getStringElements(Node &n, StringRef name) {
+  return llvm::map_to_vector(n.getStrings(name),
+                             [&](StringRef text) { return n.toElement(text); });
+}
+
 Expr ingot::requireShape(Expr x, ArrayRef<Dim> shape, StringRef what) {
   GraphBuilder &b = x.getBuilder();
   Message message;

@@ -15,6 +15,9 @@ std::optional<double> getSaturation(DType type);
 Expr makeReals(GraphBuilder &b, DType type, ArrayRef<double> values);
 Expr makeIntegers(GraphBuilder &b, DType type, ArrayRef<int64_t> values);
 
+/// An attribute that lists strings, as the elements of a tensor.
+SmallVector<Number> getStringElements(Node &n, StringRef name);
+
 /// Requires exactly this shape. `what` names the tensor: "a bias".
 Expr requireShape(Expr x, ArrayRef<Dim> shape, StringRef what);
 /// Requires that `x` broadcasts to `shape` without changing it, and does so.
@@ -49,6 +52,9 @@ Expr logSoftmax(Expr x, int64_t axis);
 Expr buildConv(Node &n, Expr x, Expr weights, Expr bias);
 /// ONNX's AveragePool, channels first, with the node's attributes.
 Expr buildAveragePool(Node &n, Expr x);
+/// Multiplies each of `rows`, which broadcast to [m, s, k], by the matrix of
+/// `weights` [g, k, n] that `choices` [m, s] names.
+Expr multiplyByChosen(Expr rows, Expr weights, Expr choices);
 /// ONNX's Gemm, with the node's attributes. `c` may be null.
 Expr buildGemm(Node &n, Expr a, Expr b, Expr c);
 

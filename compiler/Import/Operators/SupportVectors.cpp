@@ -176,7 +176,7 @@ static Expr couple(Expr chances) {
 }
 
 static void importSVMClassifier(Node &n, GraphBuilder &b) {
-  SmallVector<int64_t> labels = getClassLabels(n, "classlabels_ints");
+  SmallVector<Number> labels = getClassLabels(n, "classlabels_ints");
   SmallVector<int64_t> counts = n.getInts("vectors_per_class");
   int64_t classes = std::ssize(labels);
   if (classes < 2)
@@ -207,8 +207,7 @@ static void importSVMClassifier(Node &n, GraphBuilder &b) {
 
 namespace ingot {
 void addSupportVectorsOperators(OperatorTable &table) {
-  table.add("ai.onnx.ml.SVMClassifier", importSVMClassifier)
-      .note("Labels that are strings are given by their position.");
+  table.add("ai.onnx.ml.SVMClassifier", importSVMClassifier);
   table.add("ai.onnx.ml.SVMRegressor", importSVMRegressor);
 }
 } // namespace ingot

@@ -140,7 +140,7 @@ static void importRegressor(Node &n, GraphBuilder &) {
 }
 
 static void importClassifier(Node &n, GraphBuilder &b) {
-  SmallVector<int64_t> labels = getClassLabels(n, "classlabels_int64s");
+  SmallVector<Number> labels = getClassLabels(n, "classlabels_int64s");
   Forest forest = readNodeList(n, "class");
   PostTransform transform = getPostTransform(n);
 
@@ -247,8 +247,6 @@ namespace ingot {
 void addTreesOperators(OperatorTable &table) {
   table.add("ai.onnx.ml.TreeEnsemble", importTreeEnsemble).scalar();
   table.add("ai.onnx.ml.TreeEnsembleRegressor", importRegressor).scalar();
-  table.add("ai.onnx.ml.TreeEnsembleClassifier", importClassifier)
-      .scalar()
-      .note("Labels that are strings are given by their position.");
+  table.add("ai.onnx.ml.TreeEnsembleClassifier", importClassifier).scalar();
 }
 } // namespace ingot

@@ -70,7 +70,20 @@ Bytes ingot::mapExternalData(Source &source, StringRef location) {
   return source.externalData[location] = bytes;
 }
 
-GraphDef ingot::readModel(StringRef path, ArrayRef<std::string> functionFiles,
+static Metadata readMetadata(const onnx::ModelProto &model) {
+  Metadata metadata = {model.producer_name(),
+                       model.graph().name(),
+                       model.domain(),
+                       model.doc_string(),
+                       model.graph().doc_string(),
+                       model.model_version(),
+                       {}};
+  for (const onnx::StringStringEntryProto &entry : model.metadata_props())
+    metadata.properties.emplace_back(entry.key(), entry.value());
+  return metadata;
+}
+
+ModelDef ingot::readModel(StringRef path, ArrayRef<std::string> functionFiles,
                           std::vector<std::string> &files) {
   auto source = std::make_shared<Source>();
   source->path = path.str();
@@ -85,7 +98,8 @@ GraphDef ingot::readModel(StringRef path, ArrayRef<std::string> functionFiles,
     }
     files.push_back(other);
   }
-  GraphDef graph = convertModel(parseModel(*source), source);
+  const onnx::ModelProto &model = parseModel(*source);
+  GraphDef graph = convertModel(model, source);
   llvm::append_range(files, source->externalPaths);
-  return graph;
+  return {std::move(graph), readMetadata(model), source->strings};
 }

@@ -136,10 +136,11 @@ GraphDef Converter::convertGraph(const onnx::GraphProto &graph,
     result.initializers.push_back(
         convertInitializer(tensor, frame.rename(tensor.values().name())));
 
-  // An input that has an initializer is a weight.
+  // A subgraph's input that has an initializer is a weight.
   llvm::StringSet<> weights;
   for (const InitializerDef &initializer : result.initializers)
-    weights.insert(initializer.name);
+    if (depth > 0)
+      weights.insert(initializer.name);
   for (const onnx::ValueInfoProto &input : graph.input())
     if (std::string name = frame.rename(input.name()); !weights.contains(name))
       result.inputs.push_back({name, convertType(input.type())});

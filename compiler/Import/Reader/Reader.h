@@ -23,7 +23,7 @@ public:
 
 /// Reads a model, and adds each file that it opens to `files`. The nodes are in
 /// the order of the file.
-GraphDef readModel(StringRef path, ArrayRef<std::string> functionFiles,
+ModelDef readModel(StringRef path, ArrayRef<std::string> functionFiles,
                    std::vector<std::string> &files);
 
 /// ONNX's name for an element type, in lower case.

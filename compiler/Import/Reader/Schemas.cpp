@@ -9,7 +9,51 @@
 using namespace ingot;
 using onnx::OpSchema;
 
+/// Later than libonnx's newest. An operator that is new since then has no
+/// schema, and its builder checks the types and knows the defaults.
+constexpr int newestStandardOpset = 29;
+
+namespace {
+/// The types that a version later than libonnx's adds to an input.
+struct Widening {
+  StringLiteral op;
+  int opset;
+  StringLiteral input;
+  std::initializer_list<DType> types;
+};
+} // namespace
+
+static const Widening widenings[] = {
+    {"BitShift", 28, "X", {DType::I8, DType::I16, DType::I32, DType::I64}},
+    {"BitShift", 28, "Y", {DType::I8, DType::I16, DType::I32, DType::I64}},
+    {"Celu", 28, "X", {DType::F16, DType::BF16, DType::F64}},
+    {"Compress", 28, "input", {DType::BF16}},
+    {"Einsum", 28, "Inputs", {DType::BF16}},
+    {"GatherND", 29, "indices", {DType::I32}},
+    {"OneHot", 28, "values", {DType::BF16}},
+    {"ReverseSequence", 28, "input", {DType::BF16}},
+    {"ScatterND", 29, "indices", {DType::I32}},
+    {"Unique", 28, "X", {DType::BF16}}};
+
+static void addLaterVersions(const NodeDef &node, Schema &schema) {
+  for (Schema::Parameter &input : schema.inputs) {
+    for (const Widening &widening : widenings)
+      if (widening.op == node.op && widening.opset <= node.opset &&
+          widening.input == input.name)
+        for (DType type : widening.types)
+          input.tensorTypes |= uint64_t{1} << static_cast<unsigned>(type);
+    if (StringRef(node.op).starts_with("Optional") && node.opset >= 28)
+      input.tensorTypes = UINT64_MAX;
+  }
+  if (node.op == "LinearAttention" && node.opset >= 29) {
+    schema.outputs.push_back(schema.outputs.back());
+    ++schema.maxOutputs;
+  }
+}
+
 std::optional<int> ingot::getNewestOpset(const std::string &domain) {
+  if (domain.empty())
+    return newestStandardOpset;
   const auto &ranges =
       onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
   auto range = ranges.find(domain);
@@ -59,10 +103,12 @@ const Schema *ingot::lookupSchema(const NodeDef &node) {
     return nullptr;
 
   static std::mutex mutex;
-  static std::map<const OpSchema *, Schema> schemas;
+  static std::map<std::pair<const OpSchema *, int>, Schema> schemas;
   std::scoped_lock lock(mutex);
-  auto [entry, isNew] = schemas.try_emplace(definition);
-  if (isNew)
+  auto [entry, isNew] = schemas.try_emplace({definition, node.opset});
+  if (isNew) {
     entry->second = convertSchema(*definition);
+    addLaterVersions(node, entry->second);
+  }
   return &entry->second;
 }

@@ -9,7 +9,6 @@
 
 namespace ingot {
 
-/// Versions by domain.
 /// A model's file, and all that its messages refer to.
 struct Source {
   std::string path;
@@ -20,6 +19,7 @@ struct Source {
   /// The external data that is open, by its location as the model spells it.
   llvm::StringMap<Bytes> externalData;
   std::vector<std::string> externalPaths;
+  std::shared_ptr<StringTable> strings = std::make_shared<StringTable>();
 };
 
 /// Maps a regular file. `what` names it in errors.

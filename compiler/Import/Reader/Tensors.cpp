@@ -69,10 +69,20 @@ static Bytes readEntries(const google::protobuf::RepeatedField<T> &entries,
   });
 }
 
+static Bytes numberStrings(const onnx::TensorProto &tensor,
+                           StringTable &table) {
+  google::protobuf::RepeatedField<uint32_t> numbers;
+  for (const std::string &text : tensor.string_data())
+    numbers.Add(table.add(text));
+  return readEntries(numbers, sizeof(uint32_t));
+}
+
 /// The elements as `raw_data` would hold them.
 static Bytes readPacked(const onnx::TensorProto &tensor, DType type,
                         uint64_t needed,
                         const std::shared_ptr<Source> &source) {
+  if (type == DType::String)
+    return numberStrings(tensor, *source->strings);
   if (tensor.data_location() == onnx::TensorProto::EXTERNAL)
     return readExternal(tensor, *source, needed);
   StringRef file(source->bytes.data.data(), source->bytes.data.size());

@@ -32,6 +32,14 @@ double Array::getReal(size_t index) const {
   return APFloat(getFloatSemantics(type), bits).convertToDouble();
 }
 
+std::string Array::format(size_t index, int digits) const {
+  if (type == DType::String)
+    return "'" + strings[index] + "'";
+  if (!isFloat(type))
+    return llvm::toString(getInteger(index), 10);
+  return llvm::formatv("{0}", llvm::format("%.*g", digits, getReal(index)));
+}
+
 std::string Array::describe() const {
   return getName(type).str() + formatShape(shape);
 }

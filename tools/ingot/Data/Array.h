@@ -22,11 +22,17 @@ struct Array {
   /// The file gave only the width of the elements, and `type` is the unsigned
   /// integer of that width.
   bool untyped = false;
+  /// The elements of a string tensor, which has no bytes.
+  std::vector<std::string> strings = {};
 
-  size_t size() const { return bytes.size() / getByteWidth(type); }
+  size_t size() const {
+    return strings.size() + bytes.size() / getByteWidth(type);
+  }
   /// For an integer or a bool.
   llvm::APSInt getInteger(size_t index) const;
   double getReal(size_t index) const;
+  /// An element for people to read; a float has this many digits.
+  std::string format(size_t index, int digits) const;
   /// `float32[2, 12]`.
   std::string describe() const;
 };

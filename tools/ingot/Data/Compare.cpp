@@ -10,6 +10,8 @@
 using namespace ingot;
 
 static double getError(const Array &got, const Array &want, size_t index) {
+  if (want.type == DType::String)
+    return got.strings[index] == want.strings[index] ? 0 : INFINITY;
   if (!isFloat(want.type))
     return (got.getInteger(index) - want.getInteger(index))
         .abs()
@@ -18,12 +20,6 @@ static double getError(const Array &got, const Array &want, size_t index) {
   if (a == b || (std::isnan(a) && std::isnan(b)))
     return 0;
   return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : INFINITY;
-}
-
-static std::string formatElement(const Array &array, size_t index) {
-  if (!isFloat(array.type))
-    return llvm::toString(array.getInteger(index), 10);
-  return llvm::formatv("{0}", llvm::format("%.9g", array.getReal(index)));
 }
 
 static std::string formatPosition(ArrayRef<int64_t> shape, int64_t index) {
@@ -62,7 +58,7 @@ static Comparison compareArrays(const Array &got, const Array &want,
         "{0} of {1} elements differ; the worst, at {2}, is {3} and should be "
         "{4}",
         wrong, want.size(), formatPosition(want.shape, int64_t(worst)),
-        formatElement(got, worst), formatElement(want, worst));
+        got.format(worst, 9), want.format(worst, 9));
   return result;
 }
 

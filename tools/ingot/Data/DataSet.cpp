@@ -10,6 +10,8 @@
 #include "tools/ingot/Text.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <set>
+
 using namespace ingot;
 namespace fs = llvm::sys::fs;
 
@@ -31,6 +33,19 @@ static std::vector<std::string> getNames(ArrayRef<ingot_port> ports) {
   for (const ingot_port &port : ports)
     names.emplace_back(port.name);
   return names;
+}
+
+/// Fails if `name` is an input of the graph that the library holds as a weight.
+static Error checkNotConstant(StringRef name, const ingot_model &model) {
+  ingot_model_2 details = getDetails(model);
+  if (!llvm::is_contained(
+          ArrayRef(details.constant_inputs, details.constant_input_count),
+          name))
+    return Error::success();
+  return makeError("'" + name +
+                   "' has an initializer, and is compiled as a weight; to give "
+                   "it a value, compile with --override " +
+                   name);
 }
 
 static PortData convertFor(PortData data, const ingot_port &port) {
@@ -58,13 +73,17 @@ static Expected<PortData> pickFromArchive(StringRef contents,
   return makeError("it has no array named '" + Twine(port.name) + "'");
 }
 
-static Expected<PortData> readValue(StringRef path, const ingot_port &port) {
+static Expected<PortData>
+readValue(StringRef path, const ingot_port &port,
+          const ingot_output_details *details = nullptr) {
   return parseFile<PortData>(
       path, [&](StringRef contents) -> Expected<PortData> {
         if (contents.starts_with("PK") || path.ends_with(".npz"))
           return pickFromArchive(contents, port);
         if (!contents.starts_with("\x93NUMPY") && !path.ends_with(".npy"))
-          return parseProto(contents, port);
+          return details && details->key_count > 0
+                     ? parseMaps(contents, *details)
+                     : parseProto(contents, port);
         Expected<Array> array = parseNpy(contents);
         if (!array)
           return array.takeError();
@@ -72,19 +91,82 @@ static Expected<PortData> readValue(StringRef path, const ingot_port &port) {
       });
 }
 
-/// Reads `PREFIX_0`, `PREFIX_1` and so on.
+/// Gives each value to the port that it names, and those that name none to the
+/// ports that are left, in order. A name that several bear says nothing.
+static Error assign(MutableArrayRef<PortData> found, ArrayRef<ingot_port> ports,
+                    PortValues &values) {
+  std::vector<std::string> names = getNames(ports);
+  llvm::StringMap<unsigned> bearers;
+  for (const PortData &data : found)
+    ++bearers[data.name];
+  SmallVector<PortData *> unplaced;
+  for (PortData &data : found) {
+    size_t index = llvm::find(names, data.name) - names.begin();
+    if (index == names.size() || bearers[data.name] > 1)
+      unplaced.push_back(&data);
+    else if (values[index])
+      return makeError("'" + data.name + "' is given twice");
+    else
+      values[index] = std::move(data);
+  }
+  for (PortData *data : unplaced) {
+    size_t index = llvm::find(values, std::nullopt) - values.begin();
+    if (index == values.size())
+      return makeError("there are more files than the model has room for: " +
+                       listNames(names));
+    values[index] = data->name.empty()
+                        ? convertFor(std::move(*data), ports[index])
+                        : std::move(*data);
+  }
+  return Error::success();
+}
+
+/// Reads a file whose port is not known yet, in whichever form makes it name a
+/// port of that form, or else as `likely`.
+static Expected<PortData>
+readUnplaced(StringRef path, const ingot_port &likely,
+             ArrayRef<ingot_port> ports,
+             const ingot_output_details *details = nullptr) {
+  auto getForm = [](const ingot_port &port) {
+    return std::pair(port.kind, port.flags & INGOT_PORT_OPTIONAL);
+  };
+  std::set tried = {getForm(likely)};
+  for (const ingot_port &other : ports) {
+    if (!tried.insert(getForm(other)).second)
+      continue;
+    std::optional<PortData> data =
+        llvm::expectedToOptional(readValue(path, other));
+    if (data && llvm::any_of(ports, [&](const ingot_port &port) {
+          return data->name == port.name && getForm(port) == getForm(other);
+        }))
+      return std::move(*data);
+  }
+  return readValue(path, likely, details);
+}
+
+/// Reads `input_0`, `input_1` and so on, or the same for the outputs.
 static Expected<PortValues> readNumberedFiles(StringRef folder,
                                               StringRef prefix,
-                                              ArrayRef<ingot_port> ports) {
+                                              const ingot_model &model) {
+  bool areInputs = prefix == "input";
+  ArrayRef<ingot_port> ports = areInputs ? getInputs(model) : getOutputs(model);
+  const ingot_output_details *details =
+      areInputs ? nullptr : getDetails(model).output_details;
   std::vector<PortData> found;
   for (size_t i = 0;; ++i) {
     std::string stem = joinPath(folder, prefix + "_" + Twine(i));
     std::string path = stem + (fs::exists(stem + ".pb") ? ".pb" : ".npy");
     if (!fs::exists(path))
       break;
-    const ingot_port port = i < ports.size() ? ports[i] : ingot_port();
-    if (Error error = readValue(path, port).moveInto(found.emplace_back()))
+    bool hasPort = i < ports.size();
+    if (Error error =
+            readUnplaced(path, hasPort ? ports[i] : ingot_port(), ports,
+                         details && hasPort ? details + i : nullptr)
+                .moveInto(found.emplace_back()))
       return error;
+    if (areInputs)
+      if (Error error = checkNotConstant(found.back().name, model))
+        return error;
   }
 
   std::vector<std::string> names = getNames(ports);
@@ -94,20 +176,20 @@ static Expected<PortValues> readNumberedFiles(StringRef folder,
   auto hasPort = [&](const PortData &data) {
     return llvm::is_contained(names, data.name);
   };
-  bool byName = llvm::all_of(names, hasData) || llvm::all_of(found, hasPort);
-  if (!byName && found.size() != ports.size())
-    return makeError("'" + folder + "' has " + Twine(found.size()) + " " +
-                     prefix + " files, but the model's " + prefix + "s are " +
-                     listNames(names));
-
-  PortValues values(ports.size());
-  for (auto [index, port] : llvm::enumerate(ports)) {
-    for (auto [position, data] : llvm::enumerate(found)) {
-      bool matches = byName ? data.name == port.name : position == index;
-      if (matches && (!values[index] || position == index))
-        values[index] = data.name.empty() ? convertFor(data, port) : data;
-    }
+  // Options may have left some of the graph's own ports out.
+  if (llvm::all_of(names, hasData)) {
+    llvm::erase_if(found, std::not_fn(hasPort));
+  } else if (found.size() != ports.size() && !llvm::all_of(found, hasPort)) {
+    bool mayOverride = areInputs && found.size() > ports.size() &&
+                       getDetails(model).constant_input_count > 0;
+    return makeError(
+        "'" + folder + "' has " + Twine(found.size()) + " " + prefix +
+        " files, but the model's " + prefix + "s are " + listNames(names) +
+        (mayOverride ? "; one that has an initializer needs --override" : ""));
   }
+  PortValues values(ports.size());
+  if (Error error = assign(found, ports, values))
+    return error;
   return values;
 }
 
@@ -125,11 +207,11 @@ static PortValues matchMembers(ArrayRef<PortData> members, StringRef prefix,
 Expected<DataSet> ingot::readDataSet(StringRef path, const ingot_model &model) {
   DataSet set;
   if (fs::is_directory(path)) {
-    if (Error error = readNumberedFiles(path, "input", getInputs(model))
-                          .moveInto(set.inputs))
+    if (Error error =
+            readNumberedFiles(path, "input", model).moveInto(set.inputs))
       return error;
-    if (Error error = readNumberedFiles(path, "output", getOutputs(model))
-                          .moveInto(set.outputs))
+    if (Error error =
+            readNumberedFiles(path, "output", model).moveInto(set.outputs))
       return error;
     return set;
   }
@@ -144,6 +226,8 @@ Expected<DataSet> ingot::readDataSet(StringRef path, const ingot_model &model) {
   std::vector<std::string> names = getNames(getInputs(model));
   llvm::append_range(names, getNames(getOutputs(model)));
   for (const PortData &member : *members) {
+    if (Error error = checkNotConstant(member.name, model))
+      return error;
     auto [stem, number] = StringRef(member.name).rsplit('_');
     bool isNumbered = llvm::is_contained({"arr", "input", "output"}, stem) &&
                       !number.empty() && llvm::all_of(number, llvm::isDigit);
@@ -160,7 +244,7 @@ Expected<DataSet> ingot::readDataSet(StringRef path, const ingot_model &model) {
 static Expected<PortValues> readAllInputs(StringRef path,
                                           const ingot_model &model) {
   if (fs::is_directory(path))
-    return readNumberedFiles(path, "input", getInputs(model));
+    return readNumberedFiles(path, "input", model);
   Expected<DataSet> set = readDataSet(path, model);
   if (!set)
     return set.takeError();
@@ -185,6 +269,7 @@ Expected<PortValues> ingot::readInputs(ArrayRef<std::string> arguments,
                                        const ingot_model &model) {
   std::vector<std::string> names = getNames(getInputs(model));
   PortValues values(names.size());
+  std::vector<StringRef> unnamed;
   for (StringRef argument : arguments) {
     auto [name, path] = splitNameAndPath(argument, names);
     if (name.empty() && (fs::is_directory(path) || path.ends_with(".npz"))) {
@@ -197,33 +282,41 @@ Expected<PortValues> ingot::readInputs(ArrayRef<std::string> arguments,
       continue;
     }
 
-    size_t index = name.empty()
-                       ? llvm::find(values, std::nullopt) - values.begin()
-                       : llvm::find(names, name) - names.begin();
+    if (name.empty()) {
+      unnamed.push_back(path);
+      continue;
+    }
+    if (Error error = checkNotConstant(name, model))
+      return error;
+    size_t index = llvm::find(names, name) - names.begin();
     if (index == names.size())
-      return makeError(
-          "the model has no input " +
-          (name.empty() ? "left for '" + path.str() : "named '" + name.str()) +
-          "'; its inputs are " + listNames(names) + suggest(name, names));
+      return makeError("the model has no input named '" + name +
+                       "'; its inputs are " + listNames(names) +
+                       suggest(name, names));
     Expected<PortData> data = readValue(path, model.inputs[index]);
     if (!data)
       return data.takeError();
     values[index] = convertFor(std::move(*data), model.inputs[index]);
   }
-  return values;
-}
 
-Expected<std::vector<PortData>>
-ingot::requireAllInputs(PortValues inputs, const ingot_model &model) {
-  std::vector<PortData> complete;
-  std::vector<std::string> missing;
-  for (auto [value, port] : llvm::zip(inputs, getInputs(model))) {
-    if (!value && !(port.flags & INGOT_PORT_OPTIONAL))
-      missing.emplace_back(port.name);
-    complete.push_back(std::move(value).value_or(PortData{"", INGOT_NONE, {}}));
+  SmallVector<ingot_port> open;
+  for (auto [value, port] : llvm::zip(values, getInputs(model)))
+    if (!value)
+      open.push_back(port);
+  std::vector<PortData> found;
+  for (auto [i, path] : llvm::enumerate(unnamed)) {
+    if (Error error =
+            readUnplaced(path, i < open.size() ? open[i] : ingot_port(), open)
+                .moveInto(found.emplace_back()))
+      return error;
+    if (Error error = checkNotConstant(found.back().name, model))
+      return error;
   }
-  if (!missing.empty())
-    return makeError("missing input" + Twine(missing.size() > 1 ? "s " : " ") +
-                     listNames(missing));
-  return complete;
+  if (unnamed.size() > open.size())
+    return makeError("the model has no input left for '" +
+                     unnamed[open.size()] + "'; its inputs are " +
+                     listNames(names));
+  if (Error error = assign(found, getInputs(model), values))
+    return error;
+  return values;
 }

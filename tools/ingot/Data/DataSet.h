@@ -21,18 +21,20 @@ inline ArrayRef<ingot_port> getOutputs(const ingot_model &model) {
   return {model.outputs, size_t(model.output_count)};
 }
 
+/// All zeros for a library whose reflection is of the first version.
+inline ingot_model_2 getDetails(const ingot_model &model) {
+  return model.version < 2 ? ingot_model_2()
+                           : reinterpret_cast<const ingot_model_2 &>(model);
+}
+
 /// Reads a folder of `input_I` and `output_I` files, `.pb` or `.npy`, or an
 /// `.npz` file. Values go by their names, or else by their numbers.
 Expected<DataSet> readDataSet(StringRef path, const ingot_model &model);
 
 /// Reads the values of `--input`: `NAME=FILE`, a data set, or one file for the
-/// next input that has none.
+/// input that it names, or else for the next that has none.
 Expected<PortValues> readInputs(ArrayRef<std::string> arguments,
                                 const ingot_model &model);
-
-/// It is an error if an input that is not optional has no data.
-Expected<std::vector<PortData>> requireAllInputs(PortValues inputs,
-                                                 const ingot_model &model);
 
 } // namespace ingot
 

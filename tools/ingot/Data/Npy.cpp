@@ -2,6 +2,7 @@
 
 #include "tools/ingot/Data/Npy.h"
 
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/EndianStream.h"
 
@@ -46,18 +47,43 @@ static bool parseShape(StringRef text, std::vector<int64_t> &shape) {
          });
 }
 
-static void reorderFromFortran(Array &array) {
-  size_t width = getByteWidth(array.type);
+/// The last `innerAxes` belong to one element.
+static void reorderFromFortran(Array &array, size_t innerAxes) {
+  ArrayRef<int64_t> shape = ArrayRef(array.shape).drop_back(innerAxes);
+  size_t width =
+      getByteWidth(array.type) *
+      ShapedType::getNumElements(ArrayRef(array.shape).take_back(innerAxes));
   std::vector<char> reordered(array.bytes.size());
-  for (size_t to = 0, count = array.size(); to < count; ++to) {
+  for (size_t to = 0; to * width < reordered.size(); ++to) {
     size_t from = 0, rest = to;
-    for (int64_t size : llvm::reverse(array.shape)) {
+    for (int64_t size : llvm::reverse(shape)) {
       from = from * size + rest % size;
       rest /= size;
     }
     std::memcpy(&reordered[to * width], &array.bytes[from * width], width);
   }
   array.bytes = std::move(reordered);
+}
+
+/// Takes elements of type uint32 whose last axis holds each string's
+/// characters, with zeros after them.
+static Error decodeStrings(Array &array) {
+  std::vector<llvm::UTF32> all(array.size());
+  llvm::copy(array.bytes, reinterpret_cast<char *>(all.data()));
+  size_t room = array.shape.back();
+  for (ArrayRef<llvm::UTF32> rest = all; !rest.empty();
+       rest = rest.drop_front(room)) {
+    ArrayRef<llvm::UTF32> characters = rest.take_front(room);
+    while (!characters.empty() && characters.back() == 0)
+      characters = characters.drop_back();
+    if (!llvm::convertUTF32ToUTF8String(characters,
+                                        array.strings.emplace_back()))
+      return makeError("it holds text that is not Unicode");
+  }
+  array.type = DType::String;
+  array.shape.pop_back();
+  array.bytes.clear();
+  return Error::success();
 }
 
 Expected<Array> ingot::parseNpy(StringRef contents) {
@@ -76,11 +102,17 @@ Expected<Array> ingot::parseNpy(StringRef contents) {
   Array array;
   StringRef code = findEntry(header, "descr").ltrim("'\"");
   code = code.substr(0, code.find_first_of("'\""));
-  if (Error error = parseType(code, array))
+  int64_t characters = 0;
+  bool isText = code.ltrim("<>|=").starts_with("U") &&
+                !code.split('U').second.getAsInteger(10, characters) &&
+                characters > 0;
+  if (Error error = parseType(isText ? "u4" : code, array))
     return error;
-  std::optional<size_t> bytes;
-  if (!parseShape(findEntry(header, "shape"), array.shape) ||
-      !(bytes = getByteCount(array.type, array.shape)))
+  bool hasShape = parseShape(findEntry(header, "shape"), array.shape);
+  if (isText)
+    array.shape.push_back(characters);
+  std::optional<size_t> bytes = getByteCount(array.type, array.shape);
+  if (!hasShape || !bytes)
     return makeError("its header has no valid shape");
   StringRef data = contents.drop_front(cursor.tell());
   if (data.size() < *bytes)
@@ -97,7 +129,10 @@ Expected<Array> ingot::parseNpy(StringRef contents) {
     for (char &byte : array.bytes)
       byte = char(byte != 0);
   if (findEntry(header, "fortran_order").starts_with("True"))
-    reorderFromFortran(array);
+    reorderFromFortran(array, isText ? 1 : 0);
+  if (isText)
+    if (Error error = decodeStrings(array))
+      return error;
   return array;
 }
 
@@ -110,9 +145,36 @@ static std::string getTypeCode(DType type) {
   return "|V" + std::to_string(getByteWidth(type));
 }
 
+/// Gives the type's code, and the strings in NumPy's form.
+static std::string encodeStrings(ArrayRef<std::string> strings,
+                                 std::vector<char> &bytes) {
+  std::vector<std::vector<llvm::UTF32>> texts;
+  size_t room = 1;
+  for (StringRef text : strings) {
+    std::vector<llvm::UTF32> &characters = texts.emplace_back(text.size());
+    const llvm::UTF8 *from = text.bytes_begin();
+    llvm::UTF32 *to = characters.data();
+    llvm::ConvertUTF8toUTF32(&from, text.bytes_end(), &to, to + text.size(),
+                             llvm::lenientConversion);
+    characters.resize(to - characters.data());
+    room = std::max(room, characters.size());
+  }
+  for (std::vector<llvm::UTF32> &characters : texts) {
+    characters.resize(room);
+    llvm::append_range(bytes,
+                       ArrayRef(reinterpret_cast<char *>(characters.data()),
+                                room * sizeof(llvm::UTF32)));
+  }
+  return "<U" + std::to_string(room);
+}
+
 void ingot::writeNpy(const Array &array, raw_ostream &os) {
-  std::string header = "{'descr': '" + getTypeCode(array.type) +
-                       "', 'fortran_order': False, 'shape': (";
+  std::vector<char> text;
+  std::string code = array.type == DType::String
+                         ? encodeStrings(array.strings, text)
+                         : getTypeCode(array.type);
+  std::string header =
+      "{'descr': '" + code + "', 'fortran_order': False, 'shape': (";
   for (int64_t size : array.shape)
     header += std::to_string(size) + ",";
   header += ")}";
@@ -127,4 +189,5 @@ void ingot::writeNpy(const Array &array, raw_ostream &os) {
                                          llvm::endianness::little);
   os << header;
   os.write(array.bytes.data(), array.bytes.size());
+  os.write(text.data(), text.size());
 }

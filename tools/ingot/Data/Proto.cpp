@@ -13,8 +13,12 @@ static Array toArray(const onnx::TensorProto &tensor) {
   if (!tensor.has_data_type())
     throw FileError("it holds no tensor");
   TensorDef read = readTensor(tensor, std::make_shared<Source>());
-  Bytes bytes = read.blob->read();
-  return {read.type, {read.shape.begin(), read.shape.end()}, bytes.data.vec()};
+  Array array = {read.type, {read.shape.begin(), read.shape.end()}, {}};
+  if (read.type == DType::String)
+    llvm::append_range(array.strings, tensor.string_data());
+  else
+    array.bytes = read.blob->read().data.vec();
+  return array;
 }
 
 static PortData toData(const onnx::TensorProto &tensor) {
@@ -72,4 +76,45 @@ Expected<PortData> ingot::parseProto(StringRef contents,
   if (port.kind == INGOT_SEQUENCE)
     return parseAs<onnx::SequenceProto>(contents, "SequenceProto");
   return parseAs<onnx::TensorProto>(contents, "TensorProto");
+}
+
+static void appendRow(const onnx::MapProto &map,
+                      const ingot_output_details &output, Array &rows) {
+  for (size_t i = 0; i < output.key_count; ++i) {
+    int64_t position = 0;
+    if (output.key_type == INGOT_STRING) {
+      ingot_string key = static_cast<const ingot_string *>(output.keys)[i];
+      position =
+          llvm::find(map.string_keys(), StringRef(key.data, key.length)) -
+          map.string_keys().begin();
+    } else {
+      position =
+          llvm::find(map.keys(), static_cast<const int64_t *>(output.keys)[i]) -
+          map.keys().begin();
+    }
+    if (position >= map.values().tensor_values_size())
+      throw FileError("one of its maps lacks a key of the model");
+    Array value =
+        toArray(map.values().tensor_values(static_cast<int>(position)));
+    if (value.size() != 1 || !isFloat(value.type))
+      throw FileError("one of its maps has a value that is not one float");
+    llvm::append_range(rows.bytes, std::bit_cast<std::array<char, 4>>(
+                                       static_cast<float>(value.getReal(0))));
+  }
+}
+
+Expected<PortData> ingot::parseMaps(StringRef contents,
+                                    const ingot_output_details &output) {
+  onnx::SequenceProto maps;
+  if (!maps.ParseFromString(contents) || maps.map_values().empty())
+    return parseProto(contents, {});
+  Array rows = {
+      DType::F32, {maps.map_values_size(), int64_t(output.key_count)}, {}};
+  try {
+    for (const onnx::MapProto &map : maps.map_values())
+      appendRow(map, output, rows);
+  } catch (const FileError &error) {
+    return makeError(error.what());
+  }
+  return PortData{maps.name(), INGOT_TENSOR, {std::move(rows)}};
 }

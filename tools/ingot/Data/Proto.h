@@ -11,6 +11,10 @@ namespace ingot {
 /// say which it is, so `port` decides.
 Expected<PortData> parseProto(StringRef contents, const ingot_port &port);
 
+/// A ZipMap's output, as its tensor of values or as a sequence of maps.
+Expected<PortData> parseMaps(StringRef contents,
+                             const ingot_output_details &output);
+
 } // namespace ingot
 
 #endif // INGOT_TOOLS_INGOT_DATA_PROTO_H

@@ -6,8 +6,8 @@ model = ingot.load("out/libbert.so")  # or ingot.compile("model.onnx")
 
 from ._compile import compile
 from ._errors import Error
-from ._model import Model, load
+from ._model import Metadata, Model, load
 from ._ports import Port
 
-__all__ = ["Error", "Model", "Port", "compile", "load"]
+__all__ = ["Error", "Metadata", "Model", "Port", "compile", "load"]
 __version__ = "0.1.0"

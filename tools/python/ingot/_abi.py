@@ -13,12 +13,14 @@ from ctypes import (
     c_uint32,
     c_uint64,
     c_void_p,
+    string_at,
 )
 
 MAX_RANK = 16
 TENSOR, SEQUENCE, NONE = 0, 1, 2
 VALUE_ALLOCATE = 1
-PORT_OPTIONAL, PORT_VALUE = 1, 2
+PORT_OPTIONAL, PORT_VALUE, PORT_DEFAULT = 1, 2, 4
+STRING = 8
 FLUSH_DENORMALS = 1
 ISAS = {
     "baseline": 10,
@@ -126,4 +128,48 @@ class Model(Structure):
         ("pool_create", CFUNCTYPE(c_void_p, c_int32)),
         ("isa", PYFUNCTYPE(c_int32, c_void_p)),
         ("check_weights", CFUNCTYPE(c_int32, c_void_p)),
+    )
+
+
+class String(Structure):
+    _fields_ = (("data", c_void_p), ("length", c_size_t))
+
+    def __str__(self) -> str:
+        return string_at(self.data, self.length).decode(errors="replace")
+
+
+class OutputDetails(Structure):
+    _fields_ = (
+        ("key_type", c_int32),
+        ("key_count", c_size_t),
+        ("keys", c_void_p),
+        ("axis_names", POINTER(c_char_p)),
+    )
+
+
+class Property(Structure):
+    _fields_ = (("key", String), ("value", String))
+
+
+class Metadata(Structure):
+    _fields_ = (
+        ("producer", String),
+        ("graph_name", String),
+        ("domain", String),
+        ("description", String),
+        ("graph_description", String),
+        ("version", c_int64),
+        ("property_count", c_size_t),
+        ("properties", POINTER(Property)),
+    )
+
+
+class Model2(Structure):
+    _fields_ = (
+        ("model", Model),
+        ("metadata", Metadata),
+        ("output_details", POINTER(OutputDetails)),
+        ("constant_input_count", c_size_t),
+        ("constant_inputs", POINTER(c_char_p)),
+        ("get_default", PYFUNCTYPE(c_int32, c_void_p, c_size_t, c_void_p)),
     )

@@ -36,14 +36,18 @@ def _describe(value: _abi.Value, port: PortInfo, array: Array) -> None:
     value.shape[: array.ndim] = array.shape
 
 
-def _copy_out(value: _abi.Value, port: PortInfo) -> Any:
+def copy_out(value: _abi.Value, port: PortInfo) -> Any:
     if value.kind == _abi.NONE:
         return None
     if value.kind == _abi.SEQUENCE:
         items = (_abi.Value * value.length).from_address(value.items or 0)
-        return [_copy_out(item, port) for item in items]
+        return [copy_out(item, port) for item in items]
     element = port.element
     array = np.empty(value.shape[: value.rank], element.storage or element.dtype)
+    if element.number == _abi.STRING:
+        strings = (_abi.String * array.size).from_address(value.data or 0)
+        array.reshape(-1)[:] = list(map(str, strings))
+        return array
     ctypes.memmove(_address(array), value.data, array.nbytes)
     return array.astype(element.dtype, copy=False)
 
@@ -73,7 +77,12 @@ class Call:
         self._copied = [
             (index, port, value)
             for index, (port, value) in enumerate(self._outputs)
-            if port.is_value or port.element.storage is not None
+            if port.is_value
+            or port.element.storage is not None
+            or port.element.number == _abi.STRING
+        ]
+        self._maps = [
+            (i, port.keys) for i, port in enumerate(library.outputs) if port.keys
         ]
         for _, _, value in self._copied:
             value.flags = _abi.VALUE_ALLOCATE
@@ -113,11 +122,18 @@ class Call:
         try:
             self._check(self._run_values(*self._arguments))
             for index, port, value in self._copied:
-                results[index] = _copy_out(value, port)
+                results[index] = copy_out(value, port)
         finally:
             for _, _, value in self._copied:
                 self._library.api.release(self._arguments[0], _addressof(value))
+        for index, keys in self._maps:
+            rows = results[index].reshape(-1, len(keys)).tolist()
+            results[index] = [dict(zip(keys, row)) for row in rows]
         return results
+
+    @property
+    def random_state(self) -> int:
+        return int(self._context.random_state)
 
     def _bind_value(
         self, port: PortInfo, value: _abi.Value, given: Any

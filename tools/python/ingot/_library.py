@@ -89,7 +89,15 @@ class Library:
         )
         self.api = api = _abi.Model.from_address(get_model())
         self.inputs = [PortInfo(port, api) for port in api.inputs[: api.input_count]]
-        self.outputs = [PortInfo(port, api) for port in api.outputs[: api.output_count]]
+        # The first version has no details, which is as if they were all zeros.
+        has_details = api.version >= 2
+        self.details = (
+            _abi.Model2.from_address(get_model()) if has_details else _abi.Model2()
+        )
+        self.outputs = [
+            PortInfo(port, api, self.details.output_details[i] if has_details else None)
+            for i, port in enumerate(api.outputs[: api.output_count])
+        ]
 
         self._weights = None
         if api.weights_file:

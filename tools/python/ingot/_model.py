@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ctypes
-import itertools
 import os
+import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from . import _abi
-from ._call import Call
+from ._call import Call, copy_out
 from ._errors import Error
 from ._library import Library
 from ._ports import Port, decode
@@ -17,6 +18,19 @@ from ._ports import Port, decode
 
 def _quote(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names)) or "none"
+
+
+@dataclass
+class Metadata:
+    """What the model's file says of itself, as onnxruntime's ModelMetadata does."""
+
+    producer_name: str
+    graph_name: str
+    domain: str
+    description: str
+    graph_description: str
+    version: int
+    custom_metadata_map: dict[str, str]
 
 
 class Model:
@@ -39,19 +53,24 @@ class Model:
         self._settings.flags = _abi.FLUSH_DENORMALS if flush_denormals else 0
         self._input_names = {port.name for port in library.inputs}
         self._output_indices = {port.name: i for i, port in enumerate(library.outputs)}
+        self._defaults = {
+            port.name: self._read_default(i)
+            for i, port in enumerate(library.inputs)
+            if port.has_default
+        }
+        self._lock = threading.Lock()
         self.seed(0)
 
     def seed(self, seed: int) -> None:
         """Restarts the random operators' draws. No run may be under way."""
         self._idle_calls: list[Call] = []
-        # Runs at the same time have a context each, and must not draw alike.
-        self._random_states = itertools.count(seed, 1 << 48)
+        self._next_random_state = seed
 
     def run(
         self,
         output_names: Sequence[str] | None,
         input_feed: Mapping[str, Any],
-        run_options: None = None,
+        run_options: object = None,
     ) -> list[Any]:
         """Gives the named outputs, or all for None, as onnxruntime's session does."""
         if input_feed.keys() != self._input_names:
@@ -61,9 +80,10 @@ class Model:
         try:
             call = self._idle_calls.pop()
         except IndexError:
-            settings = _abi.Context.from_buffer_copy(self._settings)
-            settings.random_state = next(self._random_states)
-            call = Call(self._library, settings)
+            # Runs at the same time have a context each, and must not draw alike.
+            with self._lock:
+                call = self._create_call(self._next_random_state)
+                self._next_random_state += 1 << 48
         try:
             results = call.run(input_feed)
         finally:
@@ -75,6 +95,26 @@ class Model:
 
     def get_outputs(self) -> list[Port]:
         return [port.describe() for port in self._library.outputs]
+
+    def get_overridable_initializers(self) -> list[Port]:
+        """The inputs that `override` named, which a feed may leave out."""
+        return [port.describe() for port in self._library.inputs if port.has_default]
+
+    def get_providers(self) -> list[str]:
+        return ["CPUExecutionProvider"]
+
+    def get_modelmeta(self) -> Metadata:
+        found = self._library.details.metadata
+        properties = found.properties[: found.property_count]
+        return Metadata(
+            str(found.producer),
+            str(found.graph_name),
+            str(found.domain),
+            str(found.description),
+            str(found.graph_description),
+            found.version,
+            {str(entry.key): str(entry.value) for entry in properties},
+        )
 
     @property
     def isa(self) -> str | None:
@@ -91,13 +131,39 @@ class Model:
             raise Error(decode(context.message), status)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Model, (self._library, *self._options)
+        states = [call.random_state for call in list(self._idle_calls)]
+        draws = (self._next_random_state, states)
+        return Model, (self._library, *self._options), draws
+
+    def __setstate__(self, draws: tuple[int, list[int]]) -> None:
+        self._next_random_state, states = draws
+        self._idle_calls = [self._create_call(state) for state in states]
+
+    def _create_call(self, random_state: int) -> Call:
+        settings = _abi.Context.from_buffer_copy(self._settings)
+        settings.random_state = random_state
+        return Call(self._library, settings)
+
+    def _read_default(self, index: int) -> Any:
+        context, value = _abi.Context.from_buffer_copy(self._settings), _abi.Value()
+        get_default = self._library.details.get_default
+        status = get_default(ctypes.addressof(context), index, ctypes.addressof(value))
+        if status:
+            raise Error(decode(context.message), status)
+        return copy_out(value, self._library.inputs[index])
 
     def _complete(self, feed: Mapping[str, Any]) -> Mapping[str, Any]:
-        ports = self._library.inputs
+        ports, details = self._library.inputs, self._library.details
         listing = f"the model's inputs are {_quote([port.name for port in ports])}"
         if unknown := [name for name in feed if name not in self._input_names]:
+            constants = details.constant_inputs[: details.constant_input_count]
+            if fixed := [name for name in map(decode, constants) if name in unknown]:
+                raise Error(
+                    f"{_quote(fixed)} has an initializer, and is compiled as a weight; "
+                    f"to give it a value, compile with --override {','.join(fixed)}"
+                )
             raise Error(f"unknown input {_quote(unknown)}; {listing}")
+        feed = {**self._defaults, **feed}
         absent = [port for port in ports if port.name not in feed]
         if missing := [port.name for port in absent if not port.is_optional]:
             raise Error(f"missing input {_quote(missing)}; {listing}")

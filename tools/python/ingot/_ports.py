@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from dataclasses import dataclass
 
 from . import _abi
@@ -27,21 +28,44 @@ def decode(text: bytes) -> str:
 class PortInfo:
     """What a call needs to know of a port."""
 
-    def __init__(self, port: _abi.Port, model: _abi.Model) -> None:
+    def __init__(
+        self,
+        port: _abi.Port,
+        model: _abi.Model,
+        details: _abi.OutputDetails | None = None,
+    ) -> None:
         self.name = decode(port.name)
         self.element = ElementType(port.type)
         self.is_sequence = port.kind == _abi.SEQUENCE
         self.is_optional = bool(port.flags & _abi.PORT_OPTIONAL)
         self.is_value = bool(port.flags & _abi.PORT_VALUE)
+        self.has_default = bool(port.flags & _abi.PORT_DEFAULT)
         self.shape = [_describe_size(axis, model) for axis in port.axes[: port.rank]]
+        #: Of a ZipMap; otherwise empty.
+        self.keys = _read_keys(details) if details else []
+        if details and details.axis_names:
+            self.shape = [
+                decode(name) if name and not isinstance(size, int) else size
+                for size, name in zip(self.shape, details.axis_names[: port.rank])
+            ]
 
     def describe(self) -> Port:
         text = f"tensor({self.element.onnx_name})"
+        if self.keys:
+            key = "string" if isinstance(self.keys[0], str) else "int64"
+            return Port(self.name, f"seq(map({key},{text}))", [])
         if self.is_sequence:
             text = f"seq({text})"
         if self.is_optional:
             text = f"optional({text})"
         return Port(self.name, text, list(self.shape))
+
+
+def _read_keys(details: _abi.OutputDetails) -> list[str | int]:
+    address, count = details.keys or 0, details.key_count
+    if details.key_type == _abi.STRING:
+        return list(map(str, (_abi.String * count).from_address(address)))
+    return list((ctypes.c_int64 * count).from_address(address))
 
 
 def _describe_size(axis: _abi.Axis, model: _abi.Model) -> int | str | None:

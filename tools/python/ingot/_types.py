@@ -21,6 +21,7 @@ _TYPES = {
     5: ("int16", "int16", None),
     6: ("int32", "int32", None),
     7: ("int64", "int64", None),
+    8: ("string", "object", None),
     9: ("bool", "bool", None),
     10: ("float16", "float16", None),
     11: ("double", "float64", None),
