@@ -220,11 +220,11 @@ void SizeLowering::lower(dim::RequireOp op) {
   Cond condition = op.getCondition();
   SymbolSet symbols;
   condition.collectSymbols(symbols);
-  bool onShapes = condition.usesOnly(isParameter);
+  bool onShapes = condition.usesOnly(followsFromDimensions);
   Shape values = op.getValues();
   std::string text = escapeBraces(describeNodes(op.getLoc()));
   text += (text.empty() ? "the model " : " ") + op.getMessage().str();
-  if (onShapes && !symbols.empty()) {
+  if (condition.usesOnly(isParameter) && !symbols.empty()) {
     text += "; it needs " + condition.str() + ", but ";
     for (Symbol symbol : symbols) {
       text += (symbol == symbols.front() ? "" : ", ") + symbol.str() + " = {}";

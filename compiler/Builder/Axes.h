@@ -25,6 +25,9 @@ Expr alongAxis(Expr vector, int64_t axis, int64_t rank);
 Expr flip(Expr x, int64_t axis);
 /// The part at `position` along `axis`, without that axis.
 Expr takeAt(Expr x, int64_t axis, Dim position);
+/// Joins tensors of which the empty ones may have any other sizes. That is
+/// checked while running only for sizes that depend on values.
+Expr concatSkippingEmpty(ArrayRef<Expr> parts, int64_t axis);
 
 } // namespace ingot
 

@@ -36,7 +36,7 @@ Expr GraphBuilder::constant(DType type, ArrayRef<int64_t> shape,
   if (!llvm::all_of(elements, [](const Number &n) { return n.isConstant(); }))
     return wrap(create<graph::SizesOp>(
         tensorType, llvm::map_to_vector<4>(elements, [&](const Number &number) {
-          return useSize(number);
+          return shorten(useSize(number));
         })));
 
   for (const Number &number : elements)

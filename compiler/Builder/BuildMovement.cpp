@@ -99,9 +99,31 @@ Expr GraphBuilder::slice(Expr input, int64_t axis, Dim start, Dim size) {
   return slice(input, starts, sizes, steps);
 }
 
+/// The place of each part is a sum of the lengths before it. With many symbols
+/// among them, groups of parts get lengths with names of their own.
+Expr GraphBuilder::concatInGroups(ArrayRef<Expr> parts, int64_t axis) {
+  SmallVector<Expr> groups;
+  while (!parts.empty()) {
+    size_t count = 0;
+    for (Dim length = dim(0);
+         count < parts.size() && (count < 2 || !isUnwieldy(length)); ++count)
+      length = length + parts[count].getSize(axis);
+    if (groups.empty() && count == parts.size())
+      return {};
+    groups.push_back(concat(parts.take_front(count), axis));
+    parts = parts.drop_front(count);
+  }
+  return concat(groups, axis);
+}
+
 Expr GraphBuilder::concat(ArrayRef<Expr> inputs, int64_t axis) {
   Expr first = inputs.front();
   Shape shape = first.getShape();
+  if (!sizeNames.owner.name.empty() && llvm::all_of(inputs, [&](Expr input) {
+        return input.getRank() == first.getRank();
+      }))
+    if (Expr grouped = concatInGroups(inputs, axis))
+      return grouped;
   for (Expr input : inputs.drop_front()) {
     Message message;
     message << "joins " << first.getShape() << " and " << input.getShape()

@@ -2,6 +2,8 @@
 
 #include "compiler/Builder/GraphBuilder.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
 using namespace ingot;
 
 Message &Message::operator<<(const Twine &words) {
@@ -68,11 +70,14 @@ Shape GraphBuilder::simplify(ArrayRef<Dim> shape) const {
 }
 
 bool GraphBuilder::provesEqual(Dim a, Dim b) const {
-  return a == b || facts.proves(eq(a, b));
+  return a == b || facts.proves(eq(a, b)) ||
+         (isUnwieldy(a) != isUnwieldy(b) &&
+          facts.simplify(a) == facts.simplify(b));
 }
 
 graph::TensorType GraphBuilder::getTensorType(DType type, ArrayRef<Dim> shape) {
-  Shape simplified = simplify(shape);
+  Shape simplified =
+      llvm::map_to_vector<4>(shape, [&](Dim size) { return shorten(size); });
   if (product(getContext(), simplified).overflows())
     fail("makes a tensor whose size does not fit in 64 bits");
   for (Dim size : simplified)
@@ -89,6 +94,38 @@ Dim GraphBuilder::parameter(int64_t index, StringRef field,
                                      upper ? dim(*upper) : Dim());
   learnFrom(op, facts);
   return Dim::get(op.getSymbol());
+}
+
+Dim GraphBuilder::shorten(Dim size) {
+  size = facts.simplify(size);
+  if (!isUnwieldy(size) || size.overflows() || sizeNames.owner.name.empty() ||
+      !refusesImpossible)
+    return size;
+  InsertionGuard guard(*this);
+  Block *block = getInsertionBlock();
+  bool isGlobal = isa_and_nonnull<func::FuncOp>(block->getParentOp()) &&
+                  size.usesOnly(followsFromDimensions);
+  Dim lower, upper;
+  if (isGlobal) {
+    // What is known of the dimensions holds everywhere, and so must a name.
+    setInsertionPoint(block, llvm::find_if_not(*block, [](Operation &op) {
+                        auto bind = dyn_cast<dim::BindOp>(op);
+                        return bind ? followsFromDimensions(bind.getSymbol())
+                                    : isa<dim::ParameterOp, dim::ValueOp>(op);
+                      }));
+  } else {
+    if (std::optional<int64_t> least = facts.getRange(size).lower)
+      lower = dim(*least);
+    upper = facts.getUpperBound(size, std::not_fn(followsFromDimensions));
+    if (upper && upper != size && isUnwieldy(upper) &&
+        isa_and_nonnull<func::FuncOp>(block->getParentOp()))
+      upper = shorten(upper);
+  }
+  Symbol symbol = symbols.next(isGlobal ? sizeStem : localSizeStem);
+  learnFrom(create<dim::BindOp>(create<dim::ValueOp>(getI64Type(), size), symbol,
+                                lower, upper),
+            facts);
+  return Dim::get(symbol);
 }
 
 void GraphBuilder::require(Cond condition, const Message &message) {
@@ -122,41 +159,48 @@ static bool isFeasible(Facts &facts, Cond first, Cond second) {
   return facts.assume(first) && !facts.proves(~second);
 }
 
+/// Only the feasible cases enter the condition and the size.
+Dim GraphBuilder::requireBroadcast(Dim a, Dim b, const Message &message) {
+  a = facts.simplify(a);
+  b = facts.simplify(b);
+  if (a.is(1) || facts.absorbs(b, a))
+    return b;
+  if (b.is(1) || facts.absorbs(a, b) || provesEqual(a, b))
+    return a;
+  bool repeatsA = isFeasible(facts, eq(a, 1), ne(b, 1));
+  bool repeatsB = isFeasible(facts, eq(b, 1), ne(a, 1));
+  if (!repeatsA && !repeatsB)
+    return requireEqual(a, b, message);
+  Cond condition = eq(a, b);
+  if (alike && !a.getConstant() && !b.getConstant() &&
+      condition.usesOnly(isParameter) && !facts.proves(~condition)) {
+    facts.assume(condition);
+    alike = *alike & condition;
+    return facts.simplify(a);
+  }
+  if (repeatsA)
+    condition = condition | eq(a, 1);
+  if (repeatsB)
+    condition = condition | eq(b, 1);
+  require(condition, message);
+  if (repeatsA && repeatsB)
+    return shorten(ingot::broadcast(a, b));
+  return repeatsA ? b : a;
+}
+
 Shape GraphBuilder::requireBroadcast(ArrayRef<Shape> shapes) {
   Message message;
   message << "broadcasts ";
   llvm::interleave(
       shapes, [&](const Shape &shape) { message << shape; },
       [&] { message << " with "; });
-
-  // Only the feasible cases enter the condition and the size.
-  auto join = [&](Dim a, Dim b) {
-    a = facts.simplify(a);
-    b = facts.simplify(b);
-    if (a.is(1) || b.is(1) || provesEqual(a, b))
-      return a.is(1) ? b : a;
-    bool repeatsA = isFeasible(facts, eq(a, 1), ne(b, 1));
-    bool repeatsB = isFeasible(facts, eq(b, 1), ne(a, 1));
-    if (!repeatsA && !repeatsB)
-      return requireEqual(a, b, message);
-    Cond condition = eq(a, b);
-    if (repeatsA)
-      condition = condition | eq(a, 1);
-    if (repeatsB)
-      condition = condition | eq(b, 1);
-    require(condition, message);
-    if (repeatsA && repeatsB)
-      return ingot::broadcast(a, b);
-    return repeatsA ? b : a;
-  };
-
   Shape result;
   for (const Shape &shape : shapes) {
     while (result.size() < shape.size())
       result.insert(result.begin(), dim(1));
     for (auto [joined, size] :
          llvm::zip(llvm::reverse(result), llvm::reverse(shape)))
-      joined = join(joined, size);
+      joined = requireBroadcast(joined, size, message);
   }
   return simplify(result);
 }
@@ -176,7 +220,7 @@ Dim GraphBuilder::useSize(const Number &number) {
 Dim GraphBuilder::bind(Expr scalar, Dim lower, Dim upper, StringRef stem) {
   scalar = cast(scalar, DType::I64);
   if (std::optional<Number> known = getNumber(scalar))
-    return facts.simplify(useSize(*known));
+    return shorten(useSize(*known));
   auto bindAs = [&](Symbol symbol) {
     learnFrom(create<dim::BindOp>(scalar, symbol, lower, upper), facts);
     return Dim::get(symbol);
@@ -219,12 +263,15 @@ Shape GraphBuilder::bindAll(Expr tensor) {
   tensor = cast(tensor, DType::I64);
   if (std::optional<SmallVector<Number>> known = getNumbers(tensor))
     return llvm::map_to_vector<4>(*known, [&](const Number &number) {
-      return facts.simplify(useSize(number));
+      return shorten(useSize(number));
     });
 
   // One size that depends on values should not hide the formulas of the others.
   auto concat = tensor.getValue().getDefiningOp<graph::ConcatOp>();
-  if (concat && concat.getAxis() == 0 && tensor.getCount().getConstant()) {
+  if (concat && concat.getAxis() == 0 &&
+      llvm::all_of(concat.getInputs(), [&](Value part) {
+        return wrap(part).getCount().getConstant();
+      })) {
     Shape sizes;
     for (Value part : concat.getInputs())
       sizes.append(bindAll(wrap(part)));

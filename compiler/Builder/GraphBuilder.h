@@ -109,6 +109,9 @@ public:
   /// Whether a condition that can never hold throws. Otherwise it fails the
   /// runs that reach it, as it always does in scalar code.
   bool refusesImpossible = true;
+  /// If set, two sizes in the dimensions that broadcast are taken to be equal,
+  /// and this collects what was assumed.
+  std::optional<Cond> alike;
 
   Expr wrap(Value value) { return {*this, value}; }
   [[noreturn]] void fail(const Twine &message);
@@ -126,6 +129,9 @@ public:
   Dim parameter(int64_t index, StringRef field, std::optional<int64_t> lower,
                 std::optional<int64_t> upper);
 
+  /// The size, simplified. While importing, an unwieldy one gets a name, so that
+  /// no formula grows with the model.
+  Dim shorten(Dim size);
   /// Emits the condition unless it is proved, and assumes it from here on.
   void require(Cond condition, const Message &message);
   /// Requires `a == b`, and returns the plainer of the two.
@@ -279,6 +285,8 @@ private:
   /// Folds a new operation if its few elements can be computed now.
   Expr finish(Operation *op);
   Expr createElementwise(Fn fn, DType type, ArrayRef<Expr> operands);
+  Dim requireBroadcast(Dim a, Dim b, const Message &message);
+  Expr concatInGroups(ArrayRef<Expr> parts, int64_t axis);
   /// Emits what makes a formula exact, and gives the formula.
   Dim useSize(const Number &number);
   /// `getNumbers`, looking through at most `depth` operations on floats.

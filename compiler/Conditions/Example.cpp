@@ -14,9 +14,19 @@ public:
       : validity(validity), facts(validity.facts) {
     for (const Condition &step : validity.steps)
       step.cond.collectSymbols(constrained);
+    for (auto [name, formula] : llvm::reverse(validity.names.getAll()))
+      if (constrained.contains(name))
+        formula.collectSymbols(constrained);
   }
 
   Example run() {
+    // Most models take the least of each size, which needs no reasoning to see.
+    for (Symbol dimension : validity.dimensions)
+      sizes.push_back(std::max<int64_t>(
+          facts.getRange(Dim::get(dimension)).lower.value_or(0), 0));
+    if (judge() == true)
+      return {sizes, false};
+    sizes.clear();
     // A narrow search first, or a poor early choice would take all the work.
     for (int64_t limit : {4, 64, 4096}) {
       width = limit;
@@ -32,11 +42,12 @@ public:
 private:
   /// Whether a condition is false, or no size is missing and all are true.
   std::optional<bool> judge() const {
-    auto valueOf = [&](Symbol symbol) -> std::optional<int64_t> {
-      size_t index =
-          llvm::find(validity.dimensions, symbol) - validity.dimensions.begin();
-      return index < sizes.size() ? std::optional(sizes[index]) : std::nullopt;
-    };
+    DenseMap<Symbol, std::optional<int64_t>> values;
+    auto valueOf = [&](Symbol symbol) { return values.lookup(symbol); };
+    for (auto [dimension, size] : llvm::zip(validity.dimensions, sizes))
+      values[dimension] = size;
+    for (auto [name, formula] : validity.names.getAll())
+      values.try_emplace(name, formula.evaluate(valueOf));
     bool allHold = sizes.size() == validity.dimensions.size();
     for (const Condition &step : validity.steps) {
       std::optional<bool> holds = step.cond.evaluate(valueOf);

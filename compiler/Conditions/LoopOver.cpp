@@ -70,6 +70,10 @@ llvm::Expected<SliceLoop> ingot::planSliceLoop(const ImportedModel &model,
 static bool staysOutside(Operation &op) {
   if (auto require = dyn_cast<dim::RequireOp>(op))
     return isPlanned(require);
+  if (auto bind = dyn_cast<dim::BindOp>(op))
+    return followsFromDimensions(bind.getSymbol());
+  if (auto value = dyn_cast<dim::ValueOp>(op))
+    return value.getFormula().usesOnly(followsFromDimensions);
   return isa<dim::ParameterOp, graph::InputOp, graph::ConstantOp,
              graph::OutputOp, func::ReturnOp>(op);
 }

@@ -2,7 +2,6 @@
 
 #include "compiler/Conditions/Validity.h"
 
-#include "compiler/Builder/GraphBuilder.h"
 #include "dialects/Dim/Periodic.h"
 #include "dialects/Kernel/KernelOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -12,11 +11,6 @@ using namespace ingot;
 std::string Condition::getNode() const {
   auto name = origin->getLoc()->findInstanceOf<NameLoc>();
   return name ? name.getName().str() : "the model";
-}
-
-std::string Condition::getAction() const {
-  dim::RequireOp op = origin;
-  return Message{op.getMessage().str(), op.getValues()}.str();
 }
 
 void ingot::setBounds(dim::ParameterOp parameter, const DimField &dimension) {
@@ -29,25 +23,25 @@ void ingot::setBounds(dim::ParameterOp parameter, const DimField &dimension) {
 
 bool ingot::isPlanned(dim::RequireOp op) {
   return isa<func::FuncOp>(op->getParentOp()) &&
-         op.getCondition().usesOnly(isParameter);
+         op.getCondition().usesOnly(followsFromDimensions);
 }
 
 static void appendParts(SmallVectorImpl<Condition> &list, Cond cond,
-                        dim::RequireOp origin) {
+                        const Condition &source) {
   for (Cond part :
        cond.getKind() == Cond::Kind::And ? cond.getOperands() : ArrayRef(cond))
     if (!part.isTrue())
-      list.push_back({part, origin});
+      list.push_back({part, source.origin, source.action});
 }
 
-/// Adds what is new in `op` to `list` and to `facts`. Returns false on a
+/// Adds what is new in `step` to `list` and to `facts`. Returns false on a
 /// contradiction.
-static bool addStep(dim::RequireOp op, Facts &facts,
+static bool addStep(const Condition &step, Facts &facts,
                     SmallVectorImpl<Condition> &list) {
-  if (facts.proves(op.getCondition()))
+  if (facts.proves(step.cond))
     return true;
-  Cond cond = facts.simplify(op.getCondition());
-  appendParts(list, cond.isFalse() ? op.getCondition() : cond, op);
+  Cond cond = facts.simplify(step.cond);
+  appendParts(list, cond.isFalse() ? step.cond : cond, step);
   return facts.assume(cond);
 }
 
@@ -55,7 +49,7 @@ static bool addStep(dim::RequireOp op, Facts &facts,
 static SmallVector<Condition> removeRepeats(ArrayRef<Condition> steps,
                                             Facts &premises) {
   // The work is quadratic, and nobody reads a list as long as this.
-  constexpr size_t mostWorthShortening = 64;
+  constexpr size_t mostWorthShortening = 32;
   SmallVector<Condition> shortened(steps), kept;
   if (steps.size() > mostWorthShortening)
     return shortened;
@@ -71,7 +65,7 @@ static SmallVector<Condition> removeRepeats(ArrayRef<Condition> steps,
       condition.cond = plain;
   }
   for (const Condition &condition : shortened)
-    appendParts(kept, condition.cond, condition.origin);
+    appendParts(kept, condition.cond, condition);
   return kept;
 }
 
@@ -104,72 +98,99 @@ static bool checksOneElement(dim::RequireOp op) {
 }
 
 /// Whether the conditions can all hold, as far as the facts can tell.
-static bool admits(Facts &facts, ArrayRef<dim::RequireOp> ops) {
+static bool admits(Facts &facts, ArrayRef<Condition> conditions) {
   Facts::Scope scope(facts);
-  return llvm::all_of(
-      ops, [&](dim::RequireOp op) { return facts.assume(op.getCondition()); });
+  return llvm::all_of(conditions, [&](const Condition &condition) {
+    return facts.assume(condition.cond);
+  });
 }
 
-/// Drops the steps without which `last` is impossible all the same.
-static SmallVector<Condition>
-findConflict(ArrayRef<Condition> steps, dim::RequireOp last, Facts &premises) {
+/// Drops the steps without which `last` is impossible all the same. Each is
+/// judged by what its node asks, which `planned` holds.
+static SmallVector<Condition> findConflict(ArrayRef<Condition> steps,
+                                           ArrayRef<Condition> planned,
+                                           const Condition &last,
+                                           Facts &premises) {
   SmallVector<Condition> needed(steps);
   for (size_t i = needed.size(); i-- > 0;) {
-    SmallVector<dim::RequireOp> others;
+    DenseSet<Operation *> kept = {last.origin};
     for (const Condition &step : needed)
       if (&step != &needed[i])
-        others.push_back(step.origin);
-    others.push_back(last);
-    if (!admits(premises, others))
+        kept.insert(step.origin);
+    if (!admits(premises, llvm::filter_to_vector(planned, [&](auto &other) {
+                  return kept.contains(other.origin);
+                })))
       needed.erase(needed.begin() + i);
   }
   return needed;
 }
 
-Validity::Validity(ModuleOp module) {
+/// Assumes that each of the dimensions is not 0, if the conditions allow that.
+static void assumeFilled(Validity &validity, ArrayRef<Symbol> dimensions,
+                         ArrayRef<Condition> planned) {
+  Facts trial = validity.premises;
+  auto isFilled = [&](Symbol s) { return trial.assume(ge(Dim::get(s), 1)); };
+  if (llvm::all_of(dimensions, isFilled) && admits(trial, planned)) {
+    validity.premises = trial;
+  } else if (size_t half = dimensions.size() / 2) {
+    assumeFilled(validity, dimensions.take_front(half), planned);
+    assumeFilled(validity, dimensions.drop_front(half), planned);
+  } else if (!validity.premises.proves(le(Dim::get(dimensions[0]), 0))) {
+    validity.empty.push_back(dimensions[0]);
+  }
+}
+
+Validity::Validity(ModuleOp module) : names(module) {
+  // Reasoning through names words a condition better, and takes far longer.
+  constexpr size_t mostSpelledNames = 2;
+  bool spellsFirst = names.getAll().size() <= mostSpelledNames;
+
   Block &entry = *kernel::getEntry(module);
   for (auto parameter : entry.getOps<dim::ParameterOp>()) {
     dimensions.push_back(parameter.getSymbol());
     learnFrom(parameter, premises);
   }
-  SmallVector<dim::RequireOp> planned, formats;
+  for (auto [name, formula] : names.getAll())
+    if (!spellsFirst && followsFromDimensions(name))
+      premises.define(name, formula);
+
+  SmallVector<Condition> planned, formats;
   DenseSet<Location> deferredNodes;
   entry.walk([&](dim::RequireOp op) {
+    Condition condition{op.getCondition(), op, {op.getMessage().str(), {}}};
+    for (Dim size : op.getValues())
+      condition.action.values.push_back(names.spellOut(size));
+    if (spellsFirst)
+      condition.cond = names.spellOut(condition.cond);
     if (isPlanned(op))
-      (op.getLimit() ? formats : planned).push_back(op);
+      (op.getLimit() ? formats : planned).push_back(condition);
     else if (!op.getLimit() && !checksOneElement(op) &&
              deferredNodes.insert(op.getLoc()).second)
-      deferred.push_back({op.getCondition(), op});
+      deferred.push_back(condition);
   });
-
-  if (admits(premises, planned)) {
-    for (Symbol dimension : dimensions) {
-      Cond isFilled = ge(Dim::get(dimension), 1);
-      Facts trial = premises;
-      if (trial.assume(isFilled) && admits(trial, planned))
-        premises = trial;
-      else if (!premises.proves(~isFilled))
-        empty.push_back(dimension);
-    }
-  }
+  if (admits(premises, planned))
+    assumeFilled(*this, dimensions, planned);
 
   facts = premises;
-  for (dim::RequireOp op : planned) {
-    if (addStep(op, facts, steps))
+  for (const Condition &condition : planned) {
+    if (addStep(condition, facts, steps))
       continue;
-    contradiction = Condition{op.getCondition(), op};
-    llvm::erase_if(steps, [&](Condition step) { return step.origin == op; });
-    conditions = findConflict(steps, op, premises);
+    contradiction = condition;
+    llvm::erase_if(steps, [&](const Condition &step) {
+      return step.origin == condition.origin;
+    });
+    conditions = findConflict(steps, planned, condition, premises);
     return;
   }
-  conditions = removeRepeats(steps, premises);
+  conditions = spellsFirst ? removeRepeats(steps, premises) : steps;
   for (Symbol dimension : dimensions)
     mergeRemainders(conditions, dimension);
-
   Facts withLimits = facts;
-  for (dim::RequireOp op : formats)
-    addStep(op, withLimits, limits);
+  for (const Condition &condition : formats)
+    addStep(condition, withLimits, limits);
   limits = removeRepeats(limits, facts);
+  for (Condition &condition : llvm::concat<Condition>(conditions, limits))
+    condition.cond = names.spellOut(condition.cond);
 }
 
 std::optional<int64_t> Validity::getOnlySize(Symbol dimension) const {

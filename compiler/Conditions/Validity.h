@@ -10,8 +10,9 @@
 #define INGOT_COMPILER_CONDITIONS_VALIDITY_H
 
 #include "codegen/Signature.h"
+#include "compiler/Builder/GraphBuilder.h"
+#include "dialects/Dim/Definitions.h"
 #include "dialects/Dim/DimOps.h"
-#include "dialects/Dim/Facts.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace ingot {
@@ -20,17 +21,19 @@ namespace ingot {
 struct Condition {
   Cond cond;
   dim::RequireOp origin;
+  /// What the node does: `turns [N, 18] into [1, 18]`.
+  Message action;
 
   /// `Reshape '/m/Reshape_1'`.
   std::string getNode() const;
-  /// What the node does: `turns [N, 18] into [1, 18]`.
-  std::string getAction() const;
+  std::string getAction() const { return action.str(); }
 };
 
 /// Valid until the module's operations change.
 struct Validity {
   explicit Validity(ModuleOp module);
 
+  Definitions names;
   /// The input dimensions, in the order of their fields.
   SmallVector<Symbol> dimensions;
   /// Those that the conditions force to be 0, once all earlier ones are not.

@@ -26,6 +26,10 @@ struct Datum {
 
 using Data = SmallVector<Datum>;
 
+/// Binds the dimensions, and gives the inputs of the model.
+Data buildInputs(GraphBuilder &b, const GraphDef &graph,
+                 const Signature &signature);
+
 /// Input `index` of the model, which is declared as a sequence or an optional.
 Datum importContainerInput(GraphBuilder &b, int64_t index,
                            const ValueDef &input);

@@ -100,7 +100,7 @@ static void checkDeclaration(const ValueDef &input) {
   if (!type.type)
     throw FileError(subject + " has no element type");
   if (type.kind == ValueKind::Tensor && !type.shape)
-    throw FileError(subject + " has no declared shape; give one with --shape " +
+    throw FileError(subject + " has no declared shape, and its readers do not settle its rank; give one with --shape " +
                     input.name + "=DIM,DIM,...");
   if (type.shape && std::ssize(*type.shape) > maxRank)
     throw FileError(subject + " has " + Twine(type.shape->size()) +
@@ -176,14 +176,15 @@ private:
 
 } // namespace
 
+void ingot::overrideShapes(GraphDef &graph, const ImportOptions &options) {
+  for (const ImportOptions::InputShape &option : options.shapes)
+    overrideShape(option, graph.inputs);
+}
+
 void ingot::declareInputs(const GraphDef &graph, const ImportOptions &options,
                           MLIRContext &context, Signature &signature) {
-  std::vector<ValueDef> inputs = graph.inputs;
-  for (const ImportOptions::InputShape &option : options.shapes)
-    overrideShape(option, inputs);
-
-  FieldNamer namer(inputs, signature.dims);
-  for (const ValueDef &input : inputs) {
+  FieldNamer namer(graph.inputs, signature.dims);
+  for (const ValueDef &input : graph.inputs) {
     checkDeclaration(input);
     Port &port = signature.inputs.emplace_back();
     port.name = input.name;

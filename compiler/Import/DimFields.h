@@ -28,8 +28,11 @@ namespace ingot {
 /// Steps 2 to 4.
 std::string toIdentifier(StringRef name);
 
+/// Applies `--shape`. Throws `FileError`.
+void overrideShapes(GraphDef &graph, const ImportOptions &options);
+
 /// Fills in the dimensions and the inputs of `signature`, as the graph declares
-/// them and the options override them. Throws `FileError`.
+/// them and `--dim` bounds them. Throws `FileError`.
 void declareInputs(const GraphDef &graph, const ImportOptions &options,
                    MLIRContext &context, Signature &signature);
 

@@ -10,6 +10,7 @@
 #include "compiler/Import/Reader/Reader.h"
 #include "compiler/Import/Rewrites.h"
 #include "compiler/Import/Scope.h"
+#include "dialects/Dim/Definitions.h"
 #include "dialects/Kernel/KernelOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -61,6 +62,15 @@ refuseOperators(ArrayRef<UnsupportedOperator> operators) {
     entries.push_back((domain.empty() ? op : domain + "." + op) + " (" +
                       std::to_string(count) +
                       (count == 1 ? " node)" : " nodes)"));
+  for (const auto &[domain, op, count] : operators)
+    if (domain == "com.microsoft" &&
+        llvm::is_contained(
+            {"BeamSearch", "GreedySearch", "Sampling", "WhisperBeamSearch"}, op))
+      throw FileError(
+          "unsupported operator: com.microsoft." + op +
+          ", which holds a whole loop of text generation; export the decoder "
+          "and any encoder as files of their own, as 'optimum-cli export onnx' "
+          "does, and choose the tokens in your program (examples/generate)");
   throw FileError(Twine(operators.size() == 1 ? "unsupported operator: "
                                               : "unsupported operators: ") +
                   llvm::join(entries, ", ") +
@@ -72,7 +82,7 @@ static void setPortLocation(GraphBuilder &b, StringRef role, StringRef name) {
   b.setLoc(NameLoc::get(b.getStringAttr(role + " '" + name + "'")));
 }
 
-static Data buildInputs(GraphBuilder &b, const GraphDef &graph,
+Data ingot::buildInputs(GraphBuilder &b, const GraphDef &graph,
                         const Signature &signature) {
   for (auto [i, dim] : llvm::enumerate(signature.dims))
     b.parameter(static_cast<int64_t>(i), dim.field, dim.lower, dim.upper);
@@ -94,7 +104,7 @@ static Port buildOutput(GraphBuilder &b, int64_t index,
                         const ValueDef &declared, Datum datum, bool isValue) {
   setPortLocation(b, "output", declared.name);
   datum = matchOptional(b, datum, declared.type);
-  Expr rank = datum.container ? datum.container->rank : Expr();
+  Dim rank = datum.container ? datum.container->rank : Dim();
   if (rank)
     datum = datum.container->sequence.at(b.dim(0));
   Port port;
@@ -113,12 +123,17 @@ static Port buildOutput(GraphBuilder &b, int64_t index,
     b.fail("has no value");
   port.type = datum.tensor.getType();
   port.shape = datum.tensor.getShape();
+  // The graph alone does not show that values decide the length of a shape.
+  for (Dim size : port.shape)
+    port.isValue |= !size.usesOnly([](Symbol symbol) {
+      return !symbol.getValue().rsplit('.').second.starts_with(rankRole);
+    });
   if (declared.type.type && declared.type.type != port.type)
     b.fail("is declared as " + getName(*declared.type.type) +
            ", but the graph computes " + getName(port.type));
-  b.create<graph::OutputOp>(index, port.name, datum.tensor, isValue);
+  b.create<graph::OutputOp>(index, port.name, datum.tensor, port.isValue);
   if (rank)
-    callForEffect(b, "SetOutputRank", {b.dim(index), b.bindAll(rank).front()});
+    callForEffect(b, "SetOutputRank", {b.dim(index), rank});
   return port;
 }
 
@@ -132,6 +147,17 @@ static void listTensors(const GraphDef &graph, const Scope &scope,
     if (Expr tensor = scope.lookup(name).tensor)
       model.tensors.push_back(
           {name, tensor.getType(), tensor.getShape(), nodes.lookup(name)});
+}
+
+static void spellOutSizes(const Definitions &names, ImportedModel &model) {
+  auto spellOut = [&](Shape &shape) {
+    for (Dim &size : shape)
+      size = names.spellOut(size);
+  };
+  for (Port &port : model.signature.outputs)
+    spellOut(port.shape);
+  for (NamedTensor &tensor : model.tensors)
+    spellOut(tensor.shape);
 }
 
 static OwningOpRef<ModuleOp> buildModule(const ModelDef &definition,
@@ -148,9 +174,13 @@ static OwningOpRef<ModuleOp> buildModule(const ModelDef &definition,
   GraphBuilder b(*main.addEntryBlock());
   for (const ImportOptions::DimBounds &option : options.dims)
     b.sizeNames.limits[option.name] = {option.lower, option.upper};
+  if (options.assumesAlike)
+    b.alike = Cond::get(&context, true);
   Scope scope(b, *definition.strings);
-  auto listing =
-      llvm::make_scope_exit([&] { listTensors(graph, scope, model); });
+  auto listing = llvm::make_scope_exit([&] {
+    listTensors(graph, scope, model);
+    spellOutSizes(Definitions(main), model);
+  });
   Data results =
       scope.importGraph(graph, buildInputs(b, graph, model.signature));
   checkDimNames(options, model.signature.dims, b.sizeNames.getNames());
@@ -162,6 +192,11 @@ static OwningOpRef<ModuleOp> buildModule(const ModelDef &definition,
     findMapKeys(graph, port);
     if (port.type == DType::String)
       model.signature.strings = definition.strings->getAll();
+  }
+  if (b.alike) {
+    model.alike = *b.alike;
+    b.create<dim::RequireOp>(*b.alike, "takes sizes to be equal", Shape(),
+                             /*limit=*/false);
   }
   b.create<func::ReturnOp>(unknown);
   return module;
@@ -183,10 +218,14 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
     if (graph.outputs.empty())
       throw FileError("the model has no outputs");
     sortAndPrune(graph);
+    markChannelBlocks(graph, context);
     if (options.quantizedIo)
       model.quantizedPorts = removeEdgeQuantization(graph);
     model.unsupported = findUnsupportedOperators(graph);
     try {
+      overrideShapes(graph, options);
+      if (model.unsupported.empty())
+        inferInputRanks(graph, *definition.strings, context);
       declareInputs(graph, options, context, model.signature);
     } catch (const FileError &) {
       // The operators are the deeper cause, as in a model of strings.

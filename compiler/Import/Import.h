@@ -33,6 +33,8 @@ struct ImportOptions {
   /// `--functions`: ONNX files whose functions the model may call.
   std::vector<std::string> functionFiles;
   bool quantizedIo = false;
+  /// Takes sizes that broadcast against each other to be equal, if both vary.
+  bool assumesAlike = false;
 };
 
 struct UnsupportedOperator {
@@ -57,6 +59,8 @@ struct ImportedModel {
   std::vector<QuantizedPort> quantizedPorts;
   std::vector<UnsupportedOperator> unsupported;
   std::vector<NamedTensor> tensors;
+  /// What `assumesAlike` came to.
+  Cond alike;
   /// The model's file and its external data.
   std::vector<std::string> files;
 };

@@ -2,16 +2,17 @@
 
 #include "compiler/Import/Node.h"
 
+#include "compiler/Import/Control/Sequence.h"
 #include "compiler/Import/Reader/Reader.h"
 #include "compiler/Import/Scope.h"
 
 using namespace ingot;
 
 Node::Node(const NodeDef &def, const Schema *schema, Scope &scope)
-    : def(def), schema(schema), scope(scope), results(def.outputs.size()),
+    : def(def), schema(schema), scope(scope), earlierSizes(scope.getBuilder().sizeNames.getCount()), results(def.outputs.size()),
       wasRead(def.attributes.size(), false) {
   for (const std::string &name : def.inputs)
-    arguments.push_back(scope.lookup(name));
+    arguments.push_back(decideRank(scope.lookup(name)));
   if (schema)
     checkInputs();
 }
@@ -117,7 +118,7 @@ Data Node::importGraph(const GraphDef &graph, ArrayRef<Datum> inputs) {
   for (const ValueDef &output : graph.outputs)
     if (output.name.empty())
       fail("has a subgraph with an output that has no name");
-  return Scope(&scope).importGraph(graph, inputs);
+  return Scope(&scope, earlierSizes).importGraph(graph, inputs);
 }
 
 bool Node::wantsResult(size_t index) const {

@@ -120,6 +120,8 @@ private:
   const NodeDef &def;
   const Schema *schema;
   Scope &scope;
+  /// How many sizes were named before this node.
+  size_t earlierSizes;
   Data arguments, results;
   SmallVector<bool> wasRead;
   /// One more than the index of the last input that was asked for.

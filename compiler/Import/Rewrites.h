@@ -25,6 +25,16 @@ InitializedInputs separateInitializedInputs(GraphDef &graph,
 /// Throws `FileError` for a cycle, or a name with no definition or with two.
 void sortAndPrune(GraphDef &graph);
 
+/// Gives each tensor input of a sorted graph that declares no shape the rank
+/// that its readers need, if they can take only one.
+void inferInputRanks(GraphDef &graph, const StringTable &strings,
+                     MLIRContext &context);
+
+constexpr StringLiteral blockedChannelsDomain = "com.microsoft.nchwc",
+                        channelBlockAttribute = "channel_block";
+/// Gives each node of that domain that attribute, which files leave out.
+void markChannelBlocks(GraphDef &graph, MLIRContext &context);
+
 /// `--quantized-io`: in a sorted graph, makes each input that is only quantised
 /// and each output that was just dequantised an integer tensor. Throws
 /// `FileError` if there is none.

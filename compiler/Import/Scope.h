@@ -14,10 +14,9 @@ public:
   Scope(GraphBuilder &builder, StringTable &strings)
       : builder(builder), strings(strings) {}
   /// For a subgraph.
-  explicit Scope(const Scope *parent)
+  Scope(const Scope *parent, std::optional<size_t> outerSizes)
       : builder(parent->builder), strings(parent->strings), parent(parent),
-        outerSizes(builder.sizeNames.getCount()),
-        splitDepth(parent->splitDepth) {}
+        outerSizes(outerSizes), splitDepth(parent->splitDepth) {}
 
   StringTable &getStrings() const { return strings; }
   GraphBuilder &getBuilder() const { return builder; }
@@ -41,8 +40,8 @@ private:
   GraphBuilder &builder;
   StringTable &strings;
   const Scope *parent = nullptr;
-  /// How many sizes were named before this subgraph began. Empty for the
-  /// model's own graph.
+  /// How many sizes were named before the node that holds this subgraph. Empty
+  /// for the model's own graph.
   std::optional<size_t> outerSizes;
   /// How many splits on a rank are open around it.
   unsigned splitDepth = 0;

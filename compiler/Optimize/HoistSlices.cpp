@@ -27,7 +27,7 @@ static bool isValidEverywhere(GraphBuilder &b, const Run &run, Dim whole) {
   SymbolSet symbols;
   for (Dim dim : {run.start, run.size, run.step})
     dim.collectSymbols(symbols);
-  if (!llvm::all_of(symbols, isParameter) ||
+  if (!llvm::all_of(symbols, followsFromDimensions) ||
       !b.facts.proves(ge(run.step, 0) & ge(run.size, 0)))
     return false;
   Facts::Scope scope(b.facts);

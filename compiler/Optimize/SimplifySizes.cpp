@@ -32,7 +32,10 @@ static void simplifyRequirement(dim::RequireOp op, Facts &facts) {
 
 static bool isPlannedOrParameter(Operation &op) {
   auto require = dyn_cast<dim::RequireOp>(op);
-  return require ? isPlanned(require) : isa<dim::ParameterOp>(op);
+  auto bind = dyn_cast<dim::BindOp>(op);
+  return require ? isPlanned(require)
+         : bind  ? followsFromDimensions(bind.getSymbol())
+                 : isa<dim::ParameterOp>(op);
 }
 
 /// Visits the conditions that are checked while running, each with what holds
@@ -62,7 +65,7 @@ void ingot::simplifySizes(ModuleOp module) {
   // The planned conditions keep their order, and use only those before them:
   // the first to fail then names the node at which a runtime would stop.
   Facts facts;
-  SmallVector<std::pair<dim::RequireOp, DictionaryAttr>> planned;
+  
   for (Operation &op : llvm::make_early_inc_range(entry)) {
     if (!isPlannedOrParameter(op))
       continue;
@@ -71,17 +74,22 @@ void ingot::simplifySizes(ModuleOp module) {
     else
       learnFrom(&op, facts);
   }
+  // Neither they nor their messages may rely on what they are there to check,
+  // and no name may stand in its own definition.
+  SmallVector<std::pair<Operation *, DictionaryAttr>> kept;
   for (auto require : entry.getOps<dim::RequireOp>())
     if (isPlanned(require))
-      planned.emplace_back(require, require->getAttrDictionary());
-
+      kept.emplace_back(require, require->getAttrDictionary());
+  for (auto bind : entry.getOps<dim::BindOp>())
+    if (Operation *value = bind.getValue().getDefiningOp();
+        followsFromDimensions(bind.getSymbol()))
+      kept.emplace_back(value, value->getAttrDictionary());
+  facts = getDimensionFacts(entry);
   rewriteFormulas(
       module, [&](Dim dim) { return facts.simplify(dim); },
       [&](Cond cond) { return facts.simplify(cond); });
-  // Neither they nor their messages may rely on what they are there to check.
-  for (auto [require, attributes] : planned)
-    require->setAttrs(attributes);
-
+  for (auto [op, attributes] : kept)
+    op->setAttrs(attributes);
   simplifyDeferred(entry, facts);
 }
 

@@ -30,7 +30,15 @@ static LogicalResult planOutput(kernel::CallOp call, ImplicitLocOpBuilder &b,
              << "the shape of an output is computed in a way that cannot be "
                 "followed before the model runs";
     Dim bound = planned.getUpperBound(size, facts);
-    shape.push_back(bound ? bound : Dim::get(b.getContext(), -1));
+    Dim unknown = Dim::get(b.getContext(), -1);
+    // Such a bound can overflow for real inputs, which must not fail the plan.
+    if (bound && bound != size &&
+        llvm::any_of(bound.getTerms(),
+                     [](const Term &term) { return term.factors.size() > 2; })) {
+      bound = saturate(bound, INT32_MAX);
+      bound = select(lt(bound, INT32_MAX), bound, unknown);
+    }
+    shape.push_back(bound ? bound : unknown);
   }
   kernel::Arguments arguments(b);
   arguments.add(kernel::getFormula(call.getInputs().front()));

@@ -79,7 +79,11 @@ public:
 
 private:
   void collectBuffers();
+  bool mayBeFarBelow(Dim bytes, Dim bound, const Facts &local) const;
+  Dim reserveFor(Dim bound);
   void allocateAtRunTime(kernel::AllocOp buffer);
+  void allocateIfLarger(kernel::AllocOp buffer, Value memory, Dim offset,
+                        Dim reserved);
   SmallVector<Lifetime> findLifetimes();
   void findPeak(ArrayRef<Lifetime> lifetimes);
   /// The top of the workspace, given how to find the highest of some ends.
@@ -99,6 +103,11 @@ private:
 
   SmallVector<kernel::AllocOp> buffers;
   Shape sizes;
+  /// The buffers that may turn out larger than their place.
+  DenseSet<Operation *> mayOutgrow;
+  /// All symbols but the indices of loops that run to their end.
+  DenseSet<Symbol> found;
+  Operation *workspaceCall = nullptr;
   Placement placement;
   DenseMap<Dim, Dim> named;
   Workspace workspace;
@@ -130,6 +139,55 @@ void MemoryPlanner::allocateAtRunTime(kernel::AllocOp buffer) {
   replace(buffer, bytes, constant(0));
 }
 
+void MemoryPlanner::allocateIfLarger(kernel::AllocOp buffer, Value memory,
+                                     Dim offset, Dim reserved) {
+  workspace.allocates = true;
+  b.setInsertionPoint(buffer);
+  Value place = b.create<kernel::ViewOp>(memory.getType(), memory,
+                                         kernel::createIndex(b, offset));
+  Value bytes =
+      kernel::Arguments(b)
+          .add(kernel::createIndex(b, buffer.getBytes(), /*checked=*/true))
+          .add(place)
+          .add(reserved)
+          .call("AllocateIfLarger", memory.getType())
+          .getResult();
+  kernel::createExitOnFailure(b);
+  b.setInsertionPointAfter(findLastUse(buffer));
+  kernel::Arguments(b).add(bytes).add(place).call("ReleaseIfLarger");
+  replace(buffer, bytes, constant(0));
+}
+
+/// Whether what a run finds decides `bytes`, and its bound can be huge.
+bool MemoryPlanner::mayBeFarBelow(Dim bytes, Dim bound,
+                                  const Facts &local) const {
+  if (bound == bytes)
+    return false;
+  std::optional<int64_t> most = facts.getRange(bound).upper;
+  if (most && *most <= kernel::mostReservedBytes)
+    return false;
+  Dim inLastTurn = local.getUpperBound(bytes, [&](Symbol symbol) {
+    return !found.contains(symbol) && !planned.covers(Dim::get(symbol));
+  });
+  return !inLastTurn || !planned.covers(inLastTurn);
+}
+
+/// The bound while it is modest. It gets a name, as sums of minima would slow
+/// every proof about offsets.
+Dim MemoryPlanner::reserveFor(Dim bound) {
+  constexpr int64_t modest = int64_t{16} << 20;
+  Dim &name = named[saturate(bound, modest)];
+  if (!name) {
+    name = Dim::get(symbols.next("reserved"));
+    b.setInsertionPoint(workspaceCall);
+    learnFrom(b.create<dim::BindOp>(
+                  kernel::createIndex(b, saturate(bound, modest)),
+                  name.getSymbol(), constant(0), constant(modest)),
+              facts);
+  }
+  return name;
+}
+
 void MemoryPlanner::collectBuffers() {
   SmallVector<kernel::AllocOp> unbounded;
   Facts local;
@@ -137,13 +195,20 @@ void MemoryPlanner::collectBuffers() {
     // The runtime's objects are on the heap.
     workspace.allocates |=
         llvm::any_of(op->getResultTypes(), llvm::IsaPred<graph::HandleType>);
+    auto loop = dyn_cast<dim::ForOp>(op);
+    if (!loop || loop.getKind() == dim::LoopKind::Conditional)
+      found.insert_range(getBoundSymbols(op));
     auto buffer = dyn_cast<kernel::AllocOp>(op);
     if (!buffer)
       return true;
     if (Dim bytes = planned.getUpperBound(buffer.getBytes(), local)) {
-      // In a branch that is not taken, a size may be anything.
-      if (buffer->getBlock() != &entry || bytes != buffer.getBytes())
+      if (mayBeFarBelow(buffer.getBytes(), bytes, local)) {
+        mayOutgrow.insert(buffer);
+        bytes = reserveFor(bytes);
+      } else if (buffer->getBlock() != &entry || bytes != buffer.getBytes()) {
+        // In a branch that is not taken, a size may be anything.
         bytes = max(bytes, 0);
+      }
       buffers.push_back(buffer);
       sizes.push_back(facts.simplify(ceilDiv(bytes, getAlignment(entry)) *
                                      getAlignment(entry)));
@@ -287,6 +352,7 @@ Workspace MemoryPlanner::run() {
       "Workspace", kernel::getBufferType(b.getI8Type()));
 
   memory->setAttr(kernel::nameHint, b.getStringAttr("workspace"));
+  workspaceCall = memory;
 
   collectBuffers();
   SmallVector<Lifetime> lifetimes = findLifetimes();
@@ -299,8 +365,12 @@ Workspace MemoryPlanner::run() {
   Dim total = stack(
       sizes, [&](ArrayRef<Dim> ends) { return bindHighest(ends); }, &offsets);
   kernel::Arguments(b).add(total).call("SetWorkspaceBytes");
-  for (auto [buffer, offset] : llvm::zip(buffers, offsets))
-    replace(buffer, memory.getResult(), offset);
+  for (auto [buffer, offset, size] : llvm::zip(buffers, offsets, sizes)) {
+    if (mayOutgrow.contains(buffer))
+      allocateIfLarger(buffer, memory.getResult(), offset, size);
+    else
+      replace(buffer, memory.getResult(), offset);
+  }
 
   auto isPublic = [&](Dim formula) {
     SymbolSet used;

@@ -51,7 +51,19 @@ Dim Planned::getUpperBound(Dim size, const Facts &facts) const {
   if (!bound)
     return {};
   // A bound that is huge for the smallest inputs comes from a number format.
-  constexpr int64_t modest = int64_t{1} << 30;
   std::optional<int64_t> least = bound.evaluate([](Symbol) { return 1; });
-  return least && *least <= modest ? bound : Dim();
+  return least && *least <= kernel::mostReservedBytes ? bound : Dim();
+}
+
+Dim ingot::saturate(Dim size, int64_t most) {
+  Dim sum = Dim::get(size.getContext(),
+                     std::clamp<int64_t>(size.getConstantTerm(), 0, most));
+  for (const Term &term : size.getTerms()) {
+    Dim part = Dim::get(size.getContext(),
+                        std::clamp<int64_t>(term.coefficient, 0, most));
+    for (Atom factor : term.factors)
+      part = min(part * min(max(Dim::get(factor), 0), most), most);
+    sum = sum + part;
+  }
+  return min(sum, most);
 }

@@ -26,6 +26,10 @@ private:
   DenseSet<Symbol> symbols;
 };
 
+/// The smaller of `most` and the positive terms of `size`, computed so that
+/// nothing overflows on the way. `most` is at most 2^31.
+Dim saturate(Dim size, int64_t most);
+
 } // namespace ingot
 
 #endif // INGOT_COMPILER_SCHEDULE_PLANNED_H

@@ -28,6 +28,22 @@ void Facts::declare(Symbol symbol, Dim lower, Dim upper) {
   });
 }
 
+void Facts::define(Symbol symbol, Dim formula) {
+  formula = impl->ask([&] { return impl->simplify(formula); });
+  if (!isUnwieldy(formula))
+    return declare(symbol, formula, formula);
+  Interval range = getRange(formula);
+  auto toDim = [&](std::optional<int64_t> end) {
+    return end ? Dim::get(formula.getContext(), *end) : Dim();
+  };
+  declare(symbol, toDim(range.lower), toDim(range.upper));
+  impl->addName(symbol, formula);
+}
+
+bool Facts::absorbs(Dim whole, Dim part) const {
+  return impl->ask([&] { return impl->absorbs(whole, part); });
+}
+
 bool Facts::assume(Cond cond) {
   return impl->ask([&] { return impl->assume(cond); });
 }
@@ -37,7 +53,7 @@ bool Facts::proves(Cond cond) const {
 }
 
 Dim Facts::simplify(Dim dim) const {
-  return impl->ask([&] { return impl->simplify(dim); });
+  return impl->ask([&] { return impl->preferName(impl->simplify(dim)); });
 }
 
 Cond Facts::simplify(Cond cond) const {

@@ -14,6 +14,10 @@ struct Interval {
   std::optional<int64_t> lower, upper;
 };
 
+/// Whether a size must get a name before more is built on it: it is long, or a
+/// broadcast, of which reasoning would have to try every case.
+bool isUnwieldy(Dim dim);
+
 /// The bounds, equalities and conditions that hold at some point of a program.
 /// Every answer is sound but not complete, and the work per question is capped.
 class Facts {
@@ -41,6 +45,14 @@ public:
   /// input dimensions, it prefers one that is a sum of the others.
   /// Declaring a symbol again adds to its bounds.
   void declare(Symbol symbol, Dim lower, Dim upper);
+
+  /// Introduces a symbol that names a formula. `simplify` gives the name for the
+  /// formula, and proofs look one name deep. A formula that is no longer
+  /// unwieldy takes the place of its name instead.
+  void define(Symbol symbol, Dim formula);
+
+  /// Whether `whole` names a broadcast in which `part` has taken part.
+  bool absorbs(Dim whole, Dim part) const;
 
   /// Adds a statement. Returns false if it is found to contradict the others.
   bool assume(Cond cond);

@@ -16,7 +16,7 @@ using Kind = Cond::Kind;
 void Reasoner::pushScope() {
   marks.push_back({declared.size(), undo.size(), known.size(), retired.size(),
                    open.size(), expansions.size(), nonZero.size(),
-                   std::nullopt});
+                   names.size(), std::nullopt});
 }
 
 void Reasoner::popScope() {
@@ -29,6 +29,8 @@ void Reasoner::popScope() {
     known.pop_back();
   while (retired.size() > mark.retired)
     retired.pop_back();
+  while (names.size() > mark.names)
+    names.pop_back();
   open.resize(mark.open);
   expansions.resize(mark.expansions);
   nonZero.resize(mark.nonZero);
@@ -139,7 +141,9 @@ bool Reasoner::learn(Cond cond) {
     return true;
   invalidate();
   // Past these limits, a statement is only recognised when it comes again.
-  if (getSize(cond) > maxFormulaSize || learningDepth == maxLearningDepth)
+  if (getSize(cond) > maxFormulaSize || learningDepth == maxLearningDepth ||
+      (cond.getKind() == Kind::Or &&
+       countRelatedCases(cond) >= maxRelatedCases))
     return true;
   llvm::SaveAndRestore deeper(learningDepth, learningDepth + 1);
   bool isPlainBound = cond.getKind() == Kind::NonNegative &&
@@ -156,6 +160,14 @@ bool Reasoner::learn(Cond cond) {
   default:
     return true;
   }
+}
+
+/// How many open disjunctions speak of a symbol of `cond`.
+size_t Reasoner::countRelatedCases(Cond cond) const {
+  return llvm::count_if(open, [&](Cond other) {
+    return other.getKind() == Kind::Or && shareSymbol(other, cond) &&
+           !retired.contains(other);
+  });
 }
 
 /// Looks again at the open statements that `news` may bear on.

@@ -11,6 +11,8 @@
 
 #include "dialects/Dim/Polynomial.h"
 
+#include "llvm/ADT/MapVector.h"
+
 #include <vector>
 
 namespace ingot::detail {
@@ -31,6 +33,11 @@ public:
 
   // SimplifyDim.cpp
   Dim simplify(Dim dim);
+
+  // Names.cpp
+  void addName(Symbol symbol, Dim formula);
+  Dim preferName(Dim dim);
+  bool absorbs(Dim whole, Dim part);
 
   // SimplifyCond.cpp
   Cond simplify(Cond cond);
@@ -62,9 +69,12 @@ private:
   static constexpr unsigned maxProofTerms = 48;
   static constexpr unsigned maxFormulaSize = 400;
   static constexpr unsigned maxLearningDepth = 16;
+  static constexpr unsigned maxRelatedCases = 6;
 
   struct AtomFacts {
     Dim replacement;
+    /// What a name stands for.
+    Dim definition;
     Bounds range;
     /// Formulas that are not negative, and have this as their highest atom.
     SmallVector<Dim, 2> inequalities;
@@ -85,7 +95,7 @@ private:
 
   /// How long each list was when a scope began.
   struct Mark {
-    size_t declared, undo, known, retired, open, expansions, nonZero;
+    size_t declared, undo, known, retired, open, expansions, nonZero, names;
     /// Set aside when the scope first adds a fact.
     std::optional<Cache> cache;
   };
@@ -106,10 +116,14 @@ private:
   Atom chooseUnknown(Dim dim) const;
   void addExpansion(Dim dim);
   bool revisit(Cond news);
+  size_t countRelatedCases(Cond cond) const;
 
   enum class Trial : uint8_t { Skipped, Impossible, Done };
   /// Runs `body` with `hypothesis` assumed, if the allowance permits.
   Trial suppose(Cond hypothesis, function_ref<void()> body = {});
+
+  // Names.cpp
+  Cond decideByDefinitions(Cond cond);
 
   // Prove.cpp
   bool isZero(Dim dim);
@@ -156,11 +170,13 @@ private:
   std::vector<Expansion> expansions;
   /// Products that are not 0, and whose factors are not evident.
   std::vector<Dim> nonZero;
+  llvm::MapVector<Dim, Symbol> names;
   std::vector<Mark> marks;
 
   Cache cache;
   unsigned hypothesesLeft = 0, hypothesisDepth = 0, stepsLeft = 0;
   unsigned propagationDepth = 0, rewriteDepth = 0, learningDepth = 0;
+  bool isInDefinition = false;
 };
 
 } // namespace ingot::detail

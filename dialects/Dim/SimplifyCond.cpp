@@ -14,11 +14,7 @@ bool Reasoner::proves(Cond cond) {
   if (cond.isTrue() || cond.isFalse())
     return cond.isTrue();
   // Only a refutation brings the known disjunctions to bear.
-  bool hasCases = llvm::any_of(open, [&](Cond other) {
-    return other.getKind() == Kind::Or && shareSymbol(other, cond) &&
-           !retired.contains(other);
-  });
-  return hasCases && suppose(~cond) == Trial::Impossible;
+  return countRelatedCases(cond) > 0 && suppose(~cond) == Trial::Impossible;
 }
 
 Cond Reasoner::simplify(Cond cond) {
@@ -95,6 +91,8 @@ Cond Reasoner::simplifyComparison(Cond cond) {
     return Cond::get(context, true);
   if (isEquation ? isNonZero(dim) : isPositive(-dim))
     return Cond::get(context, false);
+  if (Cond decided = decideByDefinitions(cond))
+    return decided;
   if (Cond parts = isEquation ? splitProducts(dim) : Cond())
     return simplify(parts);
   constexpr int64_t maxPeriod = 128;

@@ -136,7 +136,8 @@ Dim Reasoner::simplifyOperation(Atom atom) {
     return rebuilt;
   auto makesNeedless = [&](Dim kept, Dim other) {
     if (kind == Atom::Kind::Broadcast)
-      return isNonZero(kept - 1) || implies(eq(kept, 1), eq(other, 1));
+      return absorbs(kept, other) || isNonZero(kept - 1) ||
+             implies(eq(kept, 1), eq(other, 1));
     return isNonNegative(kind == Atom::Kind::Min ? other - kept : kept - other);
   };
   // Of two that would do, the plainer stays.

@@ -5,6 +5,7 @@
 #include "dialects/Dim/DimOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/AttrTypeSubElements.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <limits>
 
@@ -22,6 +23,20 @@ SymbolSource::SymbolSource(Operation *root) : context(root->getContext()) {
 
 Symbol SymbolSource::next(StringRef stem) {
   return Symbol::get(context, stem.split('.').first + "." + Twine(counter++));
+}
+
+bool ingot::hasStem(Symbol symbol, StringRef stem) {
+  auto [own, number] = symbol.getValue().split('.');
+  return own == stem && !number.empty() && llvm::isDigit(number.front());
+}
+
+Dim ingot::getDefinition(Operation *op) {
+  auto bind = dyn_cast<dim::BindOp>(op);
+  if (!bind || !(hasStem(bind.getSymbol(), sizeStem) ||
+                 hasStem(bind.getSymbol(), localSizeStem)))
+    return {};
+  auto value = bind.getValue().getDefiningOp<dim::ValueOp>();
+  return value ? value.getFormula() : Dim();
 }
 
 // Binders of any dialect hold their symbols in an attribute of one of two
@@ -86,10 +101,12 @@ void ingot::learnFrom(Operation *op, Facts &facts) {
     facts.declare(parameter.getSymbol(), parameter.getLower().value_or(zero),
                   parameter.getUpper().value_or(largest));
   } else if (auto bind = dyn_cast<dim::BindOp>(op)) {
+    if (Dim formula = getDefinition(bind))
+      facts.define(bind.getSymbol(), formula);
     facts.declare(bind.getSymbol(), bind.getLowerAttr(), bind.getUpperAttr());
   } else if (auto require = dyn_cast<dim::RequireOp>(op)) {
     // The range of a number format would pass for a bound to plan memory at.
-    if (!require.getLimit() || require.getCondition().usesOnly(isParameter))
+    if (!require.getLimit() || require.getCondition().usesOnly(followsFromDimensions))
       facts.assume(require.getCondition());
   }
 }
@@ -121,20 +138,33 @@ void ingot::walkWithFacts(Block &block, Facts &facts,
   }
 }
 
-Facts ingot::getEntryFacts(Block &entry) {
+Facts ingot::getDimensionFacts(Block &entry) {
   Facts facts;
+  // These wait, as a condition on the parameters may make a name needless.
+  SmallVector<Operation *> onNames;
   for (Operation &op : entry) {
-    if (auto bind = dyn_cast<dim::BindOp>(op)) {
-      // That the range is not empty is known only once the bind is reached.
-      Dim lower = bind.getLowerAttr(), upper = bind.getUpperAttr();
-      if (lower && upper && !facts.proves(le(lower, upper)))
-        upper = {};
-      facts.declare(bind.getSymbol(), lower, upper);
-      continue;
-    }
     auto require = dyn_cast<dim::RequireOp>(op);
-    if (!require || require.getCondition().usesOnly(isParameter))
+    auto bind = dyn_cast<dim::BindOp>(op);
+    if (isa<dim::ParameterOp>(op) ||
+        (require && require.getCondition().usesOnly(isParameter)))
       learnFrom(&op, facts);
+    else if (require ? require.getCondition().usesOnly(followsFromDimensions)
+                     : bind && followsFromDimensions(bind.getSymbol()))
+      onNames.push_back(&op);
+  }
+  for (Operation *op : onNames)
+    learnFrom(op, facts);
+  return facts;
+}
+
+Facts ingot::getEntryFacts(Block &entry) {
+  Facts facts = getDimensionFacts(entry);
+  for (auto bind : entry.getOps<dim::BindOp>()) {
+    // That the range is not empty is known only once the bind is reached.
+    Dim lower = bind.getLowerAttr(), upper = bind.getUpperAttr();
+    if (lower && upper && !facts.proves(le(lower, upper)))
+      upper = {};
+    facts.declare(bind.getSymbol(), lower, upper);
   }
   return facts;
 }

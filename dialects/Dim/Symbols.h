@@ -18,12 +18,24 @@ inline bool isParameter(Symbol symbol) {
   return !symbol.getValue().contains('.');
 }
 
+/// An unwieldy formula is bound to a symbol of one of these stems: the first at
+/// the top of the entry function, if it follows from the dimensions alone.
+constexpr StringLiteral sizeStem = "size", localSizeStem = "extent";
+
+bool hasStem(Symbol symbol, StringRef stem);
+
+inline bool followsFromDimensions(Symbol symbol) {
+  return isParameter(symbol) || hasStem(symbol, sizeStem);
+}
+
+/// The formula that `op` gives a name to, or null if it does no such thing.
+Dim getDefinition(Operation *op);
+
 /// An index that is read from a tensor may have any value, so no arithmetic may
 /// be done on it before it is checked.
 constexpr StringLiteral dataIndexStem = "index";
 inline bool isDataIndex(Symbol symbol) {
-  auto [stem, number] = symbol.getValue().split('.');
-  return stem == dataIndexStem && !number.empty();
+  return hasStem(symbol, dataIndexStem);
 }
 
 /// Makes symbols that no other in a module has, such as `i.7`.
@@ -68,8 +80,12 @@ void learnOnEntry(Region &region, Facts &facts);
 void walkWithFacts(Block &block, Facts &facts,
                    function_ref<bool(Operation *)> visit);
 
-/// What holds at every point of an entry function: the bounds of its symbols,
-/// and the conditions on parameters, which are checked before anything runs.
+/// What is checked before an entry function runs: all about the dimensions, and
+/// about the sizes that follow from them.
+Facts getDimensionFacts(Block &entry);
+
+/// What holds at every point of an entry function: that, and the bounds of its
+/// other symbols.
 Facts getEntryFacts(Block &entry);
 
 /// Checks that a binder dominates each use of a symbol under `root`, and that

@@ -31,6 +31,9 @@ constexpr StringLiteral nameHint = "kernel.name";
 /// Buffers and weights start on a cache line, which also suits any vector.
 constexpr int64_t alignment = 64;
 
+/// The most that is set aside for one tensor whose size depends on values.
+constexpr int64_t mostReservedBytes = int64_t{1} << 30;
+
 /// The body of the function that launches the kernels. Null if there is none.
 Block *getEntry(ModuleOp module);
 

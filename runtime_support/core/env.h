@@ -209,6 +209,15 @@ void SetOutputNone(Env &env, int64_t i);
 int8_t *Allocate(Env &env, int64_t bytes);
 // Ignores null.
 void Release(Env &env, void *memory);
+// Gives `place` instead if it has room.
+inline int8_t *AllocateIfLarger(Env &env, int64_t bytes, int8_t *place,
+                                int64_t room) {
+  return bytes <= room ? place : Allocate(env, bytes);
+}
+inline void ReleaseIfLarger(Env &env, void *memory, const void *place) {
+  if (memory != place)
+    Release(env, memory);
+}
 
 // Takes begin, end, and a slot below `env.threads` that no other call uses at
 // the same time.

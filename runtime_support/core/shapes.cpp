@@ -19,9 +19,20 @@ int64_t TensorBytes(Env &env, ingot_type type, Sizes shape) {
   return overflows || bytes > PTRDIFF_MAX ? FailOverflow(env) : bytes;
 }
 
+static bool IsBeyondMemory(Sizes shape) {
+  int64_t count = sizeof(int64_t);
+  for (int64_t axis = 0; axis < shape.count; ++axis)
+    if (MulOverflows(count, shape.data[axis], &count))
+      return true;
+  return false;
+}
+
 void SetOutputShape(Env &env, int64_t i, Sizes shape) {
   const ingot_port &port = env.model->outputs[i];
-  const int64_t bytes = TensorBytes(env, port.type, shape);
+  // A value's shape is only a bound, of which no run may come near.
+  const int64_t bytes = IsPassedAsValue(port) && IsBeyondMemory(shape)
+                            ? -1
+                            : TensorBytes(env, port.type, shape);
   if (!IsPassedAsValue(port)) {
     if (bytes < 0)
       Fail(env, INGOT_ERROR_SHAPE, "output '{s}' would have a negative size",

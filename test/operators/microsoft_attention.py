@@ -131,6 +131,83 @@ def test_group_query_attention():
         c.compile().run(None, c.feed(N=1, S=1, P=2, T=7))
 
 
+class Decoding:
+    """GroupQueryAttention with 4 heads of 16 over 2 of keys, after `L` tokens each."""
+
+    def __init__(self, cache=np.float32, depth=16):
+        self.c = c = Comparison()
+        self.own = c.input("N", "S", 64), c.input("N", "S", 32), c.input("N", "S", 32)
+        self.past = [c.input("N", 2, "P", depth, dtype=cache) for _ in range(2)]
+        self.lengths = (
+            c.input("N", dtype=np.int32, make=lambda _, d: np.array(d["L"]) - 1),
+            c.input(dtype=np.int32, make=lambda _, d: max(d["L"])),
+        )
+
+    def attend(self, later=None, **attributes):
+        """`later` gives inputs by their index."""
+        operands = [*self.own, *self.past, *self.lengths]
+        operands += map((later or {}).get, range(7, max(later or [6]) + 1))
+        options = {"num_heads": 4, "kv_num_heads": 2, "atol": 1e-4}
+        options |= {"results": (0, 1, 2)} | attributes
+        return self.c.node(CONTRIB + "GroupQueryAttention", *operands, **options)
+
+
+def test_group_query_attention_in_both_directions():
+    d = Decoding()
+    d.attend(causal=0)
+    d.c.check({"N": 2, "S": 4, "P": 0, "L": [4, 4]}, {"N": 1, "S": 2, "P": 3, "L": [5]})
+
+
+def test_group_query_attention_on_padded_chunks():
+    d = Decoding()
+    counts = d.c.input("N", dtype=np.int32, make=lambda _, dims: dims["Q"])
+    tables = {7: d.c.values(9, 8), 8: d.c.values(9, 8)}
+    name = d.attend(tables | {16: counts}, do_rotary=1, local_window_size=4)
+    feed = d.c.feed(N=3, S=4, P=12, L=[9, 2, 6], Q=[3, 2, 4])
+    (got,), (want,) = (e.run([name], feed) for e in (d.c.compile(), d.c.onnxruntime()))
+    for row, count in enumerate([3, 2, 4]):
+        np.testing.assert_allclose(got[row, :count], want[row, :count], atol=1e-4)
+
+
+def test_group_query_attention_with_a_windowed_cache():
+    d = Decoding()
+    d.attend(sliding_window_cache=1, local_window_size=3)
+    engines = d.c.compile(), d.c.onnxruntime()
+    for step, total, kept in (1, 2, 2), (1, 6, 3), (1, 8, 5), (7, 7, 4), (4, 13, 4):
+        feed = d.c.feed(N=1, S=step, P=5, L=[total])
+        got, want = (engine.run(None, feed) for engine in engines)
+        np.testing.assert_allclose(got[0], want[0], atol=1e-4)
+        for cache, expected in zip(got[1:], want[1:]):
+            np.testing.assert_array_equal(cache[:, :, :kept], expected[:, :, :kept])
+
+
+@pytest.mark.parametrize("bits", [8, 4])
+def test_group_query_attention_with_a_quantized_cache(bits):
+    d = Decoding(np.int8 if bits == 8 else np.uint8, 2 * bits)
+    for kind, shape in ("PER_TENSOR", [1]), ("PER_CHANNEL", [1, 2, 1, 16]):
+        scales = {i: d.c.scales(*shape) * 2 ** (8 - bits) for i in (12, 13)}
+        kinds = {"k_quant_type": kind, "v_quant_type": kind}
+        d.attend(scales, kv_cache_bit_width=bits, **kinds)
+    d.c.check({"N": 2, "S": 3, "P": 0, "L": [3, 3]}, {"N": 1, "S": 1, "P": 4, "L": [5]})
+
+
+def test_group_query_attention_normalizes_heads():
+    """onnxruntime's CPU takes only the separate nodes."""
+    d = Decoding()
+    weights = d.c.values(16), d.c.values(16)
+    fused = d.attend({14: weights[0], 15: weights[1]}, k_norm_epsilon=0.5)
+
+    def normalize(x, weight, epsilon):
+        x = d.c.node("Reshape", x, np.array([0, 0, -1, 16]))
+        x = d.c.node("SimplifiedLayerNormalization", x, weight, epsilon=epsilon)
+        return d.c.node("Reshape", x, np.array([0, 0, -1]))
+
+    d.own = *map(normalize, d.own, weights, [1e-6, 0.5]), d.own[2]
+    separate = d.attend()
+    feed = d.c.feed(N=1, S=3, P=2, L=[5])
+    np.testing.assert_allclose(*d.c.compile().run([fused, separate], feed), atol=1e-5)
+
+
 def test_rotary_embedding():
     c = Comparison()
     merged, split = c.input("N", "S", 24), c.input("N", 3, "S", 8)

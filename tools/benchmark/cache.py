@@ -60,16 +60,16 @@ class Cache:
         """The conda environment of NAME.yml."""
         prefix = self.folder / name
         complete = prefix / ".complete"
-        if not complete.exists():
+        recipe = HERE / f"{name}.yml"
+        if not complete.exists() or complete.read_text() != recipe.read_text():
             managers = filter(None, map(shutil.which, ("micromamba", "mamba", "conda")))
             manager = next(managers, None)
             if manager is None:
                 raise BenchmarkError("micromamba, mamba or conda must be on PATH")
             note(f"installing {prefix}")
-            run(
-                manager, "env", "create", "-y", "-p", prefix, "-f", HERE / f"{name}.yml"
-            )
-            complete.touch()
+            shutil.rmtree(prefix, ignore_errors=True)
+            run(manager, "env", "create", "-y", "-p", prefix, "-f", recipe)
+            complete.write_text(recipe.read_text())
         return prefix
 
     def model(self, name: str, script: Path = HERE / "export.py") -> Path:

@@ -1,4 +1,4 @@
-# What export.py needs.
+# What the scripts that export models need.
 channels:
   - conda-forge
   - nodefaults
@@ -11,3 +11,7 @@ dependencies:
   - onnxscript
   - onnxruntime
   - timm
+  - pip
+  - pip:
+      # For the operator samples of tools/sweep.
+      - expecttest

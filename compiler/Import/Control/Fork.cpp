@@ -90,12 +90,6 @@ Form Fork::joinForms(const Outline &whenTrue, const Outline &whenFalse) {
   return form;
 }
 
-bool Fork::differInRank(const Datum &whenTrue, const Datum &whenFalse) {
-  Structure structure(whenTrue);
-  structure.include(Structure(whenFalse), b);
-  return structure.mixesRanks();
-}
-
 Data Fork::join(ArrayRef<Datum> whenTrue, ArrayRef<Datum> whenFalse) {
   SmallVector<Structure> structures;
   for (auto [x, y] : llvm::zip_equal(whenTrue, whenFalse))

@@ -22,6 +22,11 @@ struct RankSplit : std::exception {
 /// Whether a condition holds. Throws `RankSplit` if that differs between runs.
 bool decide(GraphBuilder &b, Cond condition);
 
+/// Whether two values are tensors of different ranks.
+inline bool differInRank(const Datum &x, const Datum &y) {
+  return x.tensor && y.tensor && x.tensor.getRank() != y.tensor.getRank();
+}
+
 /// A branch on a condition, under construction. It is discarded unless joined.
 class Fork {
 public:
@@ -30,9 +35,6 @@ public:
         ifFalse(b, ~condition) {}
 
   Draft &getSide(bool side) { return side ? ifTrue : ifFalse; }
-
-  /// Whether two results are tensors of different ranks.
-  bool differInRank(const Datum &whenTrue, const Datum &whenFalse);
 
   /// Places the branch, and gives the values of the side that runs.
   Data join(ArrayRef<Datum> whenTrue, ArrayRef<Datum> whenFalse);

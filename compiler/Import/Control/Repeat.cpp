@@ -9,12 +9,10 @@
 using namespace ingot;
 using Exprs = GraphBuilder::Exprs;
 
-/// Whether it is reasonable to set memory aside for this many turns, of which a
-/// run may take only a few. Exporters write a huge count for "no limit".
-static bool isModest(const GraphBuilder &b, Dim turns) {
+/// Whether a count can bound sizes. Exporters write a huge one for "no limit".
+static bool isRealistic(const GraphBuilder &b, Dim turns) {
   constexpr int64_t most = 4096;
-  Dim bound = b.facts.getUpperBound(
-      turns, [](Symbol symbol) { return !isParameter(symbol); });
+  Dim bound = b.facts.getUpperBound(turns, std::not_fn(followsFromDimensions));
   auto one = [](Symbol) { return std::optional<int64_t>(1); };
   return bound && bound.evaluate(one).value_or(most + 1) <= most;
 }
@@ -32,18 +30,17 @@ public:
         size = {};
   }
 
-  void open(Dim mostTurns) {
+  void open(Dim mostTurns, bool mayStop) {
     // Conditions that keep a size from being negative are checked in the body.
     for (Dim &size : sizes)
       if (size && !b->facts.proves(ge(size, 0)))
         size = max(size, 0);
-    if (!mostTurns || llvm::is_contained(sizes, Dim())) {
+    Shape shape = join({mostTurns}, sizes);
+    if (llvm::is_contained(shape, Dim()) ||
+        (mayStop && !isWorthReserving(*b, type, shape)))
       list = callForList(*b, "NewList", {});
-      return;
-    }
-    Shape shape = {mostTurns};
-    shape.append(sizes);
-    cell = b->cell(type, shape);
+    else
+      cell = b->cell(type, shape);
   }
 
   void put(Dim turn, Expr item) const {
@@ -77,9 +74,9 @@ public:
       states.emplace_back(b, datum);
   }
 
-  /// Finds the forms of the states and the items. False if a state's rank is
-  /// not the same after a turn.
-  bool analyze();
+  /// Finds the forms of the states and the items. If `wantsLikeTurns`, gives up
+  /// once a state's rank changes, or only some turns can be built.
+  bool analyze(bool wantsLikeTurns);
   Repeated build();
 
 private:
@@ -93,7 +90,7 @@ private:
   LoopBody body;
   std::vector<State> states;
   std::vector<Collector> collectors;
-  bool mayStop = false;
+  bool mayStop = false, failsInSomeTurn = false;
 };
 
 } // namespace
@@ -111,11 +108,11 @@ bool LoopBuilder::tryTurn() {
   trial.build([&] {
     Symbol symbol = b.symbols.next("i");
     Dim turn = Dim::get(symbol);
-    bool isBounded = isModest(b, count) && !count.is(0);
+    bool isBounded = isRealistic(b, count) && !count.is(0);
     b.facts.declare(symbol, b.dim(0), isBounded ? count - 1 : Dim());
     trial.addSymbol(symbol);
     for (State &state : states)
-      state.open({});
+      state.open({}, /*mayStop=*/true);
 
     Turn result = buildTurn(turn);
     for (auto [state, next] : llvm::zip_equal(states, result.states))
@@ -126,15 +123,21 @@ bool LoopBuilder::tryTurn() {
     std::optional<Number> known =
         result.goesOn ? b.getSplat(result.goesOn) : std::nullopt;
     mayStop = result.goesOn && !(known && known->getBits() != 0);
+    failsInSomeTurn = llvm::any_of(
+        b.getInsertionBlock()->getOps<dim::RequireOp>(), [&](auto require) {
+          return !require.getLimit() && require.getCondition().usesOnly(
+                                            [&](Symbol s) { return s == symbol; });
+        });
   });
   return !changed;
 }
 
-bool LoopBuilder::analyze() {
+bool LoopBuilder::analyze(bool wantsLikeTurns) {
   while (!tryTurn())
-    if (llvm::any_of(states, [](const State &s) { return s.changesRank(); }))
+    if (wantsLikeTurns &&
+        llvm::any_of(states, [](const State &s) { return s.changesRank(); }))
       return false;
-  return true;
+  return !wantsLikeTurns || !failsInSomeTurn;
 }
 
 Dim LoopBuilder::buildLoop(Dim limit) {
@@ -161,11 +164,11 @@ Dim LoopBuilder::buildLoop(Dim limit) {
   Exprs last =
       b.loop(b.dim(0), count, {b.scalar(DType::Bool, 1), b.scalar(b.dim(0))},
              turn, dim::LoopKind::Conditional);
-  return b.bind(last[1], b.dim(0), isModest(b, count) ? count : Dim(), "turns");
+  return b.bind(last[1], b.dim(0), isRealistic(b, count) ? count : Dim(), "turns");
 }
 
 Repeated LoopBuilder::build() {
-  Dim mostTurns = !mayStop || isModest(b, count) ? count : Dim(), limit;
+  Dim mostTurns = !mayStop || isRealistic(b, count) ? count : Dim(), limit;
   std::optional<int64_t> allowed =
       mayStop ? b.sizeNames.getLimits("turns").upper : std::nullopt;
   if (allowed) {
@@ -173,9 +176,9 @@ Repeated LoopBuilder::build() {
     mostTurns = b.facts.simplify(min(count, limit));
   }
   for (State &state : states)
-    state.open(mostTurns);
+    state.open(mostTurns, mayStop);
   for (Collector &collector : collectors)
-    collector.open(mostTurns);
+    collector.open(mostTurns, mayStop);
 
   Dim turns = buildLoop(limit);
   Repeated result;
@@ -186,28 +189,90 @@ Repeated LoopBuilder::build() {
   return result;
 }
 
-/// For a state that starts as a placeholder of another rank. What follows the
-/// loop cannot take that rank too, so the loop must run.
-static Repeated repeatAfterFirstTurn(GraphBuilder &b, Dim count,
-                                     ArrayRef<Datum> states, LoopBody body) {
-  b.require(ge(count, 1),
-            Message() << "takes " << count
-                      << " turns, but a value that it carries has its final "
-                         "rank only after the first");
-  Turn first = body(b.dim(0), states);
-  Dim rest = count - 1;
-  if (first.goesOn)
-    rest = select(ne(b.bind(first.goesOn, b.dim(0), b.dim(1), "taken"), 0),
-                  rest, b.dim(0));
+namespace {
+
+/// Builds the first turns one by one, for as long as they differ in a way that
+/// one body cannot cover.
+class Peeler {
+public:
+  Peeler(GraphBuilder &b, Dim count, ArrayRef<Datum> states, LoopBody body)
+      : b(b), remaining(count), states(states), body(body) {}
+
+  Repeated run();
+
+private:
+  std::optional<Repeated> tryLoop();
+  void peel();
+  bool canUnroll() const {
+    constexpr int64_t mostUnrolled = 256;
+    std::optional<int64_t> count = remaining.getConstant();
+    return count && *count > 0 && *count + done <= mostUnrolled;
+  }
+
+  GraphBuilder &b;
+  Dim remaining;
+  Data states;
+  LoopBody body;
+  int64_t done = 0;
+  /// Once set, all turns are peeled if they can be.
+  bool unrolls = false;
+  /// For each scan output, the items so far, each with a leading 1.
+  SmallVector<SmallVector<Expr>> parts;
+};
+
+} // namespace
+
+std::optional<Repeated> Peeler::tryLoop() {
   auto later = [&](Dim turn, ArrayRef<Datum> values) {
-    return body(turn + 1, values);
+    return body(turn + done, values);
   };
-  LoopBuilder loop(b, b.facts.simplify(rest), first.states, later);
-  if (!loop.analyze())
-    b.fail("carries a tensor whose rank changes from turn to turn");
-  Repeated result = loop.build();
-  for (auto [stack, item] : llvm::zip(result.stacks, first.items))
-    stack = b.concat({unsqueeze(item, 0), stack}, 0);
+  LoopBuilder loop(b, remaining, states, later);
+  // A state often starts as a placeholder of another rank.
+  bool canPeel = canUnroll() || (done == 0 && b.facts.proves(ge(remaining, 1)));
+  try {
+    if (!loop.analyze(/*wantsLikeTurns=*/canPeel)) {
+      unrolls = done > 0;
+      return std::nullopt;
+    }
+  } catch (const ModelError &) {
+    if (!canUnroll())
+      throw;
+    unrolls = true;
+    return std::nullopt;
+  }
+  return loop.build();
+}
+
+void Peeler::peel() {
+  Turn turn = body(b.dim(done++), states);
+  states = turn.states;
+  parts.resize(turn.items.size());
+  for (auto [items, item] : llvm::zip_equal(parts, turn.items))
+    items.push_back(unsqueeze(item, 0));
+  remaining = remaining - 1;
+  if (turn.goesOn)
+    remaining = select(ne(b.bind(turn.goesOn, b.dim(0), b.dim(1), "taken"), 0),
+                       remaining, b.dim(0));
+  remaining = b.facts.simplify(remaining);
+}
+
+Repeated Peeler::run() {
+  std::optional<Repeated> rest;
+  do {
+    if (!unrolls || !canUnroll())
+      rest = tryLoop();
+    if (!rest)
+      peel();
+  } while (!rest && !remaining.is(0));
+
+  if (rest && done == 0)
+    return *rest;
+  Repeated result{rest ? rest->states : states, {}};
+  for (auto [i, items] : llvm::enumerate(parts)) {
+    if (rest)
+      items.push_back(rest->stacks[i]);
+    result.stacks.push_back(concatSkippingEmpty(items, 0));
+  }
   return result;
 }
 
@@ -215,7 +280,5 @@ Repeated ingot::repeat(GraphBuilder &b, Dim count, ArrayRef<Datum> states,
                        LoopBody body) {
   count = count ? b.facts.simplify(count)
                 : b.dim(std::numeric_limits<int64_t>::max());
-  LoopBuilder loop(b, count, states, body);
-  return loop.analyze() ? loop.build()
-                        : repeatAfterFirstTurn(b, count, states, body);
+  return Peeler(b, count, states, body).run();
 }

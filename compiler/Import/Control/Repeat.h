@@ -26,8 +26,8 @@ struct Repeated {
 using LoopBody = function_ref<Turn(Dim, ArrayRef<Datum>)>;
 
 /// Runs `body` `count` times, or until it stops. `count` is not negative; null
-/// means no limit. The body is built several times, and all but the last are
-/// discarded.
+/// means no limit. The body is built several times: on trial, and for each turn
+/// that needs code of its own.
 Repeated repeat(GraphBuilder &b, Dim count, ArrayRef<Datum> states,
                 LoopBody body);
 

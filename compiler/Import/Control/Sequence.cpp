@@ -3,6 +3,7 @@
 #include "compiler/Import/Control/Sequence.h"
 
 #include "compiler/Builder/Axes.h"
+#include "compiler/Import/Control/Fork.h"
 #include "compiler/Import/Control/Lists.h"
 
 using namespace ingot;
@@ -147,7 +148,7 @@ Sequence Sequence::erase(Dim position) const {
 
 Expr Sequence::concat(int64_t axis) const {
   if (items && !items->empty())
-    return b->concat(*items, axis);
+    return concatSkippingEmpty(*items, axis);
   Expr from = getList();
   Sequence others = *this;
   Dim step;
@@ -189,6 +190,39 @@ Datum Container::toDatum() const {
   if (kind == ValueKind::Tensor && items && !rank)
     return items->front();
   return {std::make_shared<const Container>(*this)};
+}
+
+static Expr dropLeadingOnes(Expr tensor, int64_t rank) {
+  return squeeze(tensor, axisRange(0, tensor.getRank() - rank));
+}
+
+Datum ingot::decideRank(const Datum &datum) {
+  if (!datum.container || !datum.container->rank)
+    return datum;
+  const Container &varying = *datum.container;
+  Expr tensor = varying.sequence.getItems()->front();
+  int64_t rank = tensor.getRank();
+  while (rank > varying.lowestRank &&
+         !decide(tensor.getBuilder(), eq(varying.rank, rank)))
+    --rank;
+  return dropLeadingOnes(tensor, rank);
+}
+
+Datum ingot::requireRank(const Datum &datum, const DeclaredType &declared) {
+  if (!datum.container || !datum.container->rank)
+    return datum;
+  const Container &varying = *datum.container;
+  Expr tensor = varying.sequence.getItems()->front();
+  int64_t rank = tensor.getRank();
+  if (declared.shape)
+    rank = std::clamp<int64_t>(std::ssize(*declared.shape), varying.lowestRank,
+                               rank);
+  tensor.getBuilder().require(eq(varying.rank, rank),
+                              Message() << "collects an item of rank "
+                                        << varying.rank
+                                        << " among those of rank "
+                                        << Twine(rank));
+  return dropLeadingOnes(tensor, rank);
 }
 
 Datum ingot::makeOptional(GraphBuilder &b, ValueKind kind,

@@ -84,10 +84,20 @@ struct Container {
   Sequence sequence;
   /// For an optional: a Bool tensor of rank 0.
   Expr isPresent;
-  /// The kind `Tensor` is for an output of the model whose rank differs between
-  /// runs. This int64 tensor is that rank; the item has leading ones besides.
-  Expr rank = {};
+  /// The kind `Tensor` is for a tensor whose rank differs between runs. This is
+  /// that rank; the item has leading ones besides.
+  Dim rank = {};
+  int64_t lowestRank = 0;
 };
+
+/// The role of the size that is such a rank.
+constexpr StringLiteral rankRole = "rank";
+
+/// Gives a tensor of varying rank the one that it has here, and any other value
+/// as it is. Throws `RankSplit` if that is not known.
+Datum decideRank(const Datum &datum);
+/// Instead requires the rank that is declared, or else the highest.
+Datum requireRank(const Datum &datum, const DeclaredType &declared);
 
 /// Wraps a value in an optional or takes it out of one, as `declared` says.
 Datum matchOptional(GraphBuilder &b, const Datum &datum,

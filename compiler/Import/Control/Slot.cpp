@@ -3,6 +3,7 @@
 #include "compiler/Import/Control/Slot.h"
 
 #include "compiler/Import/Control/Lists.h"
+#include "dialects/Kernel/KernelOps.h"
 
 using namespace ingot;
 
@@ -14,16 +15,35 @@ Form::Form(const Part &part)
     items = part.sequence->getItemShape();
 }
 
+bool ingot::isWorthReserving(const GraphBuilder &b, DType type,
+                             ArrayRef<Dim> bounds) {
+  Dim bytes = product(b.getContext(), bounds) * getByteWidth(type);
+  if (bytes.overflows())
+    return false;
+  if (std::optional<int64_t> most = b.facts.getRange(bytes).upper)
+    return *most <= kernel::mostReservedBytes;
+  // Without a limit, it must grow no faster than a small input would.
+  constexpr int64_t longAxis = 1 << 16, bytesPerStep = 1 << 10;
+  std::optional<int64_t> large = bytes.evaluate([&](Symbol symbol) {
+    return b.facts.getRange(Dim::get(symbol)).upper.value_or(longAxis);
+  });
+  return large && *large <= longAxis * bytesPerStep;
+}
+
 Slot::Slot(GraphBuilder &builder, Form given)
     : b(&builder), form(std::move(given)) {
   Shape bounds = llvm::map_to_vector<4>(
       form.extents, [](const Extent &extent) { return extent.bound; });
-  if (form.items || llvm::is_contained(bounds, Dim())) {
+  bool hasFormulas =
+      llvm::all_of(form.extents, [](const Extent &e) { return e.size; });
+  bool isExact = hasFormulas && !form.mayStopShort;
+  if (form.items || llvm::is_contained(bounds, Dim()) ||
+      (!isExact && !isWorthReserving(*b, form.type, bounds))) {
     list = callForList(*b, "NewList", {});
     return;
   }
   cell = b->cell(form.type, bounds);
-  if (llvm::any_of(form.extents, [](const Extent &e) { return !e.size; }))
+  if (!hasFormulas)
     sizeCell = b->cell(DType::I64, {b->dim(std::ssize(bounds))});
 }
 

@@ -31,11 +31,16 @@ struct Form {
   SmallVector<Extent> extents;
   /// For a sequence alone.
   std::optional<ItemShape> items;
+  /// Whether a size that grows may never come near its bound.
+  bool mayStopShort = false;
 };
 
-/// A variable that holds a part. A tensor whose sizes all have bounds is kept
-/// in a cell, which needs no allocation; anything else in a list of the
-/// runtime.
+/// Whether to set memory aside for a tensor that may be far below its bounds.
+bool isWorthReserving(const GraphBuilder &b, DType type, ArrayRef<Dim> bounds);
+
+/// A variable that holds a part. A tensor whose sizes are known, or have modest
+/// bounds, is kept in a cell, which needs no allocation; anything else in a list
+/// of the runtime.
 class Slot {
 public:
   /// Makes the storage at the insertion point.

@@ -2,11 +2,11 @@
 //
 // Ranks are static. Where one depends on a condition, the nodes from there on
 // are built in both sides of a branch, until every value that is still needed
-// has the same rank in the two.
+// has the same rank in the two. Only a graph's outputs may vary in rank, and a
+// node that reads one splits on it again.
 //
 //===----------------------------------------------------------------------===//
 
-#include "compiler/Builder/Axes.h"
 #include "compiler/Import/Control/Fork.h"
 #include "compiler/Import/Scope.h"
 
@@ -66,9 +66,8 @@ private:
   void defineFlag(Scope &target, bool value) const;
   Data lookupAll(bool side, ArrayRef<StringRef> names) const;
   size_t join(ArrayRef<StringRef> names);
-  size_t joinOutputs(ArrayRef<StringRef> live, ArrayRef<StringRef> mixed);
   size_t keepOnly(bool side, const ModelError &cause);
-  size_t endWith(ArrayRef<StringRef> live, ArrayRef<StringRef> mixed);
+  bool isKnownOutside() const;
 
   Scope &scope;
   GraphBuilder &b;
@@ -81,8 +80,7 @@ private:
 };
 
 Scope Scope::Splitter::makeSideScope() const {
-  Scope side(&scope);
-  side.outerSizes = scope.outerSizes;
+  Scope side(&scope, scope.outerSizes);
   side.splitDepth = scope.splitDepth + 1;
   return side;
 }
@@ -118,65 +116,13 @@ size_t Scope::Splitter::keepOnly(bool side, const ModelError &cause) {
   return begin;
 }
 
-/// The graph has ended, and the outputs `mixed` still differ in rank.
-size_t Scope::Splitter::endWith(ArrayRef<StringRef> live,
-                                ArrayRef<StringRef> mixed) {
-  if (!scope.outerSizes)
-    return joinOutputs(live, mixed);
-  if (split.condition.usesOnly([&, outer = *scope.outerSizes](Symbol symbol) {
-        return isParameter(symbol) || b.sizeNames.isAmongFirst(symbol, outer);
-      }))
-    throw RankSplit(split.condition);
-
-  const ValueDef &output =
-      *llvm::find_if(graph.outputs, [&](const ValueDef &candidate) {
-        return candidate.name == mixed.front();
-      });
-  int64_t rank = sides[1].scope.lookup(output.name).tensor.getRank();
-  return keepOnly(
-      output.type.shape && std::ssize(*output.type.shape) == rank,
-      ModelError(
-          NameLoc::get(b.getStringAttr("output '" + output.name + "'")),
-          "would leave its subgraph with another rank than in other runs"));
-}
-
-/// The model's outputs alone may differ in rank. They cross the branch with
-/// leading ones, and with their true ranks beside them.
-size_t Scope::Splitter::joinOutputs(ArrayRef<StringRef> live,
-                                    ArrayRef<StringRef> mixed) {
-  auto getTensor = [&](bool side, StringRef name) {
-    return Container::of(sides[side].scope.lookup(name)).sequence.at(b.dim(0));
-  };
-  Data values[2];
-  for (bool side : {false, true}) {
-    fork.getSide(side).build([&] {
-      for (StringRef name : live) {
-        Datum value = sides[side].scope.lookup(name);
-        if (!llvm::is_contained(mixed, name)) {
-          values[side].push_back(value);
-          continue;
-        }
-        Expr tensor = getTensor(side, name);
-        Expr rank = value.container ? value.container->rank
-                                    : b.sizes({b.dim(tensor.getRank())});
-        while (tensor.getRank() < getTensor(!side, name).getRank())
-          tensor = unsqueeze(tensor, 0);
-        values[side].append({tensor, rank});
-      }
-    });
-  }
-  Data joined = fork.join(values[1], values[0]);
-  ArrayRef<Datum> rest = joined;
-  for (StringRef name : live) {
-    Datum value = rest.consume_front();
-    if (llvm::is_contained(mixed, name)) {
-      Container output = Container::of(value);
-      output.rank = rest.consume_front().tensor;
-      value = output.toDatum();
-    }
-    scope.define(name, value);
-  }
-  return graph.nodes.size();
+/// Whether the graph around this one can make the same split, and so keep its
+/// ranks static.
+bool Scope::Splitter::isKnownOutside() const {
+  return scope.outerSizes && split.condition.usesOnly([&](Symbol symbol) {
+    return followsFromDimensions(symbol) ||
+           b.sizeNames.isAmongFirst(symbol, *scope.outerSizes);
+  });
 }
 
 size_t Scope::Splitter::run() {
@@ -202,14 +148,15 @@ size_t Scope::Splitter::run() {
              sides[0].position == begin);
 
     SmallVector<StringRef> live = liveness.getLiveBefore(sides[0].position);
-    auto mixed = llvm::filter_to_vector(live, [&](StringRef name) {
-      return fork.differInRank(sides[1].scope.lookup(name),
-                               sides[0].scope.lookup(name));
+    bool isMixed = llvm::any_of(live, [&](StringRef name) {
+      return differInRank(sides[1].scope.lookup(name),
+                          sides[0].scope.lookup(name));
     });
-    if (mixed.empty())
-      return join(live);
-    if (sides[0].position == graph.nodes.size())
-      return endWith(live, mixed);
+    if (isMixed && sides[0].position < graph.nodes.size())
+      continue;
+    if (isMixed && isKnownOutside())
+      throw RankSplit(split.condition);
+    return join(live);
   }
 }
 

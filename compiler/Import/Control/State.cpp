@@ -7,7 +7,7 @@ using namespace ingot;
 State::State(GraphBuilder &b, Datum given)
     : b(&b), initial(std::move(given)), structure(initial) {}
 
-void State::open(Dim mostTurns) {
+void State::open(Dim mostTurns, bool mayStop) {
   slots.clear();
   if (isInvariant)
     return;
@@ -17,11 +17,14 @@ void State::open(Dim mostTurns) {
       forms.emplace_back(part);
   for (auto [part, guess] : llvm::zip_equal(parts, forms)) {
     Form form = guess;
-    for (Extent &extent : form.extents)
-      if (extent.step)
-        // That the step is not negative may rest on the body's own conditions.
-        extent.bound =
-            mostTurns ? extent.size + mostTurns * max(extent.step, 0) : Dim();
+    for (Extent &extent : form.extents) {
+      if (!extent.step)
+        continue;
+      // That the step is not negative may rest on the body's own conditions.
+      extent.bound =
+          mostTurns ? extent.size + mostTurns * max(extent.step, 0) : Dim();
+      form.mayStopShort = mayStop;
+    }
     slots.emplace_back(*b, form).put(part);
   }
 }

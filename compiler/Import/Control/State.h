@@ -18,7 +18,7 @@ public:
 
   /// Makes the slots, and fills them with the initial value. `mostTurns` may be
   /// null; a size that grows then has no bound.
-  void open(Dim mostTurns);
+  void open(Dim mostTurns, bool mayStop);
   Datum take(Dim turns);
   void put(const Datum &value);
 

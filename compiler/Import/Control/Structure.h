@@ -26,8 +26,11 @@ public:
 
   /// Widens this to cover `other` too, or fails. Returns whether it changed.
   bool include(const Structure &other, GraphBuilder &b);
-  /// Whether it covers tensors of different ranks, which no operator can take.
-  bool mixesRanks() const { return kind == ValueKind::Tensor && !ranks; }
+  /// Whether it covers tensors of different ranks. They cross with leading
+  /// ones, and with their true rank beside them.
+  bool mixesRanks() const {
+    return kind == ValueKind::Tensor && lowestRank != ranks->front();
+  }
 
   SmallVector<Part> split(GraphBuilder &b, const Datum &datum) const;
   Datum assemble(GraphBuilder &b, ArrayRef<Part> parts) const;
@@ -39,6 +42,8 @@ private:
   DType type;
   /// Of each tensor; empty if the tensors cross together, as a sequence.
   std::optional<SmallVector<int64_t>> ranks;
+  /// For the kind `Tensor`, whose one entry of `ranks` is the highest.
+  int64_t lowestRank = 0;
 };
 
 } // namespace ingot

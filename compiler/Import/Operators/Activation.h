@@ -13,6 +13,9 @@ using Activation = std::function<Expr(Expr)>;
 Activation parseActivation(Node &n, StringRef name, ArrayRef<double> &alphas,
                            ArrayRef<double> &betas);
 
+/// Applies what a fused convolution's attributes name, if anything.
+Expr activateConv(Node &n, Expr y);
+
 } // namespace ingot
 
 #endif // INGOT_COMPILER_IMPORT_OPERATORS_ACTIVATION_H

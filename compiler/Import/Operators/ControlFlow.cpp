@@ -7,7 +7,9 @@
 using namespace ingot;
 
 /// A Bool scalar.
-static Expr readCondition(Node &n, const Datum &datum) {
+static Expr readCondition(Node &n, Datum datum) {
+  if (datum.container && datum.container->rank)
+    datum = datum.container->sequence.getItems()->front();
   if (!datum.tensor || datum.tensor.getType() != DType::Bool)
     n.fail("needs a bool tensor as its condition");
   return n.getBuilder().read(requireSingle(datum.tensor, "a condition"), {});
@@ -59,7 +61,7 @@ static void importIf(Node &n, GraphBuilder &b) {
     }
   }
   for (auto [whenTrue, whenFalse] : llvm::zip(results[1], results[0]))
-    if (fork.differInRank(whenTrue, whenFalse))
+    if (differInRank(whenTrue, whenFalse))
       throw RankSplit(condition, n.getDef().inputs[0]);
   setResults(fork.join(results[1], results[0]));
 }
@@ -81,9 +83,10 @@ public:
   Turn makeTurn(Expr goesOn, ArrayRef<Datum> outputs) const {
     Turn turn{goesOn, Data(outputs.take_front(stateCount)), {}};
     for (size_t i : scans) {
-      if (!outputs[i].tensor)
+      ArrayRef<ValueDef> declared = n.getGraph("body").outputs;
+      const DeclaredType &type = declared.take_back(outputs.size())[i].type;
+      if (!turn.items.emplace_back(requireRank(outputs[i], type).tensor))
         n.fail("has a scan output that is not a tensor");
-      turn.items.push_back(outputs[i].tensor);
     }
     return turn;
   }

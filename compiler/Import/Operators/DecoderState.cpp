@@ -38,8 +38,26 @@ static Expr importTensorScatter(Node &n, GraphBuilder &b) {
   });
 }
 
+/// onnxruntime's forms have attributes that its CPU takes only at their default.
+static void requireDefaults(
+    Node &n, ArrayRef<std::pair<StringRef, int64_t>> defaults) {
+  for (auto [name, value] : defaults)
+    if (n.getInt(name, value) != value)
+      n.fail("supports only " + Twine(value) + " as its '" + name + "'");
+}
+
 static Expr importCausalConvWithState(Node &n, GraphBuilder &b) {
-  Expr x = n.input(0, 3);
+  requireDefaults(n, {{"input_channel_offset", 0},
+                      {"input_channels", 0},
+                      {"ndim", 1},
+                      {"state_channels_last", -1},
+                      {"state_length", 0},
+                      {"state_update_capacity", 0},
+                      {"state_window", 0}});
+  auto reorder = [&, swaps = n.getFlag("channels_last")](Expr tensor) {
+    return swaps ? b.moveAxis(tensor, 1, 2) : tensor;
+  };
+  Expr x = reorder(n.input(0, 3));
   Dim channels = x.getSize(1), length = x.getSize(2);
   Dim taps = n.input(1, 3).getSize(2);
   Expr weights =
@@ -50,11 +68,10 @@ static Expr importCausalConvWithState(Node &n, GraphBuilder &b) {
     n.fail("has a dilation of " + Twine(dilation));
   Dim held = (taps - 1) * dilation;
   Shape stateShape = {x.getSize(0), channels, held};
-  Expr state = n.optionalInput(3);
-  state = state ? requireShape(state, stateShape, "a state")
+  Expr state = n.optionalInput(3) ? requireShape(reorder(n.input(3, 3)), stateShape, "a state")
                 : b.splat(x.getType(), 0, stateShape);
   Expr history = b.concat({state, x}, 2);
-  n.setResult(1, b.slice(history, 2, length, held));
+  n.setResult(1, reorder(b.slice(history, 2, length, held)));
 
   Expr y = b.generate(x.getShape(), [&](Index i) {
     return b.fold(Fn::Add, taps, [&](Index k) {
@@ -64,15 +81,16 @@ static Expr importCausalConvWithState(Node &n, GraphBuilder &b) {
   });
   if (Expr bias = n.optionalInput(2))
     y = y + alongAxis(requireShape(bias, channels, "a bias"), 1, 3);
-  if (n.getChoice("activation", {"none", "silu", "swish"}) == "none")
-    return y;
-  return y * apply(Fn::Sigmoid, y);
+  if (n.getChoice("activation", {"none", "silu", "swish"}) != "none")
+    y = y * apply(Fn::Sigmoid, y);
+  return reorder(y);
 }
 
 /// The recurrence, one token at a time.
 static void importLinearAttention(Node &n, GraphBuilder &b) {
   // A hint for implementations that take several tokens at once.
   n.ignore("chunk_size");
+  requireDefaults(n, {{"state_window", 0}});
   StringRef rule =
       n.getChoice("update_rule", {"gated_delta", "linear", "gated", "delta"});
   Dim queryHeads = getHeadCount(n, "q_num_heads");
@@ -132,7 +150,7 @@ static void importLinearAttention(Node &n, GraphBuilder &b) {
     memory = memory + b.moveAxis(now(key), 2, 3) * written;
     Expr read =
         b.matmul(b.reshape(now(query), {batch, heads, group, depth}), memory);
-    read = read * getAttentionScale(read, n.getFloat("scale"), depth);
+    read = read * getAttentionScale(read, n.getFloat("scale", 0), depth);
     b.assign(y, b.reshape(read, {batch, queryHeads, one, width}),
              {zero, zero, t[0], zero});
     if (states)
@@ -146,10 +164,87 @@ static void importLinearAttention(Node &n, GraphBuilder &b) {
     n.setResult(2, b.snapshot(states), stateType);
 }
 
+/// The decay of GatedDeltaNet as a logarithm, [batch, length, heads, 1 or depth].
+static Expr getLogDecay(Node &n, Expr decay) {
+  GraphBuilder &b = n.getBuilder();
+  StringRef gate = n.getChoice("gate_activation",
+                               {"none", "softplus", "qwen", "sigmoid", "kda"});
+  double lowest = n.getFloat("gate_lower_bound", -5);
+  if (gate == "none")
+    return decay;
+  auto perHead = [&](Expr x) {
+    return b.reshape(
+        splitHeads(b.reshape(x, {b.dim(1), b.dim(1), x.getCount()}),
+                   decay.getSize(2)),
+        {decay.getSize(2), floorDiv(x.getCount(), decay.getSize(2))});
+  };
+  Expr rate = apply(Fn::Exp, perHead(n.input(7)));
+  decay = decay + perHead(n.input(8));
+  if (gate == "sigmoid" || gate == "kda")
+    return lowest * apply(Fn::Sigmoid, rate * decay);
+  return -rate * buildStandard(n, "Softplus", decay)[0];
+}
+
+/// LinearAttention with an axis for the heads, and a transposed state.
+static void importGatedDeltaNet(Node &n, GraphBuilder &b) {
+  requireDefaults(n, {{"state_update_capacity", 0}});
+  if (n.optionalInput(3) || !n.optionalInput(1))
+    n.fail("supports neither ragged batches nor packed projections");
+  Expr past = n.optionalInput(6) ? n.input(6, 4) : Expr();
+  Expr query = n.inputOfMinRank(0, 3), value = n.input(2, query.getRank());
+  int64_t tokenAxes = query.getRank() - 2;
+  Dim batch = tokenAxes == 2 ? query.getSize(0) : n.input(6, 4).getSize(0);
+  Dim tokens = flatten(query, tokenAxes).getSize(0);
+  auto toRows = [&](Expr x) {
+    if (x.getRank() <= tokenAxes)
+      n.fail("needs an axis of heads in " + toString(x.getShape()));
+    Dim length = floorDiv(tokens, max(batch, 1));
+    Shape shape = {batch, length, x.getSize(tokenAxes),
+                   flatten(x, tokenAxes + 1).getSize(1)};
+    b.require(eq(flatten(x, tokenAxes).getSize(0), batch * length),
+              Message() << "splits " << x.getShape() << " into " << batch
+                        << " rows of " << length << " tokens");
+    return b.reshape(widen(x), shape);
+  };
+  auto pack = [&](Expr x) { return x ? mergeHeads(b.moveAxis(x, 2, 1)) : x; };
+  auto getUnit = [&](size_t input) {
+    Expr x = toRows(n.input(input, query.getRank()));
+    return n.getFlag("qk_l2_norm")
+               ? x * getInverseRoot(b.reduce(Fn::Add, x * x, 3), 1e-12)
+               : x;
+  };
+  Expr decay =
+      n.optionalInput(4) ? getLogDecay(n, toRows(n.input(4))) : Expr();
+  Expr rate = n.optionalInput(5) ? toRows(n.input(5)) : Expr();
+  if (n.getChoice("beta_activation", {"none", "sigmoid"}) == "sigmoid" && rate)
+    rate = apply(Fn::Sigmoid, rate);
+
+  std::optional<int64_t> heads = query.getSize(-2).getConstant();
+  std::optional<int64_t> valueHeads = value.getSize(-2).getConstant();
+  if (!heads || !valueHeads)
+    n.fail("needs a constant number of heads");
+  Attributes attributes =
+      takeAttributes(n, {"chunk_size", "scale", "update_rule"});
+  attributes.insert(attributes.end(), {{"q_num_heads", *heads},
+                                       {"kv_num_heads", *heads},
+                                       {"v_num_heads", *valueHeads}});
+  SmallVector<Expr> results = buildStandard(
+      n, "LinearAttention",
+      {pack(getUnit(0)), pack(getUnit(1)), pack(toRows(value)),
+       past ? b.moveAxis(past, 2, 3) : past, pack(decay), pack(rate)},
+      attributes, 2);
+  n.setResult(0, b.reshape(results[0], value.getShape()));
+  n.setResult(1, b.moveAxis(results[1], 2, 3), DType::F32);
+}
+
 namespace ingot {
 void addDecoderStateOperators(OperatorTable &table) {
   table.add("TensorScatter", importTensorScatter);
   table.add("CausalConvWithState", importCausalConvWithState);
   table.add("LinearAttention", importLinearAttention);
+  table.add("com.microsoft.CausalConvWithState", importCausalConvWithState);
+  table.add("com.microsoft.LinearAttention", importLinearAttention);
+  table.add("com.microsoft.GatedDeltaNet", importGatedDeltaNet)
+      .note("Without ragged batches or packed projections.");
 }
 } // namespace ingot

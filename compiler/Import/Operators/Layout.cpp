@@ -15,10 +15,12 @@ static Expr importTranspose(Node &n, GraphBuilder &b) {
   return b.transpose(x, n.normalizeAxes(permutation, x.getRank()));
 }
 
-static Expr importConcat(Node &n, GraphBuilder &b) {
+static Expr importConcat(Node &n, GraphBuilder &) {
   SmallVector<Expr> inputs = n.inputs();
-  int64_t rank = inputs.front().getRank();
-  return b.concat(inputs,
+  // PyTorch lets an empty vector join tensors of any rank.
+  auto *first = llvm::find_if(inputs, [](Expr x) { return !x.getCount().is(0); });
+  int64_t rank = (first == inputs.end() ? inputs.front() : *first).getRank();
+  return concatSkippingEmpty(inputs,
                   n.getOpset() < 4 ? n.getAxis(rank, 1) : n.getAxis(rank));
 }
 

@@ -69,10 +69,10 @@ static Expr importGroupedMatMul(Node &n, GraphBuilder &b) {
 /// determinant.
 static Expr eliminateColumn(Expr cell, Dim matrix, Dim k) {
   GraphBuilder &b = cell.getBuilder();
-  Dim size = cell.getSize(-1);
+  Dim size = cell.getSize(1), width = cell.getSize(2);
   auto at = [&](Dim row, Dim column) { return cell[{matrix, row, column}]; };
-  auto forEachFrom = [&](Dim begin, function_ref<void(Dim)> body) {
-    b.forEach(size - begin,
+  auto forEachIn = [&](Dim begin, Dim end, function_ref<void(Dim)> body) {
+    b.forEach(end - begin,
               [&](ArrayRef<Dim> index) { body(begin + index[0]); });
   };
 
@@ -84,16 +84,16 @@ static Expr eliminateColumn(Expr cell, Dim matrix, Dim k) {
   Expr found = b.loop(k, size, {b.scalar(cell.getType(), -1), b.scalar(k)},
                       keepLarger)[1];
   Dim largest = b.bind(found, k, size - 1, "pivot");
-  forEachFrom(k, [&](Dim column) {
+  forEachIn(k, width, [&](Dim column) {
     Expr upper = at(k, column), lower = at(largest, column);
     b.write(cell, {matrix, k, column}, lower);
     b.write(cell, {matrix, largest, column}, upper);
   });
 
   Expr pivot = at(k, k);
-  forEachFrom(k + 1, [&](Dim row) {
+  forEachIn(k + 1, size, [&](Dim row) {
     Expr factor = select(eq(pivot, 0.0), 0.0, at(row, k) / pivot);
-    forEachFrom(k + 1, [&](Dim column) {
+    forEachIn(k + 1, width, [&](Dim column) {
       b.write(cell, {matrix, row, column},
               at(row, column) - factor * at(k, column));
     });
@@ -101,16 +101,50 @@ static Expr eliminateColumn(Expr cell, Dim matrix, Dim k) {
   return select(b.scalar(eq(largest, k)), pivot, -pivot);
 }
 
-static Expr importDet(Node &n, GraphBuilder &b) {
+/// The first input as a stack of square matrices.
+static Expr getSquares(Node &n, GraphBuilder &b) {
   Expr x = widen(n.inputOfMinRank(0, 2));
   Dim size = b.requireEqual(x.getSize(-2), x.getSize(-1),
                             Message() << "needs square matrices, and gets "
                                       << x.getShape());
-  Shape batch = x.getShape();
+  Shape shape = x.getShape();
+  return b.reshape(
+      x, {product(b.getContext(), ArrayRef(shape).drop_back(2)), size, size});
+}
+
+/// Eliminates beside an identity matrix, and then substitutes backwards.
+static Expr importInverse(Node &n, GraphBuilder &b) {
+  n.floatInput(0);
+  Expr x = getSquares(n, b);
+  Shape shape = x.getShape();
+  Dim count = shape[0], size = shape[1];
+  Expr identity = b.cast(
+      eq(b.iota(DType::I32, shape, 1), b.iota(DType::I32, shape, 2)),
+      x.getType());
+  Expr solved = b.update(b.concat({x, identity}, 2), [&](ArrayRef<Expr> cells) {
+    Expr cell = cells[0];
+    b.forEach({count, size},
+              [&](ArrayRef<Dim> i) { eliminateColumn(cell, i[0], i[1]); });
+    b.forEach(shape, [&](ArrayRef<Dim> i) {
+      Dim row = size - 1 - i[1], column = size + i[2];
+      Expr known = b.fold(Fn::Add, row + 1, size, [&](ArrayRef<Dim> k) {
+        Expr factor = cell[{i[0], row, k[0]}];
+        return factor * cell[{i[0], k[0], column}];
+      });
+      Expr rest = cell[{i[0], row, column}] - known;
+      b.write(cell, {i[0], row, column}, rest / cell[{i[0], row, row}]);
+    });
+  })[0];
+  return b.reshape(b.slice(solved, 2, size, size), n.input(0).getShape());
+}
+
+static Expr importDet(Node &n, GraphBuilder &b) {
+  Expr x = getSquares(n, b);
+  Dim count = x.getSize(0), size = x.getSize(1);
+  Shape batch = n.input(0).getShape();
   batch.pop_back_n(2);
-  Dim count = product(b.getContext(), batch);
   Expr determinants = b.update(
-      {b.reshape(x, {count, size, size}), b.splat(x.getType(), 1, count)},
+      {x, b.splat(x.getType(), 1, count)},
       [&](ArrayRef<Expr> cells) {
         b.forEach({count, size}, [&](ArrayRef<Dim> index) {
           Expr factor = eliminateColumn(cells[0], index[0], index[1]);
@@ -123,6 +157,7 @@ static Expr importDet(Node &n, GraphBuilder &b) {
 namespace ingot {
 void addMatrixOperators(OperatorTable &table) {
   table.add("Det", importDet).scalar();
+  table.add("com.microsoft.Inverse", importInverse).scalar();
   table.add("Gemm", [](Node &n, GraphBuilder &) {
     if (n.getOpset() < 7)
       n.ignore("broadcast");

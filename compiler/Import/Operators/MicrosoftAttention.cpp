@@ -4,7 +4,6 @@
 #include "compiler/Import/Operators/Quantization.h"
 
 using namespace ingot;
-using Index = GraphBuilder::Index;
 
 static void refuseFlag(Node &n, StringRef name) {
   if (n.getFlag(name))
@@ -26,15 +25,22 @@ static void addPadding(Node &n, Attention &attention, Expr mask, Dim batch) {
   mask = b.cast(mask, DType::I32);
   Expr kept;
   if (mask.getRank() == 1) {
-    bool hasStarts = b.provesEqual(mask.getSize(0), 2 * batch);
-    mask = requireShape(mask, hasStarts ? 2 * batch : batch, "key lengths");
+    // After the ends may come the starts, or else offsets that say no more than
+    // the shapes do.
+    Dim length = mask.getSize(0);
+    Cond hasStarts = eq(length, 2 * batch);
+    b.require(eq(length, batch) | hasStarts | eq(length, 3 * batch + 2),
+              Message() << "has " << length << " key lengths for a batch of "
+                        << batch);
     auto getBound = [&](Dim start) {
       return alongAxis(b.slice(mask, 0, start, batch), 0, 4);
     };
     Expr keys = attention.getKeyIndex();
     kept = lt(keys, getBound(b.dim(0)));
-    if (hasStarts)
-      kept = kept & ge(keys, getBound(batch));
+    if (!b.facts.proves(~hasStarts)) {
+      Dim counts = select(hasStarts, b.dim(1), b.dim(0));
+      kept = kept & ge(keys, getBound(b.facts.simplify(counts * batch)) * counts);
+    }
   } else if (mask.getRank() == 2 || mask.getRank() == 3) {
     kept = gt(mask, 0.0);
     while (kept.getRank() < 4)
@@ -183,135 +189,6 @@ static Expr importMultiHeadAttention(Node &n, GraphBuilder &b) {
   return mergeHeads(attention.getResult());
 }
 
-/// A cache of `capacity` positions. Each row of the batch keeps as many of
-/// `past` as `starts` says; then comes `added`, and then zeros.
-static Expr extendCache(Expr past, Expr added, Expr starts, Dim capacity) {
-  GraphBuilder &b = added.getBuilder();
-  Shape shape = added.getShape();
-  Dim length = shape[2];
-  shape[2] = past ? past.getSize(2) : b.dim(0);
-  past = past ? requireShape(widen(past), shape, "a past")
-              : b.splat(DType::F32, 0, shape);
-  added = widen(added);
-  Dim held = shape[2];
-  shape[2] = capacity;
-  return b.generate(shape, [&](Index i) {
-    Dim start = b.bind(starts[i[0]]);
-    b.require(ge(start, 0) & le(start, held) & le(start + length, capacity),
-              Message() << "appends " << length << " positions to " << start
-                        << " of a past of " << held << ", with room for "
-                        << capacity);
-    auto getNew = [&] {
-      return b.choose(
-          lt(i[2], start + length),
-          [&] { return added[{i[0], i[1], i[2] - start, i[3]}]; },
-          [&] { return b.scalar(added.getType(), 0); });
-    };
-    return b.choose(lt(i[2], start), [&] { return past[i]; }, getNew);
-  });
-}
-
-/// The queries, keys and values of GroupQueryAttention.
-static std::array<Expr, 3> getGroupedProjections(Node &n) {
-  GraphBuilder &b = n.getBuilder();
-  Dim heads = getHeadCount(n, "num_heads");
-  Dim keyHeads = getHeadCount(n, "kv_num_heads");
-  if (n.optionalInput(1))
-    return {splitHeads(n.input(0, 3), heads),
-            splitHeads(n.input(1, 3), keyHeads),
-            splitHeads(n.input(2, 3), keyHeads)};
-  Expr packed = splitHeads(n.input(0, 3), heads + 2 * keyHeads);
-  return {b.slice(packed, 1, b.dim(0), heads),
-          b.slice(packed, 1, heads, keyHeads),
-          b.slice(packed, 1, heads + keyHeads, keyHeads)};
-}
-
-/// A first prompt reads only the first of `ids`, and counts on in every row.
-static Expr getGivenPositions(Expr ids, Cond isFirst, Dim batch, Dim length) {
-  GraphBuilder &b = ids.getBuilder();
-  b.require((isFirst & gt(ids.getCount(), 0)) |
-                (eq(ids.getSize(0), batch) & ge(ids.getSize(1), length)),
-            Message() << "has the positions " << ids.getShape() << " for "
-                      << batch << " rows of " << length << " tokens");
-  return b.generate({batch, length}, [&](Index i) {
-    return b.choose(
-        isFirst, [&] { return ids[b.dims({0, 0})] + i[1]; },
-        [&] { return ids[i]; });
-  });
-}
-
-static Expr importGroupQueryAttention(Node &n, GraphBuilder &b) {
-  n.getChoice("k_quant_type", {"NONE"});
-  n.getChoice("v_quant_type", {"NONE"});
-  n.ignore("kv_cache_bit_width");
-  auto [query, key, value] = getGroupedProjections(n);
-  Dim batch = query.getSize(0), length = query.getSize(2);
-  Dim total = bindSingle(n.input(6), "a total length");
-  b.require(ge(total, length),
-            Message() << "has " << length << " tokens of a total of " << total);
-
-  // A first prompt starts at 0 and may be padded; anything later ends its row.
-  Expr lasts = b.cast(n.input(5), DType::I32);
-  b.require(eq(lasts.getCount(), batch),
-            Message() << "has the lengths " << lasts.getShape()
-                      << " for a batch of " << batch);
-  lasts = b.reshape(lasts, batch);
-  Expr isLater = b.like(lasts, select(eq(total, length), b.dim(0), b.dim(1)));
-  Expr starts = (lasts - (length - 1)) * isLater;
-  Expr positions = unsqueeze(starts, 1);
-  positions = positions + b.iota(DType::I32, length, 0);
-
-  bool interleaved = n.getFlag("rotary_interleaved");
-  if (n.getFlag("do_rotary")) {
-    Expr ids = n.optionalInput(9) ? getGivenPositions(n.input(9, 2), eq(total, length), batch, length) : positions;
-    Expr cosines = b.gather(n.input(7, 2), ids, 0);
-    Expr sines = b.gather(n.input(8, 2), ids, 0);
-    query = rotate(query, cosines, sines, interleaved);
-    key = rotate(key, cosines, sines, interleaved);
-  }
-
-  bool hasPast = n.optionalInput(3) || n.optionalInput(4);
-  Dim capacity = hasPast ? max(total, n.input(3, 4).getSize(2)) : total;
-  key = extendCache(n.optionalInput(3), key, starts, capacity);
-  value =
-      extendCache(hasPast ? n.input(4, 4) : Expr(), value, starts, capacity);
-  n.setResult(1, key);
-  n.setResult(2, value);
-
-  Attention attention(query, key, value, n.getFloat("scale", 0));
-  attention.cap(n.getFloat("softcap", 0));
-  if (n.optionalInput(10)) {
-    Expr bias = n.input(10, 4);
-    b.require(ge(bias.getSize(3), total), Message() << "has a bias for "
-                                                    << bias.getSize(3) << " of "
-                                                    << total << " keys");
-    Shape before(4, b.dim(0)), after = before;
-    after[3] = capacity - bias.getSize(3);
-    attention.add(b.pad(bias, b.splat(DType::F32, 0), before, after));
-  }
-  Expr keys = attention.getKeyIndex();
-  Expr own = b.reshape(positions, {batch, b.dim(1), length, b.dim(1)});
-  Expr kept = le(keys, own);
-  if (int64_t window = n.getInt("local_window_size", -1); window >= 0)
-    kept = kept & gt(keys, own - b.dim(window));
-  attention.keep(kept);
-
-  bool isSmooth = n.getInt("smooth_softmax", -1) == 1;
-  if (Expr sink = n.optionalInput(11))
-    attention.normalizeWithSink(
-        alongAxis(requireShape(sink, query.getSize(1), "sinks"), 1, 4));
-  else if (isSmooth)
-    attention.normalizeWithSink(b.splat(DType::F32, 0));
-  else
-    attention.normalize();
-  // onnxruntime leaves the scores that are masked undefined before the softmax.
-  if (int64_t stage = n.getInt("qk_output", 0); stage == 2)
-    n.setResult(3, b.slice(attention.getScores(), 3, b.dim(0), total));
-  else if (stage != 0)
-    n.fail("gives its scores only after the softmax, with a qk_output of 2");
-  return mergeHeads(attention.getResult());
-}
-
 namespace ingot {
 void addMicrosoftAttentionOperators(OperatorTable &table) {
   StringRef note =
@@ -320,8 +197,5 @@ void addMicrosoftAttentionOperators(OperatorTable &table) {
   table.add("com.microsoft.QAttention", importQAttention).note(note);
   table.add("com.microsoft.MultiHeadAttention", importMultiHeadAttention)
       .note("Without a shared buffer for the past.");
-  table.add("com.microsoft.GroupQueryAttention", importGroupQueryAttention)
-      .sizedBy({6})
-      .note("Without a quantised cache.");
 }
 } // namespace ingot

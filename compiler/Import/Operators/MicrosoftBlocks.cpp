@@ -104,6 +104,36 @@ static Expr importMatMulNBits(Node &n, GraphBuilder &b) {
   return bias ? y + requireShape(bias, width, "a bias") : y;
 }
 
+/// The values that the 16 codes of FP4 and of NF4 stand for.
+constexpr double codeBooks[2][16] = {
+    {0, 1. / 192, 2. / 3, 1, 1. / 3, 0.5, 1. / 6, 0.25, -0., -1. / 192, -2. / 3,
+     -1, -1. / 3, -0.5, -1. / 6, -0.25},
+    {-1, -0.69619280, -0.52507305, -0.39491749, -0.28444138, -0.18477343,
+     -0.09105004, 0, 0.07958030, 0.16093020, 0.24611230, 0.33791524, 0.44070983,
+     0.56261700, 0.72295684, 1}};
+
+static Expr importMatMulBnb4(Node &n, GraphBuilder &b) {
+  n.ignore("training_mode");
+  int64_t kind = n.getInt("quant_type"), blockSize = n.getInt("block_size");
+  if (kind != 0 && kind != 1)
+    n.fail("has a quant_type of " + Twine(kind) + ", and knows 0 and 1");
+  if (blockSize < 1)
+    n.fail("has a block size of " + Twine(blockSize));
+  Shape shape = b.dims({n.getInt("N"), n.getInt("K")});
+  Dim count = shape[0] * shape[1], bytes = ceilDiv(count, 2);
+  // The high half of a byte comes first, and blocks run across the rows.
+  Expr codes = flip(unpack(n.input(1), DType::U4, {bytes, b.dim(2)}), 1);
+  codes = b.slice(b.reshape(codes, 2 * bytes), 0, b.dim(0), count);
+  Expr values = b.gather(makeReals(b, DType::F32, codeBooks[kind]),
+                         b.cast(codes, DType::I32), 0);
+  Expr scales = requireShape(n.input(2), ceilDiv(count, blockSize), "scales");
+  Expr weights =
+      b.reshape(values * perBlock(scales, values, 0, blockSize), shape);
+  return b.matmul(n.input(0), n.getFlag("transB", true)
+                                  ? b.transpose(weights, {1, 0})
+                                  : weights);
+}
+
 static Expr importGatherBlockQuantized(Node &n, GraphBuilder &b) {
   Expr values = n.inputOfMinRank(0, 1), indices = n.input(1);
   int64_t rank = values.getRank(), blockSize = n.getInt("block_size", 128);
@@ -141,6 +171,8 @@ static Expr importGatherBlockQuantized(Node &n, GraphBuilder &b) {
 namespace ingot {
 void addMicrosoftBlocksOperators(OperatorTable &table) {
   table.add("com.microsoft.MatMulNBits", importMatMulNBits);
+  table.add("com.microsoft.MatMulBnb4", importMatMulBnb4)
+      .note("The weights are stored in float32.");
   table.add("com.microsoft.GatherBlockQuantized", importGatherBlockQuantized);
 }
 } // namespace ingot

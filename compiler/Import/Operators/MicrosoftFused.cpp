@@ -20,13 +20,17 @@ static Expr activate(Node &n, Expr x, ArrayRef<double> first,
   return name.empty() ? x : parseActivation(n, name, first, second)(x);
 }
 
+Expr ingot::activateConv(Node &n, Expr y) {
+  SmallVector<double> parameters = n.getFloats("activation_params");
+  ArrayRef<double> first = ArrayRef(parameters).take_front(1);
+  return activate(n, y, first, ArrayRef(parameters).drop_front(first.size()));
+}
+
 static Expr importFusedConv(Node &n, GraphBuilder &) {
   Expr y = buildConv(n, n.inputOfMinRank(0, 3), n.input(1), n.optionalInput(2));
   if (Expr residual = n.optionalInput(3))
     y = y + requireShape(residual, y.getShape(), "a summand");
-  SmallVector<double> parameters = n.getFloats("activation_params");
-  ArrayRef<double> first = ArrayRef(parameters).take_front(1);
-  return activate(n, y, first, ArrayRef(parameters).drop_front(first.size()));
+  return activateConv(n, y);
 }
 
 static Expr importFusedGemm(Node &n, GraphBuilder &) {

@@ -6,7 +6,9 @@
 
 using namespace ingot;
 
-static bool dependsOnValues(Dim size) { return !size.usesOnly(isParameter); }
+static bool dependsOnValues(Dim size) {
+  return !size.usesOnly(followsFromDimensions);
+}
 
 /// Whether an If or a Where has made an entry -1 for some sizes.
 static bool selectsMinusOne(Dim entry) {
@@ -65,7 +67,7 @@ static Shape inferAtRunTime(GraphBuilder &b, Dim count, ArrayRef<Dim> entries,
       shape.push_back(entry);
       continue;
     }
-    Symbol symbol = b.symbols.next("size");
+    Symbol symbol = b.symbols.next("inferred");
     Expr size = b.scalar(select(eq(entry, -1), floorDiv(count, known), entry));
     learnFrom(b.create<dim::BindOp>(size, symbol, b.dim(0), bound), b.facts);
     shape.push_back(Dim::get(symbol));
@@ -92,7 +94,7 @@ static Expr importReshape(Node &n, GraphBuilder &b) {
 
   auto *unknown = llvm::find(to, b.dim(-1));
   if (unknown == to.end() && llvm::any_of(to, [&](Dim entry) {
-        return (dependsOnValues(entry) || selectsMinusOne(entry)) &&
+        return (!entry.usesOnly(isParameter) || selectsMinusOne(entry)) &&
                !b.facts.proves(ge(entry, 0));
       }))
     return b.reshape(x, inferAtRunTime(b, x.getCount(), to, message));

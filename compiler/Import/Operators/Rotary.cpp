@@ -65,17 +65,21 @@ static Expr importRotaryEmbedding(Node &n, GraphBuilder &b) {
   return rotateInput(n, x, cosines, getAngles(2));
 }
 
+/// Without `num_heads`, the width of the angles tells the size of a head.
+static Expr getHeads(Node &n) {
+  Expr x = n.input(0);
+  int64_t heads = n.getInt("num_heads", 0);
+  if (x.getRank() != 3)
+    return n.input(0, 4);
+  return splitHeads(x, heads > 0 ? n.getBuilder().dim(heads)
+                                 : floorDiv(x.getSize(2),
+                                            2 * n.input(2, 2).getSize(1)));
+}
+
 static Expr importMicrosoftRotaryEmbedding(Node &n, GraphBuilder &b) {
   if (n.getFlag("is_packed_batching") || n.getFloat("scale", 1) != 1)
     n.fail("supports neither packed batches nor a scale other than 1");
-  Expr x = n.input(0), cosines = n.input(2, 2), sines = n.input(3, 2);
-  int64_t heads = n.getInt("num_heads", 0);
-  if (x.getRank() != 3)
-    x = n.input(0, 4);
-  else if (heads > 0)
-    x = splitHeads(x, b.dim(heads));
-  else
-    x = splitHeads(x, floorDiv(x.getSize(2), 2 * cosines.getSize(1)));
+  Expr x = getHeads(n), cosines = n.input(2, 2), sines = n.input(3, 2);
 
   // A lone position is that of the first token.
   Expr positions = n.input(1);
@@ -94,9 +98,41 @@ static Expr importMicrosoftRotaryEmbedding(Node &n, GraphBuilder &b) {
   return rotateInput(n, x, cosines, getAngles(sines));
 }
 
+/// Each pair of a head follows one of three positions: time, row or column.
+static Expr importMultimodalRotaryEmbedding(Node &n, GraphBuilder &b) {
+  if (n.getFlag("is_packed_batching"))
+    n.fail("does not support packed batches");
+  Expr x = getHeads(n);
+  SmallVector<int64_t> sections = n.getInts("mrope_section", 3, 0), streams;
+  bool takesTurns = n.getFlag("mrope_layout");
+  Dim width = n.input(2, 2).getSize(1);
+  Dim pairs = b.dim(sections[0]) + sections[1] + sections[2];
+  b.require(le(pairs, width), Message() << "has sections for " << pairs
+                                        << " pairs, and angles for " << width);
+  requireLimit(b, pairs, 1 << 16);
+  for (int64_t i : llvm::seq(std::max<int64_t>(pairs.getConstantTerm(), 0)))
+    streams.push_back(takesTurns ? (i / 3 < sections[i % 3] ? i % 3 : 0)
+                                 : int64_t{i >= sections[0]} +
+                                       int64_t{i >= sections[0] + sections[1]});
+  Expr positions = requireShape(
+      n.input(1), {b.dim(3), x.getSize(0), x.getSize(2)}, "positions");
+  positions = b.moveAxis(
+      b.gather(positions, makeIntegers(b, DType::I64, streams), 0), 0, 2);
+  auto getAngles = [&](Expr table) {
+    table = requireShape(table, {table.getSize(0), width}, "angles");
+    Expr angles = b.generate(positions.getShape(), [&](ArrayRef<Dim> i) {
+      return table[{b.bindIndex(positions[i], table.getSize(0)), i[2]}];
+    });
+    return angles * n.getFloat("scale", 1);
+  };
+  Expr cosines = getAngles(n.input(2, 2));
+  return rotateInput(n, x, cosines, getAngles(n.input(3, 2)));
+}
+
 namespace ingot {
 void addRotaryOperators(OperatorTable &table) {
   table.add("RotaryEmbedding", importRotaryEmbedding);
   table.add("com.microsoft.RotaryEmbedding", importMicrosoftRotaryEmbedding);
+  table.add("com.microsoft.MRotaryEmbedding", importMultimodalRotaryEmbedding);
 }
 } // namespace ingot

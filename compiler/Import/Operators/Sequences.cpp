@@ -1,5 +1,6 @@
 //===- Sequences.cpp - Sequences and optionals ----------------------------===//
 
+#include "compiler/Import/Control/Draft.h"
 #include "compiler/Import/Control/Lists.h"
 #include "compiler/Import/Control/Repeat.h"
 #include "compiler/Import/Control/Sequence.h"
@@ -170,32 +171,39 @@ static void importMap(Node &n, GraphBuilder &b) {
                                       << " and " << other << " items together");
   }
 
-  auto turn = [&](Dim index, ArrayRef<Datum> sequences) {
+  auto mapItem = [&](Dim index) {
     Data inputs;
     for (size_t i : llvm::seq(n.getNumInputs()))
       inputs.emplace_back(n.datum(i).tensor ? n.input(i)
                                             : getSequence(n, i).at(index));
-    Turn result;
-    for (auto [datum, output] :
-         llvm::zip(sequences, n.importGraph(body, inputs))) {
-      if (!output.tensor)
+    SmallVector<Expr> items;
+    for (auto [output, declared] :
+         llvm::zip(n.importGraph(body, inputs), body.outputs))
+      if (!items.emplace_back(requireRank(output, declared.type).tensor))
         n.fail("has a body whose outputs are not all tensors");
+    return items;
+  };
+  auto turn = [&](Dim index, ArrayRef<Datum> sequences) {
+    Turn result;
+    for (auto [datum, item] : llvm::zip(sequences, mapItem(index))) {
       const Sequence &sequence = datum.container->sequence;
-      checkItemType(n, sequence.getType(), output.tensor);
+      checkItemType(n, sequence.getType(), item);
       result.states.push_back(
-          toDatum(sequence.insert(sequence.getLength(), output.tensor)));
+          toDatum(sequence.insert(sequence.getLength(), item)));
     }
     return result;
   };
 
+  auto types = llvm::map_to_vector(
+      body.outputs, [](const ValueDef &output) { return output.type.type; });
+  if (llvm::is_contained(types, std::nullopt))
+    Draft(b).build([&] {
+      for (auto [type, item] : llvm::zip(types, mapItem(b.dim(0))))
+        type = item.getType();
+    });
   Data results;
-  for (size_t i : llvm::seq(n.getNumResults())) {
-    std::optional<DType> type = body.outputs[i].type.type;
-    if (!type)
-      n.fail("has a body that does not declare the type of its output " +
-             Twine(i));
-    results.push_back(toDatum(Sequence::ofItems(b, *type, {})));
-  }
+  for (size_t i : llvm::seq(n.getNumResults()))
+    results.push_back(toDatum(Sequence::ofItems(b, types[i].value_or(DType::F32), {})));
   Sequence first = getSequence(n, 0);
   if (const auto &items = first.getItems()) {
     for (int64_t i : llvm::seq(std::ssize(*items)))

@@ -101,3 +101,43 @@ Expr ingot::mean(Expr x, ArrayRef<int64_t> axes) {
     count = count * x.getSize(axis);
   return b.reduce(Fn::Add, x, axes) / count;
 }
+
+SmallVector<Expr> ingot::buildStandard(Node &n, StringRef op,
+                                       ArrayRef<Expr> inputs,
+                                       Attributes attributes, size_t results) {
+  GraphDef graph;
+  NodeDef &node = graph.nodes.emplace_back();
+  node.name = n.getDef().name;
+  node.op = op;
+  node.opset = 21;
+  node.attributes = std::move(attributes);
+  // Sizes and messages are named for the first output.
+  std::string stem = n.getDef().outputs.front();
+  for (size_t i : llvm::seq(results)) {
+    node.outputs.push_back(i > 0 || stem.empty() ? stem + "_" + std::to_string(i)
+                                                 : stem);
+    graph.outputs.push_back({node.outputs.back(), {}});
+  }
+  for (auto [i, input] : llvm::enumerate(inputs)) {
+    node.inputs.push_back(input ? stem + "<" + std::to_string(i) : "");
+    graph.inputs.push_back({node.inputs.back(), {}});
+  }
+  return llvm::map_to_vector(
+      n.importGraph(graph, llvm::to_vector_of<Datum>(inputs)),
+      std::mem_fn(&Datum::tensor));
+}
+
+Attributes ingot::takeAttributes(Node &n, ArrayRef<StringRef> names) {
+  Attributes taken;
+  for (const AttributeDef &attribute : n.getDef().attributes) {
+    if (!llvm::is_contained(names, attribute.name))
+      continue;
+    n.ignore(attribute.name);
+    taken.push_back(attribute);
+  }
+  return taken;
+}
+
+Expr ingot::normalizeByRms(Expr x, double epsilon) {
+  return x * getInverseRoot(mean(x * x, x.getRank() - 1), epsilon);
+}

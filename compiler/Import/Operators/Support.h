@@ -48,6 +48,17 @@ Moments getMoments(Expr x, ArrayRef<int64_t> axes);
 Expr getInverseRoot(Expr variance, double epsilon);
 Expr logSoftmax(Expr x, int64_t axis);
 
+using Attributes = std::vector<AttributeDef>;
+/// Builds a standard operator of opset 21, or of the first one after it that has
+/// the operator, as a part of `n`. A null input is omitted.
+SmallVector<Expr> buildStandard(Node &n, StringRef op, ArrayRef<Expr> inputs,
+                                Attributes attributes = {}, size_t results = 1);
+/// Those of `names` that the node has, which then count as read.
+Attributes takeAttributes(Node &n, ArrayRef<StringRef> names);
+
+/// Divides by the root of the mean square along the last axis.
+Expr normalizeByRms(Expr x, double epsilon);
+
 /// ONNX's Conv, channels first, with the node's attributes. `bias` may be null.
 Expr buildConv(Node &n, Expr x, Expr weights, Expr bias);
 /// ONNX's AveragePool, channels first, with the node's attributes.
