@@ -20,6 +20,12 @@ static void collectWeights(ModuleOp module, Program &program) {
   llvm::stable_sort(program.weights, [](const Weight &a, const Weight &b) {
     return a.offset < b.offset;
   });
+  // Two versions of the model may share a weight.
+  auto isSame = [](const Weight &a, const Weight &b) {
+    return a.offset == b.offset;
+  };
+  program.weights.erase(llvm::unique(program.weights, isSame),
+                        program.weights.end());
 }
 
 static bool usesMath(func::FuncOp function) {

@@ -1,12 +1,13 @@
 //===- SplitLongSums.cpp - Long sums keep their digits --------------------===//
 //
-// A float32 accumulator drops more of each term the larger it grows. So a sum that
-// may be long adds segments from 0, and then those without loss.
+// A float32 accumulator drops more of each term the larger it grows. So a sum
+// that may be long adds segments from 0, and then those without loss.
 //
 //===----------------------------------------------------------------------===//
 
 #include "codegen/Lanes.h"
 #include "codegen/Passes.h"
+#include "dialects/ContainsOp.h"
 #include "dialects/Dim/Symbols.h"
 
 namespace ingot {
@@ -73,6 +74,8 @@ struct SplitLongSumsPass : ingot::impl::SplitLongSumsBase<SplitLongSumsPass> {
   void runOnOperation() override {
     SmallVector<std::pair<ForOp, int64_t>> sums;
     for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (!containsOp<ForOp>(function))
+        continue;
       Facts facts;
       ForOp vectorized;
       walkWithFacts(function.front(), facts, [&](Operation *op) {

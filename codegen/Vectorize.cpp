@@ -12,6 +12,7 @@
 #include "codegen/Lanes.h"
 #include "codegen/Passes.h"
 #include "codegen/Spelling.h"
+#include "dialects/ContainsOp.h"
 #include "dialects/Dim/Symbols.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
@@ -358,6 +359,8 @@ namespace {
 struct VectorizePass : ingot::impl::VectorizeBase<VectorizePass> {
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (!containsOp<ForOp>(function))
+        continue;
       Facts facts;
       walkWithFacts(function.front(), facts, [&](Operation *op) {
         auto loop = dyn_cast<ForOp>(op);

@@ -122,8 +122,8 @@ Dim GraphBuilder::shorten(Dim size) {
       upper = shorten(upper);
   }
   Symbol symbol = symbols.next(isGlobal ? sizeStem : localSizeStem);
-  learnFrom(create<dim::BindOp>(create<dim::ValueOp>(getI64Type(), size), symbol,
-                                lower, upper),
+  learnFrom(create<dim::BindOp>(create<dim::ValueOp>(getI64Type(), size),
+                                symbol, lower, upper),
             facts);
   return Dim::get(symbol);
 }
@@ -262,9 +262,8 @@ Dim GraphBuilder::bindIndex(Expr scalar, Dim extent) {
 Shape GraphBuilder::bindAll(Expr tensor) {
   tensor = cast(tensor, DType::I64);
   if (std::optional<SmallVector<Number>> known = getNumbers(tensor))
-    return llvm::map_to_vector<4>(*known, [&](const Number &number) {
-      return shorten(useSize(number));
-    });
+    return llvm::map_to_vector<4>(
+        *known, [&](const Number &number) { return shorten(useSize(number)); });
 
   // One size that depends on values should not hide the formulas of the others.
   auto concat = tensor.getValue().getDefiningOp<graph::ConcatOp>();

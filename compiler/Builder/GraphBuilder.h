@@ -129,8 +129,8 @@ public:
   Dim parameter(int64_t index, StringRef field, std::optional<int64_t> lower,
                 std::optional<int64_t> upper);
 
-  /// The size, simplified. While importing, an unwieldy one gets a name, so that
-  /// no formula grows with the model.
+  /// The size, simplified. While importing, an unwieldy one gets a name, so
+  /// that no formula grows with the model.
   Dim shorten(Dim size);
   /// Emits the condition unless it is proved, and assumes it from here on.
   void require(Cond condition, const Message &message);

@@ -90,7 +90,7 @@ bool ingot::isSparse(ConstantOp weights) {
         usedColumns.set(column);
         ++used;
       }
-  size_t room = matrix.rows / channels * usedChannels.count() *
-                usedColumns.count();
+  size_t room =
+      matrix.rows / channels * usedChannels.count() * usedColumns.count();
   return used < room - room / 16;
 }

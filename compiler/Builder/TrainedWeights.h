@@ -14,8 +14,9 @@ namespace ingot {
 /// are not finite.
 bool looksTrained(graph::ConstantOp weights);
 
-/// Whether many weights are 0 outside of rows and columns that are 0 throughout.
-/// An output then ignores some of the inputs that its window covers.
+/// Whether many weights are 0 outside of rows and columns that are 0
+/// throughout. An output then ignores some of the inputs that its window
+/// covers.
 bool isSparse(graph::ConstantOp weights);
 
 } // namespace ingot

@@ -39,6 +39,26 @@ static bool inventsLeadingSize(dim::RequireOp origin) {
   return false;
 }
 
+/// Whether a step only says how many channels or features a layer's weights
+/// take. Exporters often declare that axis dynamic too.
+static bool countsFeatures(const Condition &step) {
+  dim::RequireOp origin = step.origin;
+  Dim difference = origin.getCondition().getDim();
+  if (!difference || !(difference - difference.getConstantTerm()).getSymbol())
+    return false;
+  return llvm::any_of(*origin->getBlock(), [&](Operation &op) {
+    if (op.getLoc() != origin->getLoc() ||
+        !isa<graph::ConvOp, graph::MatMulOp>(op))
+      return false;
+    Operation *source = op.getOperand(1).getDefiningOp();
+    while (source && source->getNumOperands() > 0)
+      source = source->getOperand(0).getDefiningOp();
+    return isa_and_nonnull<graph::ConstantOp>(source) &&
+           (isa<graph::ConvOp>(op) ||
+            graph::getShape(op.getOperand(1)).size() == 2);
+  });
+}
+
 static Tie classify(Cond cond, dim::RequireOp origin) {
   if (cond.getKind() == Cond::Kind::Or) {
     bool allTied = llvm::all_of(cond.getOperands(), [&](Cond option) {
@@ -154,6 +174,9 @@ static ShapeWarning describeTie(const Validity &validity,
 
 std::vector<ShapeWarning> ingot::findShapeWarnings(const ImportedModel &model,
                                                    const Validity &validity) {
+  // Conditions that also cover odd broadcasts look suspicious, and are not.
+  if (model.plain && validity.names.getAll().size() > mostSplitBroadcasts)
+    return findShapeWarnings(*model.plain, Validity(*model.plain->module));
   std::vector<ShapeWarning> warnings;
   Facts facts = validity.premises;
   auto isFixed = [&](Symbol dimension) {
@@ -165,7 +188,7 @@ std::vector<ShapeWarning> ingot::findShapeWarnings(const ImportedModel &model,
     facts.assume(step.cond);
     SmallVector<Symbol> pinned = llvm::filter_to_vector(free, isFixed);
     llvm::erase_if(free, isFixed);
-    if (!pinned.empty())
+    if (!pinned.empty() && !countsFeatures(step))
       warnings.push_back(
           describePin(model, validity, pinned,
                       ArrayRef(validity.steps).take_front(index + 1)));

@@ -11,6 +11,7 @@
 #include "compiler/Driver/Limits.h"
 #include "compiler/Driver/Load.h"
 #include "compiler/Driver/Pipeline.h"
+#include "compiler/Schedule/MergeVersions.h"
 #include "dialects/Graph/GraphOps.h"
 #include "runtime_support/api/abi.h"
 #include "llvm/Support/Path.h"
@@ -126,8 +127,14 @@ LogicalResult Translation::runNamedStage(Stage stage, StringRef name) {
   StageOptions chosen = {!options.unoptimized, options.precision == "bf16"
                                                    ? "bf16"
                                                    : options.weightsType};
-  if (failed(runStage(*model.module, stage, chosen)) || diagnostics.sawError())
+  if (failed(runStage(*model.module, stage, chosen)) ||
+      (model.plain && failed(runStage(*model.plain->module, stage, chosen))) ||
+      diagnostics.sawError())
     return failure();
+  if (model.plain && stage == Stage::Schedule) {
+    mergeVersions(*model.module, *model.plain->module, model.plain->alike);
+    model.plain.reset();
+  }
   printIfAsked(name);
   return success();
 }
@@ -166,6 +173,9 @@ Error Translation::run() {
   reportConditions();
   if (diagnostics.sawError())
     return makeReportedError();
+  // A second version is for speed, at a cost in code.
+  if (library.target.isBareMetal() || options.maxRam || options.unoptimized)
+    model.plain.reset();
   boundOutputs(module, library);
   module.walk([&](graph::CallOp call) {
     if (StringRef name = call.getCallee();

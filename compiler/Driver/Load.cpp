@@ -38,6 +38,35 @@ static bool blameBounds(StringRef path, ImportOptions options,
   return failed(checkSatisfiable(model, Validity(*model.module)));
 }
 
+/// Such dimensions are nearly always one, with two names or with none.
+static bool joinsDimensions(Atom broadcast) {
+  return llvm::all_of(broadcast.getOperands(),
+                      [](Dim size) { return size.getSymbol(); });
+}
+
+/// Null if the guess leaves no input, or changes what the header says.
+static std::unique_ptr<ImportedModel> importPlain(StringRef path,
+                                                  ImportOptions options,
+                                                  const Signature &general,
+                                                  MLIRContext &context) {
+  ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});
+  options.assumesAlike = true;
+  auto model =
+      std::make_unique<ImportedModel>(importModel(path, options, context));
+  auto isAlike = [](const Port &x, const Port &y) {
+    return x.isValue == y.isValue && x.shape.size() == y.shape.size();
+  };
+  if (!model->module || model->alike.isTrue() ||
+      model->signature.strings != general.strings ||
+      !llvm::equal(model->signature.outputs, general.outputs, isAlike))
+    return nullptr;
+  simplifySizes(*model->module);
+  Validity validity(*model->module);
+  if (!validity.empty.empty() || failed(checkSatisfiable(*model, validity)))
+    return nullptr;
+  return model;
+}
+
 /// A model that is imported `again` has shown its warnings already.
 static ImportedModel importSatisfiable(StringRef path,
                                        const ImportOptions &options,
@@ -52,8 +81,14 @@ static ImportedModel importSatisfiable(StringRef path,
       context.getDiagEngine().emit(std::move(diagnostic));
   if (!model.module)
     return model;
+  Block &entry = *kernel::getEntry(*model.module);
+  bool wasHasty = listBroadcasts(entry).size() > mostSplitBroadcasts;
   simplifySizes(*model.module);
-  if (failed(checkSatisfiable(model, Validity(*model.module))))
+  if (options.loopOver.empty() &&
+      (wasHasty || llvm::any_of(listBroadcasts(entry), joinsDimensions)))
+    model.plain = importPlain(path, options, model.signature, context);
+  // What satisfies the plain model satisfies this one.
+  if (!model.plain && failed(checkSatisfiable(model, Validity(*model.module))))
     model.module = nullptr;
   return model;
 }

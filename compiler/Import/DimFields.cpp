@@ -100,7 +100,9 @@ static void checkDeclaration(const ValueDef &input) {
   if (!type.type)
     throw FileError(subject + " has no element type");
   if (type.kind == ValueKind::Tensor && !type.shape)
-    throw FileError(subject + " has no declared shape, and its readers do not settle its rank; give one with --shape " +
+    throw FileError(subject +
+                    " has no declared shape, and its readers do not settle its "
+                    "rank; give one with --shape " +
                     input.name + "=DIM,DIM,...");
   if (type.shape && std::ssize(*type.shape) > maxRank)
     throw FileError(subject + " has " + Twine(type.shape->size()) +

@@ -65,7 +65,8 @@ refuseOperators(ArrayRef<UnsupportedOperator> operators) {
   for (const auto &[domain, op, count] : operators)
     if (domain == "com.microsoft" &&
         llvm::is_contained(
-            {"BeamSearch", "GreedySearch", "Sampling", "WhisperBeamSearch"}, op))
+            {"BeamSearch", "GreedySearch", "Sampling", "WhisperBeamSearch"},
+            op))
       throw FileError(
           "unsupported operator: com.microsoft." + op +
           ", which holds a whole loop of text generation; export the decoder "

@@ -61,6 +61,8 @@ struct ImportedModel {
   std::vector<NamedTensor> tensors;
   /// What `assumesAlike` came to.
   Cond alike;
+  /// The same model for inputs whose sizes are alike, if that is much plainer.
+  std::unique_ptr<ImportedModel> plain;
   /// The model's file and its external data.
   std::vector<std::string> files;
 };

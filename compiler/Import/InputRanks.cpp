@@ -37,8 +37,8 @@ static GraphDef getKnownPart(GraphDef graph) {
     return llvm::any_of(node.outputs, isUnknown);
   });
   for (std::vector<ValueDef> *values : {&graph.inputs, &graph.outputs})
-    llvm::erase_if(*values,
-                   [&](const ValueDef &value) { return isUnknown(value.name); });
+    llvm::erase_if(
+        *values, [&](const ValueDef &value) { return isUnknown(value.name); });
   return graph;
 }
 

@@ -9,8 +9,9 @@
 using namespace ingot;
 
 Node::Node(const NodeDef &def, const Schema *schema, Scope &scope)
-    : def(def), schema(schema), scope(scope), earlierSizes(scope.getBuilder().sizeNames.getCount()), results(def.outputs.size()),
-      wasRead(def.attributes.size(), false) {
+    : def(def), schema(schema), scope(scope),
+      earlierSizes(scope.getBuilder().sizeNames.getCount()),
+      results(def.outputs.size()), wasRead(def.attributes.size(), false) {
   for (const std::string &name : def.inputs)
     arguments.push_back(decideRank(scope.lookup(name)));
   if (schema)

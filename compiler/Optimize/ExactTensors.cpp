@@ -68,7 +68,9 @@ static bool isNeverNegative(Value value, unsigned depth = 12) {
 /// Whether `test` compares a tensor with 0 only to choose between that tensor
 /// and something else, as a leaky activation does.
 static bool choosesBySign(ElementwiseOp test) {
-  auto isZero = [](Value x) { return isConstantThat(x, std::mem_fn(&APFloat::isZero)); };
+  auto isZero = [](Value x) {
+    return isConstantThat(x, std::mem_fn(&APFloat::isZero));
+  };
   Value left = test.getOperand(0), right = test.getOperand(1);
   if (!isZero(left) && !isZero(right))
     return false;

@@ -65,7 +65,7 @@ void ingot::simplifySizes(ModuleOp module) {
   // The planned conditions keep their order, and use only those before them:
   // the first to fail then names the node at which a runtime would stop.
   Facts facts;
-  
+
   for (Operation &op : llvm::make_early_inc_range(entry)) {
     if (!isPlannedOrParameter(op))
       continue;

@@ -59,10 +59,10 @@ static DenseSet<Value> findShownTensors(Operation *root) {
     auto function = dyn_cast<ElementwiseOp>(op);
     bool rounds = function && function.getFn() == Fn::Cast &&
                   isNarrowFloat(getDType(function));
-    bool passesOn = mayCopy(op) &&
-                    llvm::any_of(op->getResults(), [&](Value result) {
-                      return shown.contains(result);
-                    });
+    bool passesOn =
+        mayCopy(op) && llvm::any_of(op->getResults(), [&](Value result) {
+          return shown.contains(result);
+        });
     for (Value read : getTensorsRead(op)) {
       bool needsBits =
           isNarrowFloat(getDType(read)) && !isWidening(op) && !onlyMoves(op);

@@ -339,7 +339,7 @@ void CallBuilder::buildConv() {
   }
 
   if (int64_t tile = isInteger || isBareMetal ? 0 : chooseWinogradTile(op);
- tile && looksTrained(weights) && !isSparse(weights)) {
+      tile && looksTrained(weights) && !isSparse(weights)) {
     Dim tiles = lhs.getSize(0) * ceilDiv(result.getSize(1), tile) *
                 ceilDiv(result.getSize(2), tile);
     return build("ConvWinograd", multiplications,

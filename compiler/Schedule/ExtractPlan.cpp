@@ -33,8 +33,9 @@ static LogicalResult planOutput(kernel::CallOp call, ImplicitLocOpBuilder &b,
     Dim unknown = Dim::get(b.getContext(), -1);
     // Such a bound can overflow for real inputs, which must not fail the plan.
     if (bound && bound != size &&
-        llvm::any_of(bound.getTerms(),
-                     [](const Term &term) { return term.factors.size() > 2; })) {
+        llvm::any_of(bound.getTerms(), [](const Term &term) {
+          return term.factors.size() > 2;
+        })) {
       bound = saturate(bound, INT32_MAX);
       bound = select(lt(bound, INT32_MAX), bound, unknown);
     }

@@ -6,6 +6,7 @@
 #include "compiler/Schedule/Placement.h"
 #include "compiler/Schedule/Planned.h"
 #include "compiler/Schedule/Workspace.h"
+#include "dialects/Dim/Polynomial.h"
 #include "dialects/Graph/GraphOps.h"
 
 #include <map>
@@ -52,19 +53,8 @@ static void placeWeights(Block &entry) {
   }
 }
 
-/// A formula that is never below either. It takes the larger coefficient of
-/// each term, so it has no more terms than the sizes that it comes from.
-static Dim joinTerms(Dim a, Dim b, const Facts &facts) {
-  Dim excess = b - a;
-  Dim joined = a + std::max<int64_t>(excess.getConstantTerm(), 0);
-  for (const Term &term : excess.getTerms()) {
-    Dim part = Dim::get(a.getContext(), term.coefficient);
-    for (Atom factor : term.factors)
-      part = part * Dim::get(factor);
-    joined = joined + facts.simplify(max(part, 0));
-  }
-  return joined;
-}
+/// What is set aside at most for a buffer that may turn out far smaller.
+constexpr int64_t modest = int64_t{16} << 20;
 
 namespace {
 
@@ -89,6 +79,7 @@ private:
   /// The top of the workspace, given how to find the highest of some ends.
   Dim stack(ArrayRef<Dim> bytes, function_ref<Dim(ArrayRef<Dim>)> highest,
             SmallVectorImpl<Dim> *offsets = nullptr);
+  Dim joinTerms(Dim a, Dim b);
   Dim stackJoined(ArrayRef<Dim> bytes);
   Dim bindHighest(ArrayRef<Dim> ends);
   Dim findBound();
@@ -110,6 +101,7 @@ private:
   Operation *workspaceCall = nullptr;
   Placement placement;
   DenseMap<Dim, Dim> named;
+  DenseMap<Atom, bool> isNeverNegative;
   Workspace workspace;
 };
 
@@ -175,15 +167,14 @@ bool MemoryPlanner::mayBeFarBelow(Dim bytes, Dim bound,
 /// The bound while it is modest. It gets a name, as sums of minima would slow
 /// every proof about offsets.
 Dim MemoryPlanner::reserveFor(Dim bound) {
-  constexpr int64_t modest = int64_t{16} << 20;
   Dim &name = named[saturate(bound, modest)];
   if (!name) {
     name = Dim::get(symbols.next("reserved"));
     b.setInsertionPoint(workspaceCall);
-    learnFrom(b.create<dim::BindOp>(
-                  kernel::createIndex(b, saturate(bound, modest)),
-                  name.getSymbol(), constant(0), constant(modest)),
-              facts);
+    learnFrom(
+        b.create<dim::BindOp>(kernel::createIndex(b, saturate(bound, modest)),
+                              name.getSymbol(), constant(0), constant(modest)),
+        facts);
   }
   return name;
 }
@@ -282,11 +273,33 @@ Dim MemoryPlanner::stack(ArrayRef<Dim> bytes,
   return tops.empty() ? constant(0) : highest(tops.getArrayRef());
 }
 
+/// A formula that is never below either. It takes the larger coefficient of
+/// each term, so it has no more terms than the sizes that it comes from.
+Dim MemoryPlanner::joinTerms(Dim a, Dim b) {
+  auto isPlain = [&](Atom factor) {
+    auto [entry, isNew] = isNeverNegative.try_emplace(factor);
+    if (isNew)
+      entry->second = facts.proves(ge(Dim::get(factor), 0));
+    return entry->second;
+  };
+  Dim excess = b - a;
+  SmallVector<Term> gains;
+  for (const Term &term : excess.getTerms()) {
+    if (!llvm::all_of(term.factors, isPlain))
+      a = a + max(ingot::detail::makeDim(a.getContext(), term, 0), 0);
+    else if (term.coefficient > 0)
+      gains.push_back(term);
+  }
+  return a +
+         ingot::detail::makeDim(a.getContext(), gains,
+                                std::max<int64_t>(excess.getConstantTerm(), 0));
+}
+
 Dim MemoryPlanner::stackJoined(ArrayRef<Dim> bytes) {
   return stack(bytes, [&](ArrayRef<Dim> ends) {
     Dim top = ends.front();
     for (Dim end : ends.drop_front())
-      top = joinTerms(top, end, facts);
+      top = joinTerms(top, end);
     return top;
   });
 }
@@ -297,9 +310,9 @@ Dim MemoryPlanner::bindHighest(ArrayRef<Dim> ends) {
   constexpr size_t mostTerms = 4;
   Dim top = ends.front();
   for (Dim end : ends.drop_front()) {
-    if (joinTerms(top, end, facts) == top)
+    if (joinTerms(top, end) == top)
       continue;
-    top = joinTerms(end, top, facts) == end ? end : max(top, end);
+    top = joinTerms(end, top) == end ? end : max(top, end);
   }
   if (llvm::is_contained(ends, top) && top.getTerms().size() <= mostTerms)
     return top;
@@ -355,6 +368,9 @@ Workspace MemoryPlanner::run() {
   workspaceCall = memory;
 
   collectBuffers();
+  for (Dim size : sizes)
+    if (Atom lines = floorDiv(size, getAlignment(entry)).getAtom())
+      isNeverNegative[lines] = true;
   SmallVector<Lifetime> lifetimes = findLifetimes();
   placement = placeBuffers(lifetimes);
   findPeak(lifetimes);
@@ -378,11 +394,15 @@ Workspace MemoryPlanner::run() {
     used.remove(getThreadsSymbol(b.getContext()));
     return !formula.overflows() && llvm::all_of(used, isParameter);
   };
+  workspace.bound = findBound();
   workspace.isExact = isPublic(total);
+  for (Dim &size : sizes)
+    size = size.substitute([&](Symbol symbol) {
+      return hasStem(symbol, "reserved") ? constant(modest) : Dim();
+    });
   if (Dim formula = workspace.isExact ? total : stackJoined(sizes);
       isPublic(formula))
     workspace.formula = formula;
-  workspace.bound = findBound();
   return workspace;
 }
 

@@ -48,7 +48,8 @@ static std::optional<Kind> chooseKernel(graph::MatMulOp op) {
     return std::nullopt;
   bool hasWeights = isConstant(op.getRhs()) && rhs.getRank() == 2;
   if (isForBareMetal(op) &&
-      (!hasWeights || rhs.getCount().getConstantTerm() <= fewWeights || hasLongSums(op.getRhs())))
+      (!hasWeights || rhs.getCount().getConstantTerm() <= fewWeights ||
+       hasLongSums(op.getRhs())))
     return std::nullopt;
   return hasWeights ? Kind::MatMulPacked : Kind::MatMul;
 }

@@ -13,7 +13,18 @@ Definitions::Definitions(Operation *root) {
     if (!formula)
       return;
     definitions[bind.getSymbol()] = formula;
-    if (Dim whole = spellOut(formula); ingot::detail::getSize(whole) <= mostNodes)
+    if (Dim whole = spellOut(formula);
+        ingot::detail::getSize(whole) <= mostNodes)
       spelled[bind.getSymbol()] = whole;
   });
+}
+
+SmallVector<Atom> ingot::listBroadcasts(Block &entry) {
+  SmallVector<Atom> broadcasts;
+  for (auto bind : entry.getOps<dim::BindOp>())
+    if (Dim formula = getDefinition(bind);
+        formula && followsFromDimensions(bind.getSymbol()) &&
+        isBroadcast(formula))
+      broadcasts.push_back(formula.getAtom());
+  return broadcasts;
 }

@@ -9,6 +9,18 @@
 
 namespace ingot {
 
+/// Each broadcast of two sizes that vary triples the cases of a proof. With
+/// more than this many among the dimensions, facts no longer reason by cases.
+constexpr size_t mostSplitBroadcasts = 2;
+
+inline bool isBroadcast(Dim formula) {
+  Atom atom = formula.getAtom();
+  return atom && atom.getKind() == Atom::Kind::Broadcast;
+}
+
+/// Those that an entry function names, and that follow from the dimensions.
+SmallVector<Atom> listBroadcasts(Block &entry);
+
 /// The names of unwieldy formulas under an operation.
 class Definitions {
 public:

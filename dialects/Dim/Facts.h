@@ -46,8 +46,8 @@ public:
   /// Declaring a symbol again adds to its bounds.
   void declare(Symbol symbol, Dim lower, Dim upper);
 
-  /// Introduces a symbol that names a formula. `simplify` gives the name for the
-  /// formula, and proofs look one name deep. A formula that is no longer
+  /// Introduces a symbol that names a formula. `simplify` gives the name for
+  /// the formula, and proofs look one name deep. A formula that is no longer
   /// unwieldy takes the place of its name instead.
   void define(Symbol symbol, Dim formula);
 

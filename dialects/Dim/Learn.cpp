@@ -15,8 +15,8 @@ using Kind = Cond::Kind;
 
 void Reasoner::pushScope() {
   marks.push_back({declared.size(), undo.size(), known.size(), retired.size(),
-                   open.size(), expansions.size(), nonZero.size(),
-                   names.size(), std::nullopt});
+                   open.size(), expansions.size(), nonZero.size(), names.size(),
+                   broadcasts.size(), std::nullopt});
 }
 
 void Reasoner::popScope() {
@@ -31,6 +31,7 @@ void Reasoner::popScope() {
     retired.pop_back();
   while (names.size() > mark.names)
     names.pop_back();
+  broadcasts.resize(mark.broadcasts);
   open.resize(mark.open);
   expansions.resize(mark.expansions);
   nonZero.resize(mark.nonZero);

@@ -30,7 +30,9 @@ bool ingot::isUnwieldy(Dim dim) {
 
 void Reasoner::addName(Symbol symbol, Dim formula) {
   edit(Dim::get(symbol).getAtom()).definition = formula;
-  names.try_emplace(formula, symbol);
+  if (names.try_emplace(formula, symbol).second &&
+      followsFromDimensions(symbol) && isBroadcast(formula))
+    broadcasts.push_back(symbol);
 }
 
 Dim Reasoner::preferName(Dim dim) {
@@ -44,9 +46,8 @@ bool Reasoner::absorbs(Dim whole, Dim part) {
   for (size_t i = 0; i < seen.size(); ++i) {
     Dim definition =
         seen[i].getSymbol() ? lookup(seen[i].getAtom()).definition : Dim();
-    Atom atom = definition ? definition.getAtom() : Atom();
-    if (atom && atom.getKind() == Atom::Kind::Broadcast)
-      seen.insert_range(atom.getOperands());
+    if (definition && isBroadcast(definition))
+      seen.insert_range(definition.getAtom().getOperands());
   }
   return llvm::any_of(llvm::drop_begin(seen),
                       [&](Dim other) { return simplify(other) == part; });

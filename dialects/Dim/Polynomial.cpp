@@ -182,20 +182,34 @@ static std::optional<Remainder> tryRemainder(Dim dim, Atom quotient,
 std::optional<Remainder> ingot::detail::matchRemainder(Dim dim) {
   if (dim.getTerms().size() < 2)
     return std::nullopt;
-  Factors quotients = getAtoms(dim);
-  llvm::erase_if(quotients, [](Atom atom) {
-    return atom.getKind() != Atom::Kind::FloorDiv;
-  });
+  Factors atoms = getAtoms(dim);
+  Factors quotients = llvm::filter_to_vector<4>(
+      atoms, [](Atom atom) { return atom.getKind() == Atom::Kind::FloorDiv; });
+  // This is asked of every formula, so what cannot match is ruled out cheaply.
+  auto isAmong = [](Dim part, ArrayRef<Atom> whole) {
+    return part.getTerms().empty() ||
+           llvm::any_of(part.getTerms(), [&](const Term &term) {
+             return llvm::all_of(term.factors, [&](Atom factor) {
+               return llvm::is_contained(whole, factor);
+             });
+           });
+  };
   for (Atom outer : llvm::reverse(quotients)) {
     Dim dividend = outer.getOperands()[0], divisor = outer.getOperands()[1];
-    if (auto match = tryRemainder(dim, outer, dividend, divisor))
-      return match;
+    if (isAmong(dividend, atoms))
+      if (auto match = tryRemainder(dim, outer, dividend, divisor))
+        return match;
+    Factors inDividend = getAtoms(dividend);
     // In `(x floordiv 4) mod 3`, the two divisions have become one by 12.
     for (Atom inner : quotients) {
+      if (inner == outer || !isAmong(inner.getOperands()[0], inDividend))
+        continue;
       Dim step = inner.getOperands()[1];
       Dim ratio = divideExactly(divisor, step);
-      Dim offset = divideExactly(dividend - inner.getOperands()[0], step);
-      if (inner == outer || !ratio || !offset)
+      Dim offset = ratio
+                       ? divideExactly(dividend - inner.getOperands()[0], step)
+                       : Dim();
+      if (!offset)
         continue;
       Dim shifted = Dim::get(inner) + offset;
       if (floorDiv(shifted, ratio).getAtom() != outer)

@@ -9,6 +9,7 @@
 #ifndef INGOT_DIALECTS_DIM_REASONER_H
 #define INGOT_DIALECTS_DIM_REASONER_H
 
+#include "dialects/Dim/Definitions.h"
 #include "dialects/Dim/Polynomial.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -54,10 +55,11 @@ public:
   /// Answers one question from outside, with a fresh allowance of work.
   template <typename Question>
   auto ask(Question question) {
-    hypothesesLeft = maxHypotheses;
+    bool splits = broadcasts.size() <= mostSplitBroadcasts;
+    hypothesesLeft = splits ? maxHypotheses : 0;
     auto answer = question();
     // What was found in haste must not weaken later answers.
-    if (hypothesesLeft == 0)
+    if (splits && hypothesesLeft == 0)
       cache = Cache();
     return answer;
   }
@@ -95,7 +97,8 @@ private:
 
   /// How long each list was when a scope began.
   struct Mark {
-    size_t declared, undo, known, retired, open, expansions, nonZero, names;
+    size_t declared, undo, known, retired, open, expansions, nonZero, names,
+        broadcasts;
     /// Set aside when the scope first adds a fact.
     std::optional<Cache> cache;
   };
@@ -171,6 +174,8 @@ private:
   /// Products that are not 0, and whose factors are not evident.
   std::vector<Dim> nonZero;
   llvm::MapVector<Dim, Symbol> names;
+  /// The names that stand for broadcasts.
+  std::vector<Symbol> broadcasts;
   std::vector<Mark> marks;
 
   Cache cache;

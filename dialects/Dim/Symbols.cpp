@@ -2,6 +2,7 @@
 
 #include "dialects/Dim/Symbols.h"
 
+#include "dialects/Dim/Definitions.h"
 #include "dialects/Dim/DimOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/AttrTypeSubElements.h"
@@ -106,7 +107,8 @@ void ingot::learnFrom(Operation *op, Facts &facts) {
     facts.declare(bind.getSymbol(), bind.getLowerAttr(), bind.getUpperAttr());
   } else if (auto require = dyn_cast<dim::RequireOp>(op)) {
     // The range of a number format would pass for a bound to plan memory at.
-    if (!require.getLimit() || require.getCondition().usesOnly(followsFromDimensions))
+    if (!require.getLimit() ||
+        require.getCondition().usesOnly(followsFromDimensions))
       facts.assume(require.getCondition());
   }
 }
@@ -142,11 +144,13 @@ Facts ingot::getDimensionFacts(Block &entry) {
   Facts facts;
   // These wait, as a condition on the parameters may make a name needless.
   SmallVector<Operation *> onNames;
+  bool waits = listBroadcasts(entry).size() <= mostSplitBroadcasts;
   for (Operation &op : entry) {
     auto require = dyn_cast<dim::RequireOp>(op);
     auto bind = dyn_cast<dim::BindOp>(op);
     if (isa<dim::ParameterOp>(op) ||
-        (require && require.getCondition().usesOnly(isParameter)))
+        (require && require.getCondition().usesOnly(isParameter)) ||
+        (bind && !waits && followsFromDimensions(bind.getSymbol())))
       learnFrom(&op, facts);
     else if (require ? require.getCondition().usesOnly(followsFromDimensions)
                      : bind && followsFromDimensions(bind.getSymbol()))

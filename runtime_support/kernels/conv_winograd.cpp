@@ -4,8 +4,9 @@
 //
 // The transforms spread the rounding error of each input over all outputs of
 // its tile. That is harmless only while every output's own window holds inputs
-// of about that size. Any other tile, such as one with a NaN, a value that marks
-// missing data or a window of zeros, keeps its pixels and is summed directly.
+// of about that size. Any other tile, such as one with a NaN, a value that
+// marks missing data or a window of zeros, keeps its pixels and is summed
+// directly.
 
 #include "kernels/conv_winograd.h"
 
@@ -90,7 +91,8 @@ bool IsAllZeros(const Patch &patch, int64_t side) {
 // Takes the sum of the squares of each pixel, with each channel at its share of
 // the weights. Errors add up as such squares do.
 template <int Tile>
-bool HidesErrors(const Patch &patch, const float (&energies)[Tile + 2][Tile + 2]) {
+bool HidesErrors(const Patch &patch,
+                 const float (&energies)[Tile + 2][Tile + 2]) {
   // A window usually holds a quarter of its patch or more, so errors stay
   // within 8 times their usual size.
   constexpr float kMostOverWindow = 256;
@@ -236,7 +238,8 @@ public:
         across_(ceilDiv(shape.out_width, tile)),
         width_(BlockWidth(shape.out_channels)),
         input_stride_(WinogradPointStride(Tiles(), shape.channels)),
-        sum_stride_(WinogradPointStride(Tiles(), width_)), packed_w_(packed_w) {}
+        sum_stride_(WinogradPointStride(Tiles(), width_)), packed_w_(packed_w) {
+  }
 
   int64_t Tiles() const { return shape_.batch * down_ * across_; }
 

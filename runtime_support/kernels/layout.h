@@ -240,7 +240,8 @@ static constexpr Size ConvWinogradScratch(int64_t tile, Size tiles,
   const Size point =
       WinogradPointStride(tiles, channels) + WinogradPointStride(tiles, width);
   // The last cache line says which tiles are summed directly.
-  return (point * WinogradPoints(tile) + width * (kWinogradRun * tile * tile) + kPanelWidth) *
+  return (point * WinogradPoints(tile) + width * (kWinogradRun * tile * tile) +
+          kPanelWidth) *
          kFloatBytes;
 }
 

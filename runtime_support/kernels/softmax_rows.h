@@ -77,7 +77,8 @@ struct ScoreRows {
     for (int64_t key = 0; key < keys;) {
       V sum = Splat(0.0f);
       INGOT_NO_UNROLL
-      for (const int64_t end = min(key + kSegment, keys); key < end; key += kLanes) {
+      for (const int64_t end = min(key + kSegment, keys); key < end;
+           key += kLanes) {
         const V weight = WeightOf(Sub(Read(key), largest));
         Write(weight, key);
         sum = Add(sum, weight);

@@ -1,10 +1,13 @@
 """Writes docs/operators.md from the operator table and the suite's results."""
 
 import json
+import re
 import subprocess
 from collections import Counter
 
 import onnx
+import onnxruntime
+from onnxruntime.capi.onnxruntime_pybind11_state import get_all_opkernel_def
 
 INTRODUCTION = """\
 # Operators
@@ -31,6 +34,37 @@ An attribute, or a value of one, that Ingot does not implement is an error.
 
 In the tables, *cases* is how many of the suite's cases with the operator pass, out of how many.
 """
+
+
+# Why Ingot lacks an operator that onnxruntime has, by a pattern for its name.
+LACKS = {
+    "Regex|String|Tokenizer|Murmur|CastMap|DictVec": "Takes strings or maps.",
+    "Search|Sampling|Bifurcation|DecoderMasked|NGramRepeat": (
+        "Generates text in a loop of its own, or serves such a loop. "
+        "Export the decoder alone, and choose the tokens in your program."
+    ),
+    "": "Not implemented.",
+}
+
+
+def describe_lacks(table):
+    kernels = {
+        f"{kernel.domain}.{kernel.op_name}".removeprefix(".")
+        for kernel in get_all_opkernel_def()
+        if kernel.provider == "CPUExecutionProvider"
+    }
+    names = {pattern: [] for pattern in LACKS}
+    for name in sorted(kernels - set(table)):
+        names[next(p for p in LACKS if re.search(p, name))].append(name)
+    version = ".".join(onnxruntime.__version__.split(".")[:2])
+    return [
+        "",
+        f"## What onnxruntime {version} runs on a CPU, and Ingot does not",
+        "",
+        "| operators | why |",
+        "|---|---|",
+        *(f"| {', '.join(names[p])} | {why} |" for p, why in LACKS.items() if names[p]),
+    ]
 
 
 def load_table():
@@ -85,4 +119,5 @@ def write_report(cases, passes, expected):
     for domain in sorted({name.rpartition(".")[0] for name in table}):
         lines += describe_domain(domain, table, passing, total)
     lines += ["", "## Not supported", "", ", ".join(sorted(unsupported)) + "."]
+    lines += describe_lacks(table)
     return "\n".join(lines) + "\n"

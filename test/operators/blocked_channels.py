@@ -25,7 +25,9 @@ def test_saved_here(tmp_path):
     x = c.node("Relu", convolve(c, c.input("n", 3, "h", 12), 32, 3, 3))
     x = c.node("MaxPool", x, kernel_shape=[2, 2], strides=[2, 2])
     y = convolve(c, c.node("Sigmoid", convolve(c, x, 32, 1, 3, group=32)), 32, 32, 1)
-    x = c.node("Concat", c.node("Add", x, y), convolve(c, x, 32, 16, 3, group=2), axis=1)
+    x = c.node(
+        "Concat", c.node("Add", x, y), convolve(c, x, 32, 16, 3, group=2), axis=1
+    )
     x = c.node("Add", x, convolve(c, c.node("GlobalAveragePool", x), 64, 64, 1))
     for mode, transform in ("nearest", "asymmetric"), ("linear", "half_pixel"):
         options = {"mode": mode, "coordinate_transformation_mode": transform}

@@ -108,7 +108,9 @@ def test_multimodal_rotary_embedding():
     for layout, scale in (0, 1.0), (1, 0.5):
         options = {"mrope_layout": layout, "interleaved": layout, "scale": scale}
         options["num_heads"] = 2
-        c.node(CONTRIB + "MRotaryEmbedding", *operands, mrope_section=[4, 2, 2], **options)
+        c.node(
+            CONTRIB + "MRotaryEmbedding", *operands, mrope_section=[4, 2, 2], **options
+        )
     c.check({"t": 1}, {"t": 6})
 
 

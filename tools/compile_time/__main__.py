@@ -103,7 +103,9 @@ def main() -> int:
     cases = parser.parse_args().cases
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        return int(not (report_names(cases, scratch) if cases else report_growth(scratch)))
+        return int(
+            not (report_names(cases, scratch) if cases else report_growth(scratch))
+        )
 
 
 if __name__ == "__main__":

@@ -34,7 +34,9 @@ class Graph:
         return name
 
     def finish(self, *outputs: str) -> onnx.GraphProto:
-        ports = [helper.make_tensor_value_info(x, TensorProto.FLOAT, None) for x in outputs]
+        ports = [
+            helper.make_tensor_value_info(x, TensorProto.FLOAT, None) for x in outputs
+        ]
         return helper.make_graph(self.nodes, "growing", self.inputs, ports)
 
 
@@ -74,7 +76,9 @@ def padding_unet(g: Graph, count: int) -> list[str]:
     """A U-Net that pads by differences, in levels"""
 
     def convolve(x: str, channels: int) -> str:
-        return g.node("Relu", g.node("Conv", x, weights(4, channels, 3, 3), pads=[1] * 4))
+        return g.node(
+            "Relu", g.node("Conv", x, weights(4, channels, 3, 3), pads=[1] * 4)
+        )
 
     skips = [convolve(g.input("n", 4, "height", "width"), 4)]
     for _ in range(count):
@@ -138,4 +142,6 @@ KINDS: dict[Kind, int] = {
 def make_model(kind: Kind, count: int) -> onnx.ModelProto:
     g = Graph()
     opsets = [helper.make_opsetid("", 21)]
-    return helper.make_model(g.finish(*kind(g, count)), opset_imports=opsets, ir_version=10)
+    return helper.make_model(
+        g.finish(*kind(g, count)), opset_imports=opsets, ir_version=10
+    )

@@ -25,6 +25,7 @@ EXPORTERS = ("dynamo", "script")
 
 def export(subject: Subject, exporter: str, folder: Path) -> None:
     names = [f"input{i}" for i in range(len(subject.axes))]
+    options: dict[str, object]
     if exporter == "dynamo":
         # Sizes that the module cannot vary become fixed.
         shapes = [dict.fromkeys(axes, torch.export.Dim.AUTO) for axes in subject.axes]
@@ -43,8 +44,11 @@ def main() -> None:
     root, patterns = Path(sys.argv[1]), sys.argv[2:]
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)
-    subjects = vision.list_subjects() | hugging_face.list_subjects()
-    subjects |= samples.list_subjects()
+    subjects = {
+        **vision.list_subjects(),
+        **hugging_face.list_subjects(),
+        **samples.list_subjects(),
+    }
 
     def draft(name: str) -> Path:
         return root / f".{name}"

@@ -14,8 +14,9 @@ from torch import Tensor
 
 VOCABULARY = 128
 SMALL = {
-    32: "hidden_size d_model n_embd embedding_size dim emb_dim projection_dim projection_size "
-    "word_embed_proj_dim pooler_hidden_size attention_hidden_size output_hidden_size",
+    32: "hidden_size d_model n_embd embedding_size dim emb_dim projection_dim "
+    "projection_size word_embed_proj_dim pooler_hidden_size attention_hidden_size "
+    "output_hidden_size",
     48: "intermediate_size ffn_dim d_ff hidden_dim d_inner encoder_ffn_dim "
     "decoder_ffn_dim moe_intermediate_size shared_expert_intermediate_size",
     8: "head_dim d_kv d_head",
@@ -66,7 +67,10 @@ MODELS: list[tuple[str, Inputs]] = [
         roberta roformer squeezebert xlm xlnet mamba rwkv""",
         TEXT,
     ),
-    ("bart blenderbot-small longt5 m2m_100 marian mbart pegasus t5 umt5", TEXT | TARGET),
+    (
+        "bart blenderbot-small longt5 m2m_100 marian mbart pegasus t5 umt5",
+        TEXT | TARGET,
+    ),
     (
         """bit conditional_detr convnextv2 cvt deformable_detr detr dinov2 glpn
         mobilenet_v1 mobilevit poolformer segformer swin swin2sr swinv2
@@ -98,15 +102,19 @@ OPTIONS: dict[str, dict[str, Any]] = {
     **dict.fromkeys(["detr", "table-transformer"], BACKBONE),
     **dict.fromkeys(["data2vec-audio", "hubert", "unispeech-sat"], NARROW_AUDIO),
     **dict.fromkeys(["wav2vec2", "wav2vec2-conformer", "wavlm"], NARROW_AUDIO),
-    **dict.fromkeys(["swin", "swinv2"], {"depths": [2, 2], "num_heads": [3, 6]}),
-    **dict.fromkeys(["timesformer", "videomae"], {"num_frames": 4}),
+    **{name: {"depths": [2, 2], "num_heads": [3, 6]} for name in ("swin", "swinv2")},
+    **{name: {"num_frames": 4} for name in ("timesformer", "videomae")},
     "audio-spectrogram-transformer": {"max_length": 64},
     "bit": {"depths": [1, 1, 1, 1]},
     "convnextv2": {"depths": [1, 1, 1, 1]},
     "cvt": {"depth": [1, 2, 3]},
     "dac": {"encoder_hidden_size": 2, "decoder_hidden_size": 32, "n_codebooks": 2},
     "encodec": {"num_filters": 4, "codebook_dim": 32, "target_bandwidths": [1.5]},
-    "esm": {"vocab_size": VOCABULARY, "pad_token_id": 1, "position_embedding_type": "rotary"},
+    "esm": {
+        "vocab_size": VOCABULARY,
+        "pad_token_id": 1,
+        "position_embedding_type": "rotary",
+    },
     "funnel": {"block_sizes": [1, 1], "architectures": ["FunnelModel"]},
     "gpt_neo": {"num_layers": 2, "attention_types": [[["global", "local"], 1]]},
     "layoutlmv3": {"coordinate_size": 6, "shape_size": 4, "input_size": 64},

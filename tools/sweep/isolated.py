@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import multiprocessing
 import os
 import signal
@@ -28,10 +29,8 @@ def run_each(
         item, process = running.pop(wait(running)[0])
         process.join()
         if process.exitcode == -signal.SIGALRM:
-            try:
+            with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-            except ProcessLookupError:
-                pass
             return item, f"took more than {seconds} s"
         return item, process.exitcode and f"ended with status {process.exitcode}"
 

@@ -46,7 +46,9 @@ def make_subject(operator: Any, index: int) -> Subject:
 
 def list_subjects() -> Catalogue:
     return {
-        f"torch.{operator.formatted_name}.{index}": partial(make_subject, operator, index)
+        f"torch.{operator.formatted_name}.{index}": partial(
+            make_subject, operator, index
+        )
         for operator in op_db
         for index in range(SAMPLES)
     }

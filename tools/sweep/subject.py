@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,7 @@ class Subject:
     axes: list[dict[int, str]]
 
 
-Catalogue = dict[str, Callable[[], Subject]]
+Catalogue = Mapping[str, Callable[[], Subject]]
 
 
 def list_tensors(value: Any) -> Iterator[Tensor]:
@@ -60,7 +60,9 @@ def drop_repeated_blocks(model: nn.Module) -> None:
 def randomize(subject: Subject) -> Subject:
     """Fresh models have zero gains and unfitted norms, which would hide faults."""
     model = subject.module.eval()
-    norms = [m for m in model.modules() if isinstance(m, nn.modules.batchnorm._NormBase)]
+    norms = [
+        m for m in model.modules() if isinstance(m, nn.modules.batchnorm._NormBase)
+    ]
     for weight in model.parameters():
         if weight.is_floating_point() and (weight.ndim < 2 or weight.std() == 0):
             weight.data += 0.1 * torch.randn_like(weight)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -44,7 +45,9 @@ TIMM_FIXED = """
 """.split()
 
 
-def on_images(model: Any, size: int | None = None, channels: tuple[int, ...] = (3,)) -> Subject:
+def on_images(
+    model: Any, size: int | None = None, channels: tuple[int, ...] = (3,)
+) -> Subject:
     """Height and width are dynamic, unless there is a `size`."""
     drop_repeated_blocks(model)
     sides = [(size, size)] * 2 if size else [(128, 160), (192, 96)]
@@ -76,7 +79,9 @@ def make_raft() -> Subject:
     shapes = (2, 3, 128, 160), (1, 3, 136, 128)
     feeds = [[torch.rand(shape), torch.rand(shape)] for shape in shapes]
     module = Flat(model, lambda m, *pair: m(*pair, num_flow_updates=2))
-    return randomize(Subject(module, feeds, [{0: "batch", 2: "height", 3: "width"}] * 2))
+    return randomize(
+        Subject(module, feeds, [{0: "batch", 2: "height", 3: "width"}] * 2)
+    )
 
 
 def make_timm(name: str) -> Subject:
@@ -93,7 +98,7 @@ def list_subjects() -> Catalogue:
         return on_images(make_torchvision(name), channels=(3, 4))
 
     vit = partial(torchvision.models.VisionTransformer, 64, 16, 2, 4, 32, 64)
-    own: Catalogue = {
+    own: dict[str, Callable[[], Subject]] = {
         **{name: partial(classify, name) for name in TORCHVISION},
         **{n: partial(classify, n, weights_backbone=None) for n in SEGMENTERS.split()},
         **{name: partial(make_detector, name) for name in DETECTORS.split()},

@@ -125,8 +125,9 @@ bool LoopBuilder::tryTurn() {
     mayStop = result.goesOn && !(known && known->getBits() != 0);
     failsInSomeTurn = llvm::any_of(
         b.getInsertionBlock()->getOps<dim::RequireOp>(), [&](auto require) {
-          return !require.getLimit() && require.getCondition().usesOnly(
-                                            [&](Symbol s) { return s == symbol; });
+          return !require.getLimit() &&
+                 require.getCondition().usesOnly(
+                     [&](Symbol s) { return s == symbol; });
         });
   });
   return !changed;
@@ -164,7 +165,8 @@ Dim LoopBuilder::buildLoop(Dim limit) {
   Exprs last =
       b.loop(b.dim(0), count, {b.scalar(DType::Bool, 1), b.scalar(b.dim(0))},
              turn, dim::LoopKind::Conditional);
-  return b.bind(last[1], b.dim(0), isRealistic(b, count) ? count : Dim(), "turns");
+  return b.bind(last[1], b.dim(0), isRealistic(b, count) ? count : Dim(),
+                "turns");
 }
 
 Repeated LoopBuilder::build() {

@@ -218,10 +218,9 @@ Datum ingot::requireRank(const Datum &datum, const DeclaredType &declared) {
     rank = std::clamp<int64_t>(std::ssize(*declared.shape), varying.lowestRank,
                                rank);
   tensor.getBuilder().require(eq(varying.rank, rank),
-                              Message() << "collects an item of rank "
-                                        << varying.rank
-                                        << " among those of rank "
-                                        << Twine(rank));
+                              Message()
+                                  << "collects an item of rank " << varying.rank
+                                  << " among those of rank " << Twine(rank));
   return dropLeadingOnes(tensor, rank);
 }
 

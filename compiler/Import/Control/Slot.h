@@ -39,8 +39,8 @@ struct Form {
 bool isWorthReserving(const GraphBuilder &b, DType type, ArrayRef<Dim> bounds);
 
 /// A variable that holds a part. A tensor whose sizes are known, or have modest
-/// bounds, is kept in a cell, which needs no allocation; anything else in a list
-/// of the runtime.
+/// bounds, is kept in a cell, which needs no allocation; anything else in a
+/// list of the runtime.
 class Slot {
 public:
   /// Makes the storage at the insertion point.

@@ -151,10 +151,11 @@ static void applyMask(Node &n, Attention &attention, Expr mask, Dim keys) {
     attention.add(mask);
 }
 
-/// Keeps the keys that each query may see from where it stands. `lengths` is null
-/// unless the keys are a cache that is partly filled. Returns whether a query may
-/// be left with none.
-static bool applyPositions(Node &n, Attention &attention, Dim past, Expr lengths) {
+/// Keeps the keys that each query may see from where it stands. `lengths` is
+/// null unless the keys are a cache that is partly filled. Returns whether a
+/// query may be left with none.
+static bool applyPositions(Node &n, Attention &attention, Dim past,
+                           Expr lengths) {
   GraphBuilder &b = n.getBuilder();
   Expr keys = attention.getKeyIndex(), queries = attention.getQueryIndex();
   Expr own = queries + past;

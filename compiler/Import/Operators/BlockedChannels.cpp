@@ -36,8 +36,8 @@ static Expr unblock(Node &n, size_t index) {
 static Expr block(Node &n, Expr x) {
   GraphBuilder &b = n.getBuilder();
   Shape shape = x.getShape();
-  x = b.reshape(x, {shape[0], countBlocks(n, shape[1]), getBlock(n), shape[2],
-                    shape[3]});
+  x = b.reshape(
+      x, {shape[0], countBlocks(n, shape[1]), getBlock(n), shape[2], shape[3]});
   return b.reshape(b.moveAxis(x, 2, 4), shape);
 }
 
@@ -65,13 +65,13 @@ static Expr importConv(Node &n, GraphBuilder &b) {
   // Fewer inputs than a block lie one after the other, as the image's do
   // unless the convolution is depthwise.
   bool isNarrow = b.facts.proves(lt(shape[1], getBlock(n)));
-  Shape stored = {countBlocks(n, shape[0]),
-                  isNarrow ? shape[1] : countBlocks(n, shape[1]),
-                  shape[2] * shape[3], isNarrow ? b.dim(1) : getBlock(n),
-                  getBlock(n)};
+  Shape stored = {
+      countBlocks(n, shape[0]), isNarrow ? shape[1] : countBlocks(n, shape[1]),
+      shape[2] * shape[3], isNarrow ? b.dim(1) : getBlock(n), getBlock(n)};
   Expr weights = b.reshape(
       b.transpose(b.reshape(n.input(1), stored), {0, 4, 1, 3, 2}), shape);
-  Expr x = isNarrow && n.getInt("group", 1) == 1 ? n.input(0, 4) : unblock(n, 0);
+  Expr x =
+      isNarrow && n.getInt("group", 1) == 1 ? n.input(0, 4) : unblock(n, 0);
   Expr y = buildConv(n, x, weights, n.optionalInput(2));
   if (n.optionalInput(3))
     y = y + requireShape(unblock(n, 3), y.getShape(), "a summand");

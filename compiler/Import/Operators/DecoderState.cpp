@@ -38,9 +38,10 @@ static Expr importTensorScatter(Node &n, GraphBuilder &b) {
   });
 }
 
-/// onnxruntime's forms have attributes that its CPU takes only at their default.
-static void requireDefaults(
-    Node &n, ArrayRef<std::pair<StringRef, int64_t>> defaults) {
+/// onnxruntime's forms have attributes that its CPU takes only at their
+/// default.
+static void requireDefaults(Node &n,
+                            ArrayRef<std::pair<StringRef, int64_t>> defaults) {
   for (auto [name, value] : defaults)
     if (n.getInt(name, value) != value)
       n.fail("supports only " + Twine(value) + " as its '" + name + "'");
@@ -68,8 +69,9 @@ static Expr importCausalConvWithState(Node &n, GraphBuilder &b) {
     n.fail("has a dilation of " + Twine(dilation));
   Dim held = (taps - 1) * dilation;
   Shape stateShape = {x.getSize(0), channels, held};
-  Expr state = n.optionalInput(3) ? requireShape(reorder(n.input(3, 3)), stateShape, "a state")
-                : b.splat(x.getType(), 0, stateShape);
+  Expr state = n.optionalInput(3)
+                   ? requireShape(reorder(n.input(3, 3)), stateShape, "a state")
+                   : b.splat(x.getType(), 0, stateShape);
   Expr history = b.concat({state, x}, 2);
   n.setResult(1, reorder(b.slice(history, 2, length, held)));
 
@@ -164,7 +166,8 @@ static void importLinearAttention(Node &n, GraphBuilder &b) {
     n.setResult(2, b.snapshot(states), stateType);
 }
 
-/// The decay of GatedDeltaNet as a logarithm, [batch, length, heads, 1 or depth].
+/// The decay of GatedDeltaNet as a logarithm, [batch, length, heads, 1 or
+/// depth].
 static Expr getLogDecay(Node &n, Expr decay) {
   GraphBuilder &b = n.getBuilder();
   StringRef gate = n.getChoice("gate_activation",
@@ -213,8 +216,7 @@ static void importGatedDeltaNet(Node &n, GraphBuilder &b) {
                ? x * getInverseRoot(b.reduce(Fn::Add, x * x, 3), 1e-12)
                : x;
   };
-  Expr decay =
-      n.optionalInput(4) ? getLogDecay(n, toRows(n.input(4))) : Expr();
+  Expr decay = n.optionalInput(4) ? getLogDecay(n, toRows(n.input(4))) : Expr();
   Expr rate = n.optionalInput(5) ? toRows(n.input(5)) : Expr();
   if (n.getChoice("beta_activation", {"none", "sigmoid"}) == "sigmoid" && rate)
     rate = apply(Fn::Sigmoid, rate);

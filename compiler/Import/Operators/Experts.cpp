@@ -113,7 +113,8 @@ static Expr unpack(Expr byte, Dim part, int64_t bits) {
 /// Reads the weights as the file packs them, so that they keep their size.
 static Expr multiplyPacked(Node &n, Expr rows, Expr choices, size_t layer) {
   GraphBuilder &b = n.getBuilder();
-  std::string override = "fc" + std::to_string(layer + 1) + "_expert_weight_bits";
+  std::string override =
+      "fc" + std::to_string(layer + 1) + "_expert_weight_bits";
   int64_t bits = n.getInt(override, n.getInt("expert_weight_bits", 4));
   if (layer == 2 && !n.optionalInput(8))
     return {};

@@ -152,7 +152,8 @@ static Progress getProgress(Node &n, Dim batch, Dim length) {
   Progress progress;
   progress.after = getCounts(5) + 1;
   // A first prompt may be padded, and so may any step that gives its lengths.
-  Expr added = n.optionalInput(16) ? getCounts(16) : min(progress.after, length);
+  Expr added =
+      n.optionalInput(16) ? getCounts(16) : min(progress.after, length);
   progress.before = progress.after - added;
   if (!n.getFlag("sliding_window_cache"))
     return progress;
@@ -172,8 +173,8 @@ static Progress getProgress(Node &n, Dim batch, Dim length) {
   return progress;
 }
 
-/// Sets result `1 + which` to the new cache of the keys or the values, and gives
-/// what attention reads.
+/// Sets result `1 + which` to the new cache of the keys or the values, and
+/// gives what attention reads.
 static Expr updateCache(Node &n, size_t which, Expr added,
                         const Progress &progress, Dim total) {
   GraphBuilder &b = n.getBuilder();
@@ -191,8 +192,9 @@ static Expr updateCache(Node &n, size_t which, Expr added,
 
   // This step may still read the rows that it drops.
   Dim length = added.getSize(2);
-  Expr all = extendCache(past, format.encode(added),
-                         progress.before - progress.droppedBefore, held + length);
+  Expr all =
+      extendCache(past, format.encode(added),
+                  progress.before - progress.droppedBefore, held + length);
   Expr shifts = progress.droppedAfter - progress.droppedBefore;
   n.setResult(1 + which, b.generate(past.getShape(), [&](Index i) {
     Expr row = min(max(shifts[i[0]], 0.0) + i[2], held + length - 1);
@@ -228,8 +230,9 @@ static Expr importGroupQueryAttention(Node &n, GraphBuilder &b) {
   Dim total = bindSingle(n.input(6), "a total length");
   Progress progress = getProgress(n, batch, length);
   if (!progress.droppedBefore)
-    b.require(ge(total, length), Message() << "has " << length
-                                           << " tokens of a total of " << total);
+    b.require(ge(total, length), Message()
+                                     << "has " << length
+                                     << " tokens of a total of " << total);
   Expr positions = unsqueeze(progress.before, 1);
   positions = positions + b.iota(DType::I32, length, 0);
 
@@ -239,8 +242,8 @@ static Expr importGroupQueryAttention(Node &n, GraphBuilder &b) {
     Expr ids = n.optionalInput(16)
                    ? min(positions, unsqueeze(progress.after - 1, 1))
                    : positions;
-    Cond isFirst =
-        n.optionalInput(16) ? Cond::get(b.getContext(), false) : eq(total, length);
+    Cond isFirst = n.optionalInput(16) ? Cond::get(b.getContext(), false)
+                                       : eq(total, length);
     if (n.optionalInput(9))
       ids = getGivenPositions(n.input(9, 2), isFirst, batch, length);
     Expr cosines = b.gather(n.input(7, 2), ids, 0);

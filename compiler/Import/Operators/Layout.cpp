@@ -18,10 +18,11 @@ static Expr importTranspose(Node &n, GraphBuilder &b) {
 static Expr importConcat(Node &n, GraphBuilder &) {
   SmallVector<Expr> inputs = n.inputs();
   // PyTorch lets an empty vector join tensors of any rank.
-  auto *first = llvm::find_if(inputs, [](Expr x) { return !x.getCount().is(0); });
+  auto *first =
+      llvm::find_if(inputs, [](Expr x) { return !x.getCount().is(0); });
   int64_t rank = (first == inputs.end() ? inputs.front() : *first).getRank();
-  return concatSkippingEmpty(inputs,
-                  n.getOpset() < 4 ? n.getAxis(rank, 1) : n.getAxis(rank));
+  return concatSkippingEmpty(inputs, n.getOpset() < 4 ? n.getAxis(rank, 1)
+                                                      : n.getAxis(rank));
 }
 
 static Expr importExpand(Node &n, GraphBuilder &b) {

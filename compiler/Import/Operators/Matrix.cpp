@@ -118,9 +118,9 @@ static Expr importInverse(Node &n, GraphBuilder &b) {
   Expr x = getSquares(n, b);
   Shape shape = x.getShape();
   Dim count = shape[0], size = shape[1];
-  Expr identity = b.cast(
-      eq(b.iota(DType::I32, shape, 1), b.iota(DType::I32, shape, 2)),
-      x.getType());
+  Expr identity =
+      b.cast(eq(b.iota(DType::I32, shape, 1), b.iota(DType::I32, shape, 2)),
+             x.getType());
   Expr solved = b.update(b.concat({x, identity}, 2), [&](ArrayRef<Expr> cells) {
     Expr cell = cells[0];
     b.forEach({count, size},
@@ -143,9 +143,8 @@ static Expr importDet(Node &n, GraphBuilder &b) {
   Dim count = x.getSize(0), size = x.getSize(1);
   Shape batch = n.input(0).getShape();
   batch.pop_back_n(2);
-  Expr determinants = b.update(
-      {x, b.splat(x.getType(), 1, count)},
-      [&](ArrayRef<Expr> cells) {
+  Expr determinants =
+      b.update({x, b.splat(x.getType(), 1, count)}, [&](ArrayRef<Expr> cells) {
         b.forEach({count, size}, [&](ArrayRef<Dim> index) {
           Expr factor = eliminateColumn(cells[0], index[0], index[1]);
           b.write(cells[1], index[0], cells[1][index[0]] * factor);

@@ -39,7 +39,8 @@ static void addPadding(Node &n, Attention &attention, Expr mask, Dim batch) {
     kept = lt(keys, getBound(b.dim(0)));
     if (!b.facts.proves(~hasStarts)) {
       Dim counts = select(hasStarts, b.dim(1), b.dim(0));
-      kept = kept & ge(keys, getBound(b.facts.simplify(counts * batch)) * counts);
+      kept =
+          kept & ge(keys, getBound(b.facts.simplify(counts * batch)) * counts);
     }
   } else if (mask.getRank() == 2 || mask.getRank() == 3) {
     kept = gt(mask, 0.0);

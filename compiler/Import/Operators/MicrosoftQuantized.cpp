@@ -83,13 +83,15 @@ static Expr importMatMulIntegerToFloat(Node &n, GraphBuilder &b) {
   // The optimiser writes the scales in either order, so only their product with
   // the sums has a meaning.
   Expr one = b.splat(DType::F32, 1);
-  Expr sums = multiplyQuantized(getFactor(n.input(0), one, n.optionalInput(4), -2),
-                                getFactor(n.input(1), one, n.optionalInput(5), -1));
+  Expr sums =
+      multiplyQuantized(getFactor(n.input(0), one, n.optionalInput(4), -2),
+                        getFactor(n.input(1), one, n.optionalInput(5), -1));
   auto getScale = [&](size_t index) {
     Expr scale = n.input(index);
     return scale.getCount().is(1) ? perTensor(scale) : scale;
   };
-  Expr scale = broadcastTo(getScale(2) * getScale(3), sums.getShape(), "scales");
+  Expr scale =
+      broadcastTo(getScale(2) * getScale(3), sums.getShape(), "scales");
   return addBias(sums * scale, n.optionalInput(6));
 }
 

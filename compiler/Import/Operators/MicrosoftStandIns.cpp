@@ -47,8 +47,8 @@ static Expr importConvTranspose(Node &n, GraphBuilder &b) {
   Shape pads = bindSizes(requireShape(n.input(2), b.dim(2 * rank), "pads"));
   for (int64_t i : llvm::seq(rank)) {
     Dim size = y.getSize(i + 2) - pads[i] - pads[i + rank];
-    b.require(gt(size, 0),
-              Message() << "cuts " << pads << " from " << y.getShape());
+    b.require(gt(size, 0), Message()
+                               << "cuts " << pads << " from " << y.getShape());
     y = b.slice(y, i + 2, pads[i], size);
   }
   return y;
@@ -88,17 +88,17 @@ static Expr importCropAndResize(Node &n, GraphBuilder &b) {
       Expr high = boxes[{i[0], b.dim(axis + 2)}];
       Dim last = x.getSize(axis + 2) - 1;
       Expr step = (high - low) * last / max(size[axis] - 1, 1);
-      Expr place = select(b.scalar(gt(size[axis], 1)),
-                          low * last + step * i[axis + 2],
-                          0.5 * (low + high) * last);
+      Expr place =
+          select(b.scalar(gt(size[axis], 1)), low * last + step * i[axis + 2],
+                 0.5 * (low + high) * last);
       isOutside = isOutside | lt(place, 0.0) | gt(place, last);
       point.push_back(isLinear ? place : apply(Fn::Floor, place + 0.5));
     }
     Dim image = b.bindIndex(images[i[0]], x.getSize(0));
-    Expr value = sample(x, {image, i[1]}, point,
-                        isLinear ? Interpolation::Linear
-                                 : Interpolation::Nearest,
-                        Outside::Border);
+    Expr value =
+        sample(x, {image, i[1]}, point,
+               isLinear ? Interpolation::Linear : Interpolation::Nearest,
+               Outside::Border);
     return select(isOutside, fill, value);
   });
 }

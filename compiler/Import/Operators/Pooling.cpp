@@ -138,11 +138,12 @@ static Expr importMaxUnpool(Node &n, GraphBuilder &b) {
   SmallVector<int64_t> pads = getWindowInts(n, "pads", 2 * rank, 0);
   Shape shape = x.getShape();
   if (Expr wanted = n.optionalInput(2)) {
-    shape = bindSizes(requireShape(wanted, b.dim(x.getRank()), "an output shape"));
+    shape =
+        bindSizes(requireShape(wanted, b.dim(x.getRank()), "an output shape"));
   } else {
     for (size_t i = 0; i < rank; ++i) {
-      shape[i + 2] =
-          (shape[i + 2] - 1) * strides[i] + kernel[i] - pads[i] - pads[i + rank];
+      shape[i + 2] = (shape[i + 2] - 1) * strides[i] + kernel[i] - pads[i] -
+                     pads[i + rank];
       b.require(ge(shape[i + 2], 0), Message() << "unpools " << x.getShape());
     }
   }
@@ -205,8 +206,6 @@ void addPoolingOperators(OperatorTable &table) {
   });
   table.add("MaxPool", importMaxPool)
       .note("The optional indices are found by a scalar loop.");
-  table.add("MaxUnpool", importMaxUnpool)
-      .sizedBy({2})
-      .scalar();
+  table.add("MaxUnpool", importMaxUnpool).sizedBy({2}).scalar();
 }
 } // namespace ingot

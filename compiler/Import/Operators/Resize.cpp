@@ -83,8 +83,8 @@ static Expr getCoordinates(const Stretch &stretch, StringRef transform) {
     return select(hasSeveral, x * last / steps, 0.0);
   if (transform == "tf_crop_and_resize")
     return select(hasSeveral,
-                  stretch.start * last + x * (stretch.end - stretch.start) *
-                                             last / steps,
+                  stretch.start * last +
+                      x * (stretch.end - stretch.start) * last / steps,
                   (stretch.start + stretch.end) * 0.5 * last);
   Expr centered = (x + 0.5) / scale - 0.5;
   if (transform == "pytorch_half_pixel")

@@ -71,9 +71,9 @@ static Expr getHeads(Node &n) {
   int64_t heads = n.getInt("num_heads", 0);
   if (x.getRank() != 3)
     return n.input(0, 4);
-  return splitHeads(x, heads > 0 ? n.getBuilder().dim(heads)
-                                 : floorDiv(x.getSize(2),
-                                            2 * n.input(2, 2).getSize(1)));
+  return splitHeads(
+      x, heads > 0 ? n.getBuilder().dim(heads)
+                   : floorDiv(x.getSize(2), 2 * n.input(2, 2).getSize(1)));
 }
 
 static Expr importMicrosoftRotaryEmbedding(Node &n, GraphBuilder &b) {

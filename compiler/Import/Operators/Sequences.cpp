@@ -203,7 +203,8 @@ static void importMap(Node &n, GraphBuilder &b) {
     });
   Data results;
   for (size_t i : llvm::seq(n.getNumResults()))
-    results.push_back(toDatum(Sequence::ofItems(b, types[i].value_or(DType::F32), {})));
+    results.push_back(
+        toDatum(Sequence::ofItems(b, types[i].value_or(DType::F32), {})));
   Sequence first = getSequence(n, 0);
   if (const auto &items = first.getItems()) {
     for (int64_t i : llvm::seq(std::ssize(*items)))

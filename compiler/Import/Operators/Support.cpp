@@ -114,8 +114,8 @@ SmallVector<Expr> ingot::buildStandard(Node &n, StringRef op,
   // Sizes and messages are named for the first output.
   std::string stem = n.getDef().outputs.front();
   for (size_t i : llvm::seq(results)) {
-    node.outputs.push_back(i > 0 || stem.empty() ? stem + "_" + std::to_string(i)
-                                                 : stem);
+    node.outputs.push_back(
+        i > 0 || stem.empty() ? stem + "_" + std::to_string(i) : stem);
     graph.outputs.push_back({node.outputs.back(), {}});
   }
   for (auto [i, input] : llvm::enumerate(inputs)) {

@@ -49,8 +49,8 @@ Expr getInverseRoot(Expr variance, double epsilon);
 Expr logSoftmax(Expr x, int64_t axis);
 
 using Attributes = std::vector<AttributeDef>;
-/// Builds a standard operator of opset 21, or of the first one after it that has
-/// the operator, as a part of `n`. A null input is omitted.
+/// Builds a standard operator of opset 21, or of the first one after it that
+/// has the operator, as a part of `n`. A null input is omitted.
 SmallVector<Expr> buildStandard(Node &n, StringRef op, ArrayRef<Expr> inputs,
                                 Attributes attributes = {}, size_t results = 1);
 /// Those of `names` that the node has, which then count as read.

@@ -21,13 +21,29 @@ func.func @main() {
 
 // -----
 
+// A bound that can be huge is planned only up to a modest size.
+// CHECK: kernel.workspace = {allocates, at_most = #dim.expr<16777216>
+// CHECK: kernel.call "AllocateIfLarger"
+// CHECK: kernel.call "Step"
+// CHECK-NEXT: kernel.call "ReleaseIfLarger"
+func.func @main() {
+  dim.parameter 0 as N
+  %count = kernel.call "Count"() [] : () -> i64
+  dim.bind %count as found.0 from 0 to N : i64
+  %a = kernel.alloc 64*found.0*found.0 : memref<?xf32>
+  kernel.call "Step"(%a) [] : (memref<?xf32>) -> ()
+  return
+}
+
+// -----
+
 // A size from the data is planned at its bound; without one it is allocated.
-// CHECK: kernel.workspace = {allocates, bytes = #dim.expr<64*N>}
+// CHECK: kernel.workspace = {allocates, bound = #dim.expr<512>, bytes = #dim.expr<64*N>
 // CHECK: kernel.call "Allocate"
 // CHECK: kernel.call "Step"
 // CHECK-NEXT: kernel.call "Release"
 func.func @main() {
-  dim.parameter 0 as N
+  dim.parameter 0 as N from 0 to 8
   %count = kernel.call "Count"() [] : () -> i64
   dim.bind %count as bounded.0 from 0 to N : i64
   dim.bind %count as free.1 from 0 : i64

@@ -96,3 +96,19 @@ def test_readers_settle_the_ranks_of_inputs():
 def test_a_rank_that_stays_open_is_asked_for():
     with pytest.raises(ingot.Error, match="give one with --shape x="):
         Twin(without_shapes("g (float[] x) => (float[] y) { y = Relu(x) }"))
+
+
+def test_unnamed_sizes_are_usually_equal_and_may_be_one():
+    twin = Twin("""g (float[?, ?, 4] a, float[?, ?, 4] b, float[?, 1, ?] mask)
+        => (float[?, ?, 4] y) <float[4, 4] w = {1,2,3,4,5,6,7,8,9,8,7,6,5,4,3,2}> {
+      sum = Add(a, b)
+      projected = MatMul(sum, w)
+      keys = Transpose <perm = [0, 2, 1]> (sum)
+      scores = MatMul(sum, keys)
+      masked = Add(scores, mask)
+      shares = Softmax(masked)
+      y = MatMul(shares, projected) }""")
+    twin.check(floats(2, 5, 4), floats(2, 5, 4) / 2, floats(2, 1, 5))
+    twin.check(floats(2, 5, 4), floats(1, 5, 4), floats(2, 1, 1))
+    twin.check(floats(1, 1, 4), floats(1, 3, 4), floats(4, 1, 3))
+    twin.refuses("Add 'sum'", floats(2, 5, 4), floats(3, 5, 4), floats(2, 1, 5))

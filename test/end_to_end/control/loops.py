@@ -103,7 +103,7 @@ def test_state_starts_as_a_placeholder():
     }""")
     for count in (1, 4):
         twin.check(count, floats(3, 2))
-    twin.refuses("final rank", 0, floats(3, 2))
+    twin.check(0, floats(3, 2))
 
 
 def test_scan_output_must_keep_its_shape():

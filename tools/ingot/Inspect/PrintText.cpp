@@ -137,6 +137,8 @@ static void printCosts(raw_ostream &os, const Report &report) {
                {"FLOPs", describeCost(report.flops, formatCount, "")}};
   if (report.allocates)
     rows.push_back({"allocator", "needed for sizes that depend on values"});
+  if (report.fastFor)
+    rows.push_back({"fastest for", report.fastFor.str()});
   printSection(os, "Cost of a run", rows);
 
   rows.clear();

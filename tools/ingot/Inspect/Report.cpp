@@ -85,6 +85,8 @@ Report ingot::makeReport(StringRef path, const ImportOptions &options,
   report.limits = describe(validity.limits);
   report.deferred = describe(validity.deferred);
   report.warnings = findShapeWarnings(model, validity);
+  if (model.plain)
+    report.fastFor = model.plain->alike;
   report.example = findExample(validity).sizes;
 
   // Formulas must hold for empty inputs too, so they may not use `validity`.

@@ -36,6 +36,8 @@ struct Report {
   std::vector<ShapeWarning> warnings;
   /// Small sizes that meet the conditions, one for each dimension.
   std::optional<SmallVector<int64_t>> example;
+  /// Null, or the inputs for which the library has a faster version.
+  Cond fastFor;
   int64_t weightBytes = 0;
   Cost workspace, flops;
   /// Whether a run may need the context's allocator.
