@@ -44,6 +44,8 @@ static void addSchedulePasses(OpPassManager &passes, bool tuned) {
   if (tuned)
     passes.addPass(createExpandConv());
   passes.addPass(createExpandSoftmax({.tuned = tuned}));
+  if (tuned)
+    passes.addPass(createShareWeights());
   passes.addPass(createRemoveDeadCode());
   passes.addPass(createFormKernels({.tuned = tuned}));
   passes.addPass(createCleanKernels());

@@ -206,7 +206,7 @@ void CallBuilder::addMatrix() {
   else if (isInteger)
     arguments.add(getWeights("quads", [&] { return packIntegers(weights); }));
   else if (!format)
-    arguments.add(getWeights("panels", [&] { return packFloats(weights); }));
+    arguments.add(kernels.getPanels(weights));
   else
     arguments.add(getWeights("narrow panels",
                              [&] { return packNarrow(weights, *format); }));

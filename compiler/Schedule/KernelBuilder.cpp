@@ -7,6 +7,8 @@
 #include "compiler/Builder/Indexing.h"
 #include "compiler/Builder/ScalarCloner.h"
 #include "compiler/Schedule/Loops.h"
+#include "compiler/Schedule/PackedWeights.h"
+#include "runtime_support/kernels/layout.h"
 
 using namespace ingot;
 
@@ -98,6 +100,12 @@ Value KernelBuilder::getWeight(graph::ConstantOp constant, StringRef form,
   return weight;
 }
 
+Value KernelBuilder::getPanels(graph::ConstantOp matrix) {
+  Dim rows = product(b.getContext(), graph::getShape(matrix).drop_back());
+  return getWeight(matrix, b.getStringAttr("panels of " + rows.str() + " rows"),
+                   [&] { return packFloats(matrix); });
+}
+
 Value KernelBuilder::getBuffer(Value tensor) {
   if (auto found = storage.find(tensor); found != storage.end())
     return found->second.buffer;
@@ -127,8 +135,20 @@ Expr KernelBuilder::remember(Value tensor, Index index,
   return value;
 }
 
+Expr KernelBuilder::readPanels(graph::ConstantOp matrix, Index index) {
+  constexpr int64_t width = ingot_rt::kPanelWidth;
+  Dim row = floorDiv(index[1], width) * graph::getShape(matrix)[0] + index[0];
+  return b.wrap(b.create<memref::LoadOp>(
+      getPanels(matrix),
+      kernel::createIndex(
+          b, b.facts.simplify(row * width + mod(index[1], width)))));
+}
+
 Expr KernelBuilder::read(Value tensor, Index index) {
   auto load = [&] {
+    if (auto matrix = tensor.getDefiningOp<graph::ConstantOp>();
+        matrix && matrix->hasAttr(inPanelsAttribute))
+      return readPanels(matrix, index);
     return b.wrap(b.create<memref::LoadOp>(
         getBuffer(tensor),
         getOffset(tensor, index, storage.lookup(tensor).rowRank)));

@@ -38,6 +38,8 @@ public:
   /// A constant that is made from `constant`, once for each `form`.
   Value getWeight(graph::ConstantOp constant, StringRef form,
                   function_ref<BlobRef()> make);
+  /// A float32 constant as `packFloats` lays it out.
+  Value getPanels(graph::ConstantOp matrix);
 
   /// Loads the element if it is stored, and computes it otherwise.
   Expr read(Value tensor, Index index);
@@ -53,6 +55,7 @@ public:
   void credit(Operation *op) { credited.insert(op); }
 
 private:
+  Expr readPanels(graph::ConstantOp matrix, Index index);
   struct Storage {
     Value buffer;
     /// How many leading axes the buffer leaves out.

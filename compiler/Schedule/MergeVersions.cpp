@@ -2,10 +2,10 @@
 
 #include "compiler/Schedule/MergeVersions.h"
 
+#include "compiler/Schedule/Digest.h"
 #include "compiler/Schedule/Workspace.h"
 #include "dialects/Graph/GraphOps.h"
 #include "dialects/Kernel/KernelOps.h"
-#include "llvm/Support/xxhash.h"
 
 #include <map>
 
@@ -36,13 +36,9 @@ static void placeWeightsAfter(Block &general, Block &special, uint64_t end) {
                       ->getContext()
                       ->getLoadedDialect<graph::GraphDialect>();
   auto identify = [&](kernel::WeightOp weight) {
-    Bytes bytes = dialect->lookupBlob(weight.getBlobAttr())->read();
-    llvm::XXH128_hash_t hash = llvm::xxh3_128bits(
-        {reinterpret_cast<const uint8_t *>(bytes.data.data()),
-         bytes.data.size()});
-    return std::tuple(weight.getBytes(), hash.high64, hash.low64);
+    return getDigest(*dialect->lookupBlob(weight.getBlobAttr()));
   };
-  std::map<std::tuple<uint64_t, uint64_t, uint64_t>, uint64_t> offsets;
+  std::map<Digest, uint64_t> offsets;
   for (auto weight : special.getOps<kernel::WeightOp>())
     offsets.emplace(identify(weight), weight.getOffset());
   for (auto weight : general.getOps<kernel::WeightOp>()) {

@@ -7,6 +7,9 @@
 
 namespace ingot {
 
+/// On a float32 matrix that loops, too, read as `packFloats` lays it out.
+constexpr StringLiteral inPanelsAttribute = "in_panels";
+
 /// Each takes a constant as a matrix whose columns are its last axis, and only
 /// writes a recipe. The layouts are in `runtime_support`.
 BlobRef packFloats(graph::ConstantOp weights, int64_t groups = 1);

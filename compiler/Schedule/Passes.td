@@ -18,6 +18,10 @@ def ExpandConv : Schedule_Pass<"expand-conv"> {
   let summary = "Make products of convolutions that have no tuned kernel";
 }
 
+def ShareWeights : Schedule_Pass<"share-weights"> {
+  let summary = "Store once what two branches, or a lookup and a product, read";
+}
+
 def PrintFusion : Schedule_Pass<"print-fusion"> {
   let summary = "Print which tensors are stored, and by which kernels";
 }

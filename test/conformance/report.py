@@ -30,6 +30,9 @@ An attribute, or a value of one, that Ingot does not implement is an error.
   Floats narrower than 32 bits are [computed in float32](quantization.md#float16-and-bfloat16). There are no complex numbers or 6-bit floats.
   Strings may be constants and outputs, such as [labels](api.md#labels), but not inputs.
 - **Speed.** Operators marked *scalar* run as loops without SIMD. So does arithmetic on int64 and float64.
+- **Files saved at `ORT_ENABLE_ALL`** hold channels in blocks of 8 or 16, by the processor that saved them, and do not say
+  which. Ingot tells from the padding, or from how trained filters differ in size. Where neither shows it, as with
+  random weights, it takes what onnxruntime takes on this processor, and warns.
 - **Limits** on axes, nesting and nodes are in [testing.md](testing.md#limits).
 
 In the tables, *cases* is how many of the suite's cases with the operator pass, out of how many.

@@ -34,6 +34,23 @@ def test_resize_aligns_corners_with_scales():
         twin.check(floats(1, 1, 1, width), np.float32([1, 1, 1, scale]))
 
 
+@pytest.mark.parametrize("aligns", [0, 1])
+def test_cubic_sampling_past_the_border(aligns):
+    c = Comparison()
+    options = {"mode": "cubic", "padding_mode": "border", "align_corners": aligns}
+    c.node("GridSample", c.input(1, 2, 5, 4), c.input(1, 9, 9, 2), **options)
+    c.check()
+
+
+def test_sampling_at_nan():
+    c = Comparison()
+    grid = np.float32([[[[0.3, np.nan], [np.nan, -0.2], [np.nan, np.nan]]]])
+    x, grid = c.input(1, 2, 5, 4), c.input(1, 1, 3, 2, make=lambda *_: grid)
+    for padding in "zeros", "border":
+        c.node("GridSample", x, grid, padding_mode=padding)
+    c.check()
+
+
 def test_unpooling_returns_each_maximum():
     twin = Twin("""g (float[n, 2, h, w] x) => (float[] y) {
       pooled, places = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (x)

@@ -151,17 +151,20 @@ static void importLoop(Node &n, GraphBuilder &b) {
                    count ? count : b.dim(std::numeric_limits<int64_t>::max()),
                    b.dim(0));
 
+  auto turn = [&](Dim index, ArrayRef<Datum> values) {
+    Data inputs = {
+        asDeclared(body, 0, b.splat(Number::ofSize(DType::I64, index))),
+        asDeclared(body, 1, b.splat(DType::Bool, 1))};
+    llvm::append_range(inputs, values);
+    Data outputs = n.importGraph(body, inputs);
+    // Exporters write `break` so, even in a loop without a condition.
+    return results.makeTurn(readCondition(n, outputs[0]),
+                            ArrayRef(outputs).drop_front());
+  };
+  // A body that never runs need not be valid.
+  bool isIdle = count && b.facts.proves(le(count, 0)) && results.scans.empty();
   Repeated result =
-      repeat(b, count, states, [&](Dim turn, ArrayRef<Datum> values) {
-        Data inputs = {
-            asDeclared(body, 0, b.splat(Number::ofSize(DType::I64, turn))),
-            asDeclared(body, 1, b.splat(DType::Bool, 1))};
-        llvm::append_range(inputs, values);
-        Data outputs = n.importGraph(body, inputs);
-        // Exporters write `break` so, even in a loop without a condition.
-        return results.makeTurn(readCondition(n, outputs[0]),
-                                ArrayRef(outputs).drop_front());
-      });
+      isIdle ? Repeated{states, {}} : repeat(b, count, states, turn);
   // A state may start as an optional and end as what that holds.
   for (auto [state, output] :
        llvm::zip(result.states, llvm::drop_begin(body.outputs)))

@@ -94,13 +94,13 @@ static Expr importGridSample(Node &n, GraphBuilder &b) {
     for (int64_t i : llvm::seq(rank)) {
       // The grid lists the last axis first, from -1 to 1.
       Expr unit = grid[join(index.drop_back(), b.dim(rank - 1 - i))] + 1.0;
+      // PyTorch and onnxruntime read NaN as -1.
+      unit = select(eq(unit, unit), unit, 0.0);
       Expr at = alignsCorners ? unit * 0.5 * (extents[i] - 1)
                               : (unit * extents[i] - 1.0) * 0.5;
-      if (outside == Outside::Border) {
-        Expr clamped = min(max(at, 0.0), extents[i] - 1);
-        at = select(gt(apply(Fn::Abs, at - clamped), alignsCorners ? 0 : 0.5),
-                    clamped, at);
-      }
+      // From here on every tap reads the border, and the weights stay finite.
+      if (outside == Outside::Border)
+        at = min(max(at, -2.0), extents[i] + 1);
       point.push_back(at);
     }
     return sample(x, {index.front(), index.back()}, point, kind, outside);

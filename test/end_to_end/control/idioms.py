@@ -39,6 +39,13 @@ def test_a_branch_that_only_its_own_turn_can_build():
     twin.check(floats(2, 6))
 
 
+def test_a_body_that_never_runs_need_not_be_valid():
+    twin = Twin("""g (float[0] x) => (float[] y) <int64 zero = {0}> {
+      y = Loop(zero, "", x) <body = b (int64 i, bool go, float[] h)
+          => (bool on, float[] item) { on = Identity(go)  item = Gather(x, i) }> }""")
+    twin.check(floats(0))
+
+
 def test_the_data_picks_the_turn_that_changes_a_rank():
     twin = Twin("""g (float[n] x, int64 turns, int64 pick) => (float[] y, int64[] s) {
       y = Loop(turns, "", x) <body = b (int64 i, bool go, float[] h)
