@@ -11,6 +11,7 @@ dependencies:
   - libprotobuf
   - libhwy=1.4
   - cli11=2
+  - libzip=1
   - zlib
   - zstd
   # Building Ingot and the models that it generates.
@@ -32,9 +33,9 @@ dependencies:
   - ruff
   - mypy
   # Examples.
-  - tokenizers
-  - huggingface_hub
-  - distributed
+  - tokenizers=0.23
+  - huggingface_hub=1
+  - distributed=2026
   # The references that results are compared with. conda-forge's are older.
   - pip
   - pip:

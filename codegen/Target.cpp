@@ -10,6 +10,23 @@
 using namespace ingot;
 using llvm::Triple;
 
+ArrayRef<InstructionSet> ingot::getInstructionSets() {
+#define INGOT_NEEDS(feature, word, bit) feature,
+#define INGOT_SET(name, number, arch, fallback, products, flags, needs)        \
+  {#name, number, Triple::arch, #fallback, rt::Products::products,             \
+   flags, {needs}},
+  static const InstructionSet sets[] = {
+#include "runtime_support/api/instruction_sets.def"
+  };
+  return sets;
+}
+
+const InstructionSet &InstructionSet::getFallback() const {
+  return *llvm::find_if(getInstructionSets(), [&](const InstructionSet &set) {
+    return set.name == fallback;
+  });
+}
+
 static llvm::Error unknownCpu(StringRef cpu, const Triple &triple,
                               StringRef examples) {
   return llvm::createStringError("unknown CPU '" + cpu + "' for " +
@@ -30,43 +47,28 @@ static llvm::StringMap<bool> getX86Features(StringRef cpu) {
   return features;
 }
 
-/// A named processor gets the best level that it supports, and no flags of its
+static bool supports(const llvm::StringMap<bool> &features,
+                     const InstructionSet &set) {
+  return set.isBaseline() || (supports(features, set.getFallback()) &&
+                              llvm::all_of(set.features, [&](StringRef name) {
+                                return features.lookup(name);
+                              }));
+}
+
+/// A named processor gets the best set that it supports, and no flags of its
 /// own: the library can then check at run time for all that it needs.
 static llvm::Error addX86(Target &target, StringRef cpu) {
-  struct Level {
-    const char *name, *arch;
-    std::vector<StringRef> features;
-  };
-  const Level levels[] = {
-      {"avx512",
-       "x86-64-v4",
-       {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}},
-      {"avx2",
-       "x86-64-v3",
-       {"avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe"}},
-      {"baseline", "x86-64", {}}};
-
-  if (!cpu.empty() && cpu != "native" &&
+  target.commonFlags = {"-march=x86-64"};
+  if (cpu.empty())
+    return llvm::Error::success();
+  if (cpu != "native" &&
       llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None)
     return unknownCpu(cpu, target.triple, "native, x86-64-v3 or znver4");
-
-  llvm::StringMap<bool> features;
-  if (!cpu.empty())
-    features = getX86Features(cpu);
-  for (const Level &level : levels) {
-    bool supported = llvm::all_of(
-        level.features, [&](StringRef name) { return features.lookup(name); });
-    if (cpu.empty() || (supported && target.instructionSets.empty()))
-      target.instructionSets.push_back(
-          {level.name, {std::string("-march=") + level.arch}});
-  }
-  if (cpu.empty() || features.lookup("avx512vnni"))
-    target.forIntegers = {"avx512_vnni", {"-march=x86-64-v4", "-mavx512vnni"}};
-  if (cpu.empty() || features.lookup("avx512bf16"))
-    target.forBfloat = {"avx512_bf16",
-                        {"-march=x86-64-v4", "-mavx512vnni", "-mavx512bf16"}};
-  target.isExact = !cpu.empty();
-  target.commonFlags = {"-march=x86-64"};
+  llvm::StringMap<bool> features = getX86Features(cpu);
+  llvm::erase_if(target.instructionSets, [&](const InstructionSet &set) {
+    return !supports(features, set);
+  });
+  target.isExact = true;
   return llvm::Error::success();
 }
 
@@ -76,11 +78,9 @@ static llvm::Error addAArch64(Target &target, StringRef cpu) {
   // Tuning alone, as -mcpu could turn on SVE, whose vectors have no fixed size.
   if (!cpu.empty())
     target.commonFlags = {("-mtune=" + cpu).str()};
-  target.instructionSets = {{"baseline", target.commonFlags}};
-  if (target.triple.isOSLinux()) {
-    target.forIntegers = {"neon_dot", target.commonFlags};
-    target.forIntegers->flags.emplace_back("-march=armv8.2-a+dotprod");
-  }
+  // Only Linux tells the runtime what the processor has.
+  if (!target.triple.isOSLinux())
+    target.instructionSets = {getInstructionSets().front()};
   return llvm::Error::success();
 }
 
@@ -94,11 +94,10 @@ static llvm::Error addArm(Target &target, StringRef cpu) {
     target.commonFlags.push_back("-mthumb");
   if (target.triple.isHardFloatABI())
     target.commonFlags.push_back("-mfloat-abi=hard");
-  target.instructionSets = {{"baseline", target.commonFlags}};
   return llvm::Error::success();
 }
 
-static llvm::Error addInstructionSets(Target &target, StringRef cpu) {
+static llvm::Error addProcessor(Target &target, StringRef cpu) {
   switch (target.triple.getArch()) {
   case Triple::x86_64:
     return addX86(target, cpu);
@@ -115,16 +114,29 @@ static llvm::Error addInstructionSets(Target &target, StringRef cpu) {
   }
 }
 
-void Target::addExtensions(bool hasIntegerProducts, bool hasBfloatProducts) {
-  auto add = [&](const InstructionSet &set) {
-    if (isExact)
-      instructionSets.clear();
-    instructionSets.insert(instructionSets.begin(), set);
-  };
-  if (hasIntegerProducts && forIntegers)
-    add(*forIntegers);
-  if (hasBfloatProducts && forBfloat)
-    add(*forBfloat);
+void Target::keepSetsFor(const std::set<rt::Products> &products) {
+  llvm::erase_if(instructionSets, [&](const InstructionSet &set) {
+    return set.products != rt::Products::Any &&
+           !products.contains(set.products);
+  });
+  if (isExact)
+    instructionSets.resize(1);
+}
+
+std::vector<std::string> Target::getFlags(const InstructionSet &set) const {
+  std::vector<std::string> flags = commonFlags;
+  if (!set.flags.empty())
+    llvm::append_range(flags, llvm::map_range(llvm::split(set.flags, ' '),
+                                              std::mem_fn(&StringRef::str)));
+  return flags;
+}
+
+static rt::Capability findCapabilities(const Target &target) {
+  using enum rt::Capability;
+  if (target.hasSystem())
+    return Vectors | Fpu | Threads | Heap | Room;
+  // Vectors and floating point are part of every 64-bit architecture.
+  return target.triple.isArch64Bit() ? Vectors | Fpu : None;
 }
 
 bool Target::isHost() const {
@@ -133,15 +145,14 @@ bool Target::isHost() const {
          triple.getEnvironment() == host.getEnvironment();
 }
 
-bool Target::isBareMetal() const { return triple.getOS() == Triple::UnknownOS; }
-
-llvm::Expected<Target> ingot::getTarget(StringRef triple, StringRef cpu) {
+llvm::Expected<Target> ingot::getTarget(StringRef triple, StringRef cpu,
+                                        int32_t maxIsa) {
   Target target;
   target.triple = Triple(Triple::normalize(
       triple.empty() ? llvm::sys::getProcessTriple() : triple.str()));
   // LLVM takes any system that it does not know for none.
   bool hasNoSystem = llvm::is_contained(llvm::split(triple, '-'), "none") &&
-                     target.isBareMetal();
+                     !target.hasSystem();
   if (!hasNoSystem && !target.triple.isOSLinux() &&
       !target.triple.isOSWindows())
     return llvm::createStringError(
@@ -151,7 +162,12 @@ llvm::Expected<Target> ingot::getTarget(StringRef triple, StringRef cpu) {
   if (cpu == "native" && !target.isHost())
     return llvm::createStringError("--cpu native means this machine, but "
                                    "--target names another; name its CPU");
-  if (llvm::Error error = addInstructionSets(target, cpu))
+  target.capabilities = findCapabilities(target);
+  for (const InstructionSet &set : llvm::reverse(getInstructionSets()))
+    if (set.isBaseline() || (set.architecture == target.triple.getArch() &&
+                             (maxIsa == 0 || set.number <= maxIsa)))
+      target.instructionSets.push_back(set);
+  if (llvm::Error error = addProcessor(target, cpu))
     return error;
   return target;
 }

@@ -3,7 +3,8 @@ find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 set(data "${PROJECT_BINARY_DIR}/share/ingot")
 file(MAKE_DIRECTORY "${data}/include")
 file(CREATE_LINK "${HIGHWAY_INCLUDE_DIR}/hwy" "${data}/include/hwy" SYMBOLIC)
-file(CREATE_LINK "${PROJECT_SOURCE_DIR}/runtime_support" "${data}/runtime"
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/runtime_support"
+  "${data}/include/ingot_runtime"
   SYMBOLIC)
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/licenses" "${data}/licenses"
   SYMBOLIC)
@@ -26,7 +27,8 @@ install(DIRECTORY "${data}/cmake" licenses DESTINATION share/ingot)
 install(DIRECTORY "${HIGHWAY_INCLUDE_DIR}/hwy" DESTINATION share/ingot/include
   PATTERN contrib EXCLUDE PATTERN tests EXCLUDE)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/runtime_support/"
-  DESTINATION share/ingot/runtime FILES_MATCHING PATTERN *.h PATTERN *.cpp)
+  DESTINATION share/ingot/include/ingot_runtime
+  FILES_MATCHING PATTERN *.h PATTERN *.cpp PATTERN *.def)
 
 add_subdirectory(ingot)
 add_subdirectory(ingot-opt)

@@ -134,7 +134,7 @@ void ApiPrinter::printVariants() {
   os << "constexpr Variant kVariants[] = {\n";
   for (const InstructionSet &set : sets) {
     std::string upper = StringRef(set.name).upper();
-    bool optional = options.optionalInstructionSets && &set != &sets.back();
+    bool optional = options.sourceFolder && &set != &sets.back();
     if (optional)
       os << "#ifdef INGOT_WITH_" << upper << "\n";
     os << "    {INGOT_ISA_" << upper << ", " << set.name << "::model_"
@@ -171,8 +171,8 @@ bool ApiPrinter::isFixed() const {
              return size && size.getConstant().value_or(0) > 0;
            });
   };
-  return library.target.isBareMetal() &&
-         library.target.instructionSets[0].name == "baseline" &&
+  return !library.target.has(rt::Capability::Room) &&
+         library.target.instructionSets[0].isBaseline() &&
          signature.dims.empty() && library.hasFixedWorkspace &&
          library.weightsFile.empty() && !library.program.needsPlan &&
          llvm::all_of(signature.inputs, isPlain) &&
@@ -265,7 +265,7 @@ int32_t @name@_isa(const ingot_context *context) {
 }
 
 ingot_pool *@name@_pool_create(int32_t)");
-  os << (library.target.isBareMetal()
+  os << (!library.target.has(rt::Capability::Threads)
              ? ") { return nullptr; }\n"
              : " threads) {\n  return ingot_rt::CreatePool(threads);\n}\n");
   if (!library.weightsFile.empty())
@@ -286,15 +286,8 @@ void ApiPrinter::print() {
   printText(R"(#define INGOT_NO_WRAPPER
 #include "@name@.h"
 
-#include <api/call.h>
-#include <api/generic.h>
-#include <api/processor.h>
-#include <core/values.h>
 )");
-  if (!library.target.isBareMetal())
-    os << "#include <api/pool.h>\n";
-  if (!library.weightsFile.empty())
-    os << "#include <api/weights.h>\n";
+  os << printIncludes(getApiHeaders(library), options);
   if (library.embedsWeights())
     printText("\nextern \"C\" const unsigned char ingot_weights_@name@[];\n");
   for (const InstructionSet &set : library.target.instructionSets)
@@ -318,6 +311,16 @@ extern "C" INGOT_API const ingot_model *ingot_get_model(void) {
   return @name@_get_model();
 }
 )");
+}
+
+std::vector<std::string> ingot::getApiHeaders(const Library &library) {
+  std::vector<std::string> headers = {"api/call.h", "api/generic.h",
+                                      "api/processor.h", "core/values.h"};
+  if (library.target.has(rt::Capability::Threads))
+    headers.emplace_back("api/pool.h");
+  if (!library.weightsFile.empty())
+    headers.emplace_back("api/weights.h");
+  return headers;
 }
 
 std::string ingot::printApi(const Library &library, const ApiOptions &options) {

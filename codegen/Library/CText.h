@@ -3,7 +3,7 @@
 #ifndef INGOT_CODEGEN_LIBRARY_CTEXT_H
 #define INGOT_CODEGEN_LIBRARY_CTEXT_H
 
-#include "codegen/Signature.h"
+#include "dialects/Graph/Signature.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <string>

@@ -266,9 +266,9 @@ extern "C" {
   if (library.hasTypedCall())
     printTypedCall();
   printGenericCall();
-  if (!library.customOperators.empty())
+  if (!library.program.customOperators.empty())
     os << "\n/* The model calls these, which you define. */\n";
-  for (const std::string &function : library.customOperators)
+  for (const std::string &function : library.program.customOperators)
     os << "ingot_operator ingot_op_" << function << ";\n";
   os << R"(
 #ifdef __cplusplus

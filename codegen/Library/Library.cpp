@@ -20,3 +20,14 @@ bool Library::hasTypedCall() const {
   return llvm::all_of(signature.inputs, isTensor) &&
          llvm::all_of(signature.outputs, isTensor);
 }
+
+std::string ingot::printIncludes(ArrayRef<std::string> headers,
+                                 const ApiOptions &options) {
+  auto include = [](StringRef header) {
+    return ("#include \"" + runtimeFolder + "/" + header + "\"\n").str();
+  };
+  std::string text = options.sourceFolder ? include(settingsHeader) + "\n" : "";
+  for (const std::string &header : headers)
+    text += include(header);
+  return text;
+}

@@ -3,17 +3,12 @@
 #ifndef INGOT_CODEGEN_LIBRARY_LIBRARY_H
 #define INGOT_CODEGEN_LIBRARY_LIBRARY_H
 
-#include "codegen/Program.h"
-#include "codegen/QuantizedPort.h"
-#include "codegen/Signature.h"
+#include "codegen/Print/Program.h"
 #include "codegen/Target.h"
-
-#include <set>
+#include "dialects/Graph/QuantizedPort.h"
+#include "dialects/Graph/Signature.h"
 
 namespace ingot {
-
-/// The program calls the user's `ingot_op_NAME` as this prefix and NAME.
-inline constexpr StringLiteral customCalleePrefix = "Custom_";
 
 /// A condition of validity, in words for the header.
 struct ConditionText {
@@ -43,8 +38,6 @@ struct Library {
   Signature signature;
   std::vector<QuantizedPort> quantizedPorts;
   Program program;
-  /// The NAME of each `ingot_op_NAME`.
-  std::set<std::string> customOperators;
   std::vector<ConditionText> conditions;
   /// Words for the header's comment, usually a formula in the fields.
   std::string workspaceFormula;
@@ -77,18 +70,32 @@ std::string printHeader(const Library &library, SharedDeclarations shared);
 struct ApiOptions {
   /// Exports the functions, and adds the entry for loaders.
   bool sharedLibrary = false;
-  /// Each instruction set but the last counts only if the build defines a macro
-  /// such as `INGOT_WITH_AVX2`.
-  bool optionalInstructionSets = false;
+  /// The sources then include the folder's settings, and each instruction set
+  /// but the last counts only if the build defines a macro such as
+  /// `INGOT_WITH_AVX2`.
+  bool sourceFolder = false;
   /// Of the external weights.
   uint64_t buildId = 0;
 };
 
+/// The folder that the runtime's files name each other by.
+inline constexpr StringLiteral runtimeFolder = "ingot_runtime";
+/// What all kernels include, and a source folder's settings.
+inline constexpr StringLiteral kernelsHeader = "generated.h",
+                               settingsHeader = "build_config.h";
+
+/// Includes of the runtime's `headers`, after the settings if `options` has
+/// any.
+std::string printIncludes(ArrayRef<std::string> headers,
+                          const ApiOptions &options);
+
 /// The source of the header's functions, with Plan and the tables.
 std::string printApi(const Library &library, const ApiOptions &options);
+std::vector<std::string> getApiHeaders(const Library &library);
 
 /// The source that is compiled once for each instruction set.
-std::string printKernels(const Library &library);
+std::string printKernels(const Library &library, const ApiOptions &options);
+std::vector<std::string> getKernelHeaders(const Library &library);
 
 } // namespace ingot
 

@@ -3,7 +3,7 @@
 #ifndef INGOT_CODEGEN_LIBRARY_PARAMETERS_H
 #define INGOT_CODEGEN_LIBRARY_PARAMETERS_H
 
-#include "codegen/Signature.h"
+#include "dialects/Graph/Signature.h"
 
 namespace ingot {
 

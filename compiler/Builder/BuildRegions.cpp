@@ -271,19 +271,15 @@ Expr GraphBuilder::snapshot(Expr cell) {
       getTensorType(cell.getType(), cell.getShape()), cell));
 }
 
-Exprs GraphBuilder::call(StringRef callee, ArrayRef<CallArgument> arguments,
-                         TypeRange results, bool pure) {
+Exprs GraphBuilder::call(rt::Function callee, ArrayRef<CallArgument> arguments,
+                         TypeRange results, StringAttr text) {
   SmallVector<Value> inputs;
-  SmallVector<int32_t> groups;
   for (const CallArgument &argument : arguments) {
     if (argument.value)
       inputs.push_back(argument.value);
     for (Dim size : argument.sizes)
       inputs.push_back(scalar(size));
-    groups.push_back(
-        argument.braced ? static_cast<int32_t>(argument.sizes.size()) : -1);
   }
-  return wrapAll(*this,
-                 create<graph::CallOp>(results, callee, inputs, groups, pure)
-                     .getResults());
+  return wrapAll(
+      *this, create<graph::CallOp>(results, callee, text, inputs).getResults());
 }

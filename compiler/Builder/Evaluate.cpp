@@ -12,8 +12,7 @@ namespace {
 /// Runs scalar code on numbers. Each method returns false to give up.
 class Evaluator {
 public:
-  Evaluator(GraphBuilder &b, KnownTensors &tensors, int64_t steps)
-      : b(b), tensors(tensors), steps(steps) {}
+  Evaluator(GraphBuilder &b, KnownTensors &tensors) : b(b), tensors(tensors) {}
 
   bool run(Block &block);
   /// Moves on to `to` what `block` has yielded.
@@ -40,7 +39,7 @@ private:
 
   GraphBuilder &b;
   KnownTensors &tensors;
-  int64_t steps;
+  int64_t steps = 100'000;
 };
 
 } // namespace
@@ -152,11 +151,9 @@ bool Evaluator::run(Operation &op) {
   return true;
 }
 
-std::optional<SmallVector<Number>> ingot::evaluateOperation(GraphBuilder &b,
-                                                            Operation *op,
-                                                            KnownTensors &known,
-                                                            int64_t steps) {
-  Evaluator evaluator(b, known, steps);
+std::optional<SmallVector<Number>>
+ingot::evaluateOperation(GraphBuilder &b, Operation *op, KnownTensors &known) {
+  Evaluator evaluator(b, known);
   if (auto update = dyn_cast<graph::UpdateOp>(op)) {
     if (update.getNumResults() != 1)
       return std::nullopt;

@@ -11,12 +11,9 @@ using KnownTensors = DenseMap<Value, SmallVector<Number>>;
 
 /// The elements of the one result of `op`, which has a static shape, given
 /// those of each tensor that it reads. Empty if they are not all formulas, if
-/// the operation would fail, or if that takes more than `steps` scalar
-/// operations.
-std::optional<SmallVector<Number>> evaluateOperation(GraphBuilder &b,
-                                                     Operation *op,
-                                                     KnownTensors &known,
-                                                     int64_t steps = 100'000);
+/// the operation would fail, or if that takes too long.
+std::optional<SmallVector<Number>>
+evaluateOperation(GraphBuilder &b, Operation *op, KnownTensors &known);
 
 } // namespace ingot
 

@@ -1,121 +1,65 @@
 //===- FoldScalars.cpp - Functions of constants ---------------------------===//
+//
+// Each is the runtime's own scalar function, so folding gives what running
+// does.
+//
+//===----------------------------------------------------------------------===//
 
 #include "compiler/Builder/Number.h"
-
-#include <cmath>
-#include <numbers>
+#include "runtime_support/simd/rare_math.h"
 
 using namespace ingot;
+namespace run = ingot_rt::folding;
 
-static double foldReals(Fn fn, double x, double y) {
-  switch (fn) {
-    // clang-format off
-  case Fn::Add: return x + y;
-  case Fn::Sub: return x - y;
-  case Fn::Mul: return x * y;
-  case Fn::Div: return x / y;
-  case Fn::Rem: return std::fmod(x, y);
-  case Fn::Pow: return std::pow(x, y);
-  case Fn::Min: return std::isnan(x) || x < y ? x : y;
-  case Fn::Max: return std::isnan(x) || x > y ? x : y;
-  case Fn::Eq: return x == y;
-  case Fn::Ne: return x != y;
-  case Fn::Lt: return x < y;
-  case Fn::Le: return x <= y;
-  case Fn::Neg: return -x;
-  case Fn::Abs: return std::fabs(x);
-  case Fn::Sqrt: return std::sqrt(x);
-  case Fn::Floor: return std::floor(x);
-  case Fn::Ceil: return std::ceil(x);
-  case Fn::Round: return std::nearbyint(x);
-  case Fn::Trunc: return std::trunc(x);
-  case Fn::Exp: return std::exp(x);
-  case Fn::ExpM1: return std::expm1(x);
-  case Fn::Log: return std::log(x);
-  case Fn::Log1p: return std::log1p(x);
-  case Fn::Tanh: return std::tanh(x);
-  case Fn::Erf: return std::erf(x);
-  case Fn::Sigmoid: return 1 / (1 + std::exp(-x));
-  case Fn::Gelu: return x / 2 * std::erfc(-x / std::numbers::sqrt2);
-  case Fn::Sin: return std::sin(x);
-  case Fn::Cos: return std::cos(x);
-  case Fn::Tan: return std::tan(x);
-  case Fn::Asin: return std::asin(x);
-  case Fn::Acos: return std::acos(x);
-  case Fn::Atan: return std::atan(x);
-  case Fn::Sinh: return std::sinh(x);
-  case Fn::Cosh: return std::cosh(x);
-  case Fn::Asinh: return std::asinh(x);
-  case Fn::Acosh: return std::acosh(x);
-  case Fn::Atanh: return std::atanh(x);
-    // clang-format on
-  case Fn::GeluTanh: {
-    double inner = std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x);
-    return x / 2 * (1 + std::tanh(inner));
-  }
-  case Fn::Mod: {
-    double rest = std::fmod(x, y);
-    return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
-  }
-  default:
-    llvm_unreachable("not a function of floats");
-  }
+#define UNARY(NAME)                                                            \
+  case Fn::NAME:                                                               \
+    return run::NAME(x);
+#define BINARY(NAME)                                                           \
+  case Fn::NAME:                                                               \
+    return run::NAME(x, y);
+
+/// The remainder with the sign of the divisor.
+template <class T>
+static T followDivisor(T rest, T divisor) {
+  return rest != 0 && (rest < 0) != (divisor < 0) ? run::Add(rest, divisor)
+                                                  : rest;
 }
 
-static uint64_t raise(uint64_t base, uint64_t exponent) {
-  uint64_t result = 1;
-  for (; exponent != 0; exponent >>= 1, base *= base)
-    if (exponent & 1)
-      result *= base;
-  return result;
+template <class T>
+static T foldReals(Fn fn, T x, T y) {
+  // clang-format off
+  switch (fn) {
+  BINARY(Add) BINARY(Sub) BINARY(Mul) BINARY(Div) BINARY(Pow) BINARY(Min)
+  BINARY(Max) BINARY(Eq) BINARY(Ne) BINARY(Lt) BINARY(Le)
+  UNARY(Neg) UNARY(Abs) UNARY(Sqrt) UNARY(Floor) UNARY(Ceil) UNARY(Round)
+  UNARY(Trunc) UNARY(Exp) UNARY(ExpM1) UNARY(Log) UNARY(Log1p) UNARY(Tanh)
+  UNARY(Erf) UNARY(Sigmoid) UNARY(Gelu) UNARY(GeluTanh) UNARY(Sin) UNARY(Cos)
+  UNARY(Tan) UNARY(Asin) UNARY(Acos) UNARY(Atan) UNARY(Sinh) UNARY(Cosh)
+  UNARY(Asinh) UNARY(Acosh) UNARY(Atanh)
+  case Fn::Rem: return run::Fmod(x, y);
+  case Fn::Mod: return followDivisor(run::Fmod(x, y), y);
+  default: llvm_unreachable("not a function of floats");
+  }
+  // clang-format on
 }
 
-/// Works modulo 2^64 on extended operands.
-static uint64_t foldIntegers(Fn fn, DType type, int64_t x, int64_t y) {
-  auto a = static_cast<uint64_t>(x), b = static_cast<uint64_t>(y);
-  bool hasSign = isSigned(type);
-  bool less = hasSign ? x < y : a < b;
-  bool shiftsOut = b >= getBitWidth(type);
+/// Takes extended operands, and leaves the result to be cut.
+template <class T>
+static T foldIntegers(Fn fn, T x, T y) {
+  constexpr bool hasSign = std::is_signed_v<T>;
+  // clang-format off
   switch (fn) {
-    // clang-format off
-  case Fn::Add: return a + b;
-  case Fn::Sub: return a - b;
-  case Fn::Mul: return a * b;
-  case Fn::Min: return less ? a : b;
-  case Fn::Max: return less ? b : a;
-  case Fn::And: return a & b;
-  case Fn::Or: return a | b;
-  case Fn::Xor: return a ^ b;
-  case Fn::Eq: return a == b;
-  case Fn::Ne: return a != b;
-  case Fn::Lt: return less;
-  case Fn::Le: return less || a == b;
-  case Fn::Neg: return -a;
-  case Fn::Abs: return hasSign && x < 0 ? -a : a;
-  case Fn::Not: return ~a;
-  case Fn::ShiftLeft: return shiftsOut ? 0 : a << b;
-    // clang-format on
-  case Fn::ShiftRight:
-    if (hasSign)
-      return x >> (shiftsOut ? 63 : b);
-    return shiftsOut ? 0 : a >> b;
-  case Fn::Div:
-    if (b == 0 || !hasSign)
-      return b == 0 ? 0 : a / b;
-    return y == -1 ? -a : x / y;
-  case Fn::Rem:
-  case Fn::Mod:
-    if (b == 0 || !hasSign)
-      return b == 0 ? 0 : a % b;
-    if (y == -1)
-      return 0;
-    return fn == Fn::Mod && x % y != 0 && (x < 0) != (y < 0) ? x % y + y
-                                                             : x % y;
-  case Fn::Pow:
-    return hasSign && y < 0 && x != 1 && x != -1 ? 0 : raise(a, b);
-  default:
-    llvm_unreachable("not a function of integers");
+  BINARY(Add) BINARY(Sub) BINARY(Mul) BINARY(Min) BINARY(Max) BINARY(And)
+  BINARY(Or) BINARY(Xor) BINARY(Eq) BINARY(Ne) BINARY(Lt) BINARY(Le)
+  BINARY(ShiftLeft) UNARY(Neg) UNARY(Abs) UNARY(Not)
+  case Fn::ShiftRight: return hasSign ? run::ShiftRight(x, y) : run::ShiftRightUnsigned(x, y);
+  case Fn::Div: return hasSign ? run::DivSigned(x, y) : run::DivUnsigned(x, y);
+  case Fn::Rem: return hasSign ? run::RemSigned(x, y) : run::RemUnsigned(x, y);
+  case Fn::Mod: return followDivisor(foldIntegers(Fn::Rem, x, y), y);
+  case Fn::Pow: return run::PowInteger(x, y);
+  default: llvm_unreachable("not a function of integers");
   }
+  // clang-format on
 }
 
 Number ingot::foldConstants(Fn fn, DType result, ArrayRef<Number> operands) {
@@ -131,9 +75,15 @@ Number ingot::foldConstants(Fn fn, DType result, ArrayRef<Number> operands) {
       return Number::ofReal(result, x.getReal());
     return Number::ofInteger(result, x.getInteger());
   default:
-    if (isFloat(x.getType()))
-      return Number::ofReal(result, foldReals(fn, x.getReal(), y.getReal()));
-    return Number::ofBits(
-        result, foldIntegers(fn, x.getType(), x.getInteger(), y.getInteger()));
+    break;
   }
+  if (x.getType() == DType::F64)
+    return Number::ofReal(result, foldReals(fn, x.getReal(), y.getReal()));
+  if (isFloat(x.getType()))
+    return Number::ofReal(result,
+                          foldReals<float>(fn, x.getReal(), y.getReal()));
+  return Number::ofBits(result,
+                        isSigned(x.getType())
+                            ? foldIntegers(fn, x.getInteger(), y.getInteger())
+                            : foldIntegers(fn, x.getBits(), y.getBits()));
 }

@@ -89,11 +89,10 @@ struct CallArgument {
   CallArgument(Value value) : value(value) {}
   CallArgument(Expr value) : value(value.getValue()) {}
   CallArgument(Dim size) : sizes{size} {}
-  CallArgument(Shape sizes) : sizes(std::move(sizes)), braced(true) {}
+  CallArgument(Shape sizes) : sizes(std::move(sizes)) {}
 
   Value value;
   Shape sizes;
-  bool braced = false;
 };
 
 class GraphBuilder : public ImplicitLocOpBuilder {
@@ -276,8 +275,8 @@ public:
   Expr snapshot(Expr cell);
 
   /// See `graph.call`. Results may be tensors, and one scalar or handle.
-  Exprs call(StringRef callee, ArrayRef<CallArgument> arguments,
-             TypeRange results, bool pure);
+  Exprs call(rt::Function callee, ArrayRef<CallArgument> arguments,
+             TypeRange results = {}, StringAttr text = {});
 
   graph::TensorType getTensorType(DType type, ArrayRef<Dim> shape);
 

@@ -55,8 +55,8 @@ private:
 /// The elements of dense data.
 SmallVector<Number> decodeNumbers(const Bytes &bytes, DType type);
 
-/// Applies `fn` to constants as generated code would, apart from the last bits
-/// of transcendental functions.
+/// Applies `fn` to constants, as generated code without fused multiply-adds
+/// does.
 Number foldConstants(Fn fn, DType result, ArrayRef<Number> operands);
 
 /// Applies `fn` to any numbers. Empty unless the result is exactly a formula.

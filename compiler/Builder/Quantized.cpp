@@ -2,8 +2,6 @@
 
 #include "compiler/Builder/Quantized.h"
 
-#include "runtime_support/kernels/integer_layout.h"
-
 using namespace ingot;
 using namespace ingot::graph;
 
@@ -104,34 +102,4 @@ Expr ingot::applyViews(GraphBuilder &b, Value tensor,
                                     : b.broadcast(viewed, shape);
   }
   return viewed;
-}
-
-bool ingot::isDepthwise(ConvOp op) {
-  ArrayRef<Dim> weights = getShape(op.getWeights());
-  auto groups = static_cast<int64_t>(op.getGroups());
-  return groups > 1 && weights.back().is(groups) &&
-         weights[weights.size() - 2].is(1);
-}
-
-bool ingot::suitsIntegerKernel(Operation *op) {
-  if (!isa<ConvOp, MatMulOp>(op))
-    return false;
-  ArrayRef<Dim> weights = getShape(op->getOperand(1));
-  int64_t depth =
-      product(op->getContext(), weights.drop_back()).getConstant().value_or(0);
-  if (depth < 1 || depth > ingot_rt::kMostIntegerDepth)
-    return false;
-  auto conv = dyn_cast<ConvOp>(op);
-  if (!conv)
-    return weights.size() == 2;
-  return conv.getStrides().size() <= 2 &&
-         (conv.getGroups() == 1 ||
-          (isDepthwise(conv) && depth <= ingot_rt::kMostDepthwiseTaps));
-}
-
-bool ingot::isIntegerProduct(Operation *op) {
-  if (!suitsIntegerKernel(op) || !matchIntegerWeights(op->getOperand(1)))
-    return false;
-  std::optional<Centered> input = matchCentered(op->getOperand(0));
-  return input && (!input->zero || isUniform(input->zero));
 }

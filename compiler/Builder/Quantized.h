@@ -44,16 +44,6 @@ Value matchWidening(Value tensor);
 /// The int8 constant that `tensor` widens to int32, or null.
 graph::ConstantOp matchIntegerWeights(Value tensor);
 
-/// Whether each channel is a group, with one filter.
-bool isDepthwise(graph::ConvOp op);
-
-/// Whether `op` is a product or a convolution whose shapes suit an integer
-/// kernel.
-bool suitsIntegerKernel(Operation *op);
-
-/// Whether its operands have the form that such a kernel takes, too.
-bool isIntegerProduct(Operation *op);
-
 } // namespace ingot
 
 #endif // INGOT_COMPILER_BUILDER_QUANTIZED_H

@@ -46,55 +46,6 @@ void ingot::setWeightFormat(ConstantOp constant, const WeightFormat &format) {
   constant->setAttr(attributeName, entries.getDictionary(b.getContext()));
 }
 
-int64_t ingot::chooseWinogradTile(ConvOp op) {
-  // With fewer channels the transforms cost more than the products save. With
-  // more, images are small, and larger weights cost more to read than that.
-  constexpr int64_t fewestChannels = 32, mostChannelsForFour = 256;
-
-  ArrayRef<Dim> weights = getShape(op.getWeights());
-  auto isOne = [](int64_t value) { return value == 1; };
-  if (weights.size() != 4 || !weights[0].is(3) || !weights[1].is(3) ||
-      !llvm::all_of(op.getStrides(), isOne) ||
-      !llvm::all_of(op.getDilations(), isOne))
-    return 0;
-  int64_t channels =
-      std::min(weights[2].getConstantTerm(), weights[3].getConstantTerm());
-  if (channels < fewestChannels)
-    return 0;
-  int64_t tile = channels <= mostChannelsForFour ? 4 : 2;
-  // Its weights are larger, and must be float32. Only the larger tile saves
-  // more than bfloat16 products do.
-  auto constant = op.getWeights().getDefiningOp<ConstantOp>();
-  std::optional<WeightFormat> format =
-      constant ? getWeightFormat(constant) : std::nullopt;
-  return !format || (format->kind == WeightFormat::Kind::Pairs && tile == 4)
-             ? tile
-             : 0;
-}
-
-bool ingot::canReadBfloat(Operation *op) {
-  auto weights = suitsWeightFormats(op)
-                     ? op->getOperand(1).getDefiningOp<ConstantOp>()
-                     : nullptr;
-  std::optional<WeightFormat> format =
-      weights ? getWeightFormat(weights) : std::nullopt;
-  if (!format || format->kind != WeightFormat::Kind::Pairs)
-    return false;
-  auto conv = dyn_cast<ConvOp>(op);
-  ArrayRef<Dim> shape = getShape(weights);
-  return !(conv && chooseWinogradTile(conv)) &&
-         shape[shape.size() - 2].getConstantTerm() % 2 == 0;
-}
-
-Value ingot::matchRoundedInput(Operation *op) {
-  ElementwiseOp widening = matchFunction(op->getOperand(0), Fn::Cast);
-  Value input = widening ? widening.getOperand(0) : nullptr;
-  return input && getDType(input) == DType::BF16 &&
-                 matchFunction(input, Fn::Cast) && canReadBfloat(op)
-             ? input
-             : nullptr;
-}
-
 constexpr StringLiteral bfloatProducts = "ingot.bfloat_products";
 
 void ingot::allowBfloatProducts(ModuleOp module) {
@@ -103,15 +54,4 @@ void ingot::allowBfloatProducts(ModuleOp module) {
 
 bool ingot::allowsBfloatProducts(Operation *op) {
   return op->getParentOfType<ModuleOp>()->hasAttr(bfloatProducts);
-}
-
-bool ingot::suitsWeightFormats(Operation *op) {
-  constexpr int64_t fewestWeights = 1024;
-  if (!isa<ConvOp, MatMulOp>(op) || getDType(op->getResult(0)) != DType::F32)
-    return false;
-  graph::TensorType weights = getTensorType(op->getOperand(1));
-  auto conv = dyn_cast<ConvOp>(op);
-  return weights.getCount().getConstant().value_or(0) >= fewestWeights &&
-         (conv ? conv.getGroups() == 1 && conv.getStrides().size() <= 2
-               : weights.getRank() == 2);
 }

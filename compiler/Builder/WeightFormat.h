@@ -33,23 +33,9 @@ struct WeightFormat {
 std::optional<WeightFormat> getWeightFormat(graph::ConstantOp constant);
 void setWeightFormat(graph::ConstantOp constant, const WeightFormat &format);
 
-/// The tile of Winograd's method for a float32 convolution of one group, or 0
-/// to convolve directly.
-int64_t chooseWinogradTile(graph::ConvOp op);
-
-/// Whether `op` has weights in pairs, and could read an input of bfloat16 in
-/// place.
-bool canReadBfloat(Operation *op);
-/// The input of such an operation as bfloat16, if it was just rounded to that.
-Value matchRoundedInput(Operation *op);
-
 /// `--precision bf16`, for the products that have no weights to bear a note.
 void allowBfloatProducts(ModuleOp module);
 bool allowsBfloatProducts(Operation *op);
-
-/// Whether `op` is a float32 product or convolution that has kernels for these
-/// formats, with enough weights to be worth their code.
-bool suitsWeightFormats(Operation *op);
 
 } // namespace ingot
 

@@ -9,10 +9,10 @@
 #ifndef INGOT_COMPILER_CONDITIONS_VALIDITY_H
 #define INGOT_COMPILER_CONDITIONS_VALIDITY_H
 
-#include "codegen/Signature.h"
 #include "compiler/Builder/GraphBuilder.h"
 #include "dialects/Dim/Definitions.h"
 #include "dialects/Dim/DimOps.h"
+#include "dialects/Graph/Signature.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace ingot {

@@ -59,10 +59,7 @@ Error BinaryBuilder::compile(const InstructionSet *set,
                              ArrayRef<std::string> arguments,
                              StringRef output) const {
   Command command = toolchain.getCompileCommand(set);
-  llvm::append_range(command, runtime.getIncludeFlags());
-  llvm::append_values(command, "-isystem",
-                      joinPath(getDataDirectory(), "include"), "-c", "-o",
-                      output.str());
+  llvm::append_values(command, "-c", "-o", output.str());
   llvm::append_range(command, arguments);
   return runToWrite(command, output);
 }
@@ -70,7 +67,7 @@ Error BinaryBuilder::compile(const InstructionSet *set,
 Expected<std::string> BinaryBuilder::getCached(const InstructionSet *set,
                                                StringRef file,
                                                bool precompile) const {
-  std::string source = runtime.getPath(file).str();
+  std::string source = Runtime::getPath(file);
   std::string key = llvm::join(toolchain.getCompileCommand(set), "\n") +
                     toolchain.getFingerprint() + runtime.getFingerprint(file);
   if (!precompile)
@@ -115,9 +112,7 @@ Expected<std::string> BinaryBuilder::compileLinked(StringRef path,
   if (isObjectFile(path))
     return source;
   std::string object = scratch.getPath("linked_" + Twine(index) + ".o");
-  Command command =
-      toolchain.getCompileCommand(nullptr, /*isC=*/path.ends_with(".c"));
-  llvm::append_range(command, runtime.getIncludeFlags());
+  Command command = toolchain.getLinkedFileCommand(path);
   llvm::append_values(command, "-c", "-o", object, source);
   if (Error error = runToWrite(command, object))
     return error;
@@ -190,8 +185,7 @@ Error BinaryBuilder::compileAll(StringRef header) {
   if (Error error = checkKeptFiles())
     return error;
   std::string api = printApi(library, options.api);
-  std::string kernels = printKernels(library);
-  Runtime::FileSet sources = runtime.getNeededSources(api, kernels);
+  std::string kernels = printKernels(library, options.api);
   if (library.embedsWeights())
     api +=
         "\n" + printWeightsAsInclusion(library, getSourcePath("_weights.bin"));
@@ -218,7 +212,9 @@ Error BinaryBuilder::compileAll(StringRef header) {
   if (!options.singleFile)
     for (const InstructionSet &set : library.target.instructionSets)
       addObject([this, &set] { return compileGenerated(&set, "_kernels"); });
-  for (const std::string &source : sources) {
+  for (const std::string &source : runtime.getNeededFiles(library)) {
+    if (!Runtime::isSource(source))
+      continue;
     if (!Runtime::isPerInstructionSet(source)) {
       addObject([this, source] { return getCached(nullptr, source, false); });
       continue;

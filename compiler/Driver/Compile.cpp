@@ -2,7 +2,6 @@
 
 #include "compiler/Driver/Compile.h"
 
-#include "codegen/BareMetal.h"
 #include "codegen/Library/CText.h"
 #include "compiler/Conditions/Diagnose.h"
 #include "compiler/Driver/Diagnostics.h"
@@ -11,8 +10,8 @@
 #include "compiler/Driver/Limits.h"
 #include "compiler/Driver/Load.h"
 #include "compiler/Driver/Pipeline.h"
-#include "compiler/Schedule/MergeVersions.h"
-#include "dialects/Graph/GraphOps.h"
+#include "compiler/Schedule/Memory/MergeVersions.h"
+#include "dialects/Runtime/Runtime.h"
 #include "runtime_support/api/abi.h"
 #include "llvm/Support/Path.h"
 
@@ -161,10 +160,9 @@ Error Translation::run() {
   ModuleOp module = *model.module;
   library.signature = model.signature;
   library.quantizedPorts = model.quantizedPorts;
-  if (library.target.isBareMetal())
-    module->setAttr(bareMetalAttribute, UnitAttr::get(&context));
+  rt::setTarget(module, library.target.capabilities);
   if (Error error =
-          library.target.isBareMetal()
+          !library.target.has(rt::Capability::Heap)
               ? requireBounds(model.signature, "bare metal has no allocator")
           : options.maxRam ? requireBounds(model.signature,
                                            "--max-ram needs the largest sizes")
@@ -174,14 +172,10 @@ Error Translation::run() {
   if (diagnostics.sawError())
     return makeReportedError();
   // A second version is for speed, at a cost in code.
-  if (library.target.isBareMetal() || options.maxRam || options.unoptimized)
+  if (!library.target.has(rt::Capability::Room) || options.maxRam ||
+      options.unoptimized)
     model.plain.reset();
   boundOutputs(module, library);
-  module.walk([&](graph::CallOp call) {
-    if (StringRef name = call.getCallee();
-        name.consume_front(customCalleePrefix))
-      library.customOperators.insert(name.str());
-  });
 
   if (failed(runNamedStage(Stage::Optimize, "optimize")) ||
       failed(runNamedStage(Stage::Schedule, "schedule")))
@@ -198,8 +192,7 @@ Error Translation::run() {
     return makeReportedError();
   library.program = std::move(*program);
   addDefaults(library);
-  library.target.addExtensions(library.program.hasIntegerProducts,
-                               library.program.hasBfloatProducts);
+  library.target.keepSetsFor(library.program.products);
   return Error::success();
 }
 
@@ -213,20 +206,20 @@ Expected<CompileResult> ingot::compileModel(const CompileOptions &options) {
   library.compiler = "ingot " + getVersion();
   if (Error error = getLibraryName(options).moveInto(library.name))
     return error;
-  if (Error error =
-          getTarget(options.triple, options.cpu).moveInto(library.target))
+  if (Error error = getTarget(options.triple, options.cpu, options.maxIsa)
+                        .moveInto(library.target))
     return makeUsageError(llvm::toString(std::move(error)));
-  if (library.target.isBareMetal() && options.emit.kind == OutputKind::Shared)
+  if (!library.target.hasSystem() && options.emit.kind == OutputKind::Shared)
     return makeUsageError("a bare-metal target has no shared libraries; pass "
                           "--emit source or --emit static");
   bool lowersPrecision = options.precision == "bf16";
   if (lowersPrecision && !options.weightsType.empty())
     return makeUsageError("--precision bf16 stores the weights as bfloat16, so "
                           "--weights-type cannot go with it");
-  if (library.target.isBareMetal() &&
+  if (!library.target.has(rt::Capability::Vectors) &&
       (lowersPrecision || !options.weightsType.empty()))
-    return makeUsageError("--precision and --weights-type are not for bare "
-                          "metal; quantise the model to int8 instead");
+    return makeUsageError("--precision and --weights-type need a target with "
+                          "vectors; quantise the model to int8 instead");
 
   Translation translation(options, context, library);
   if (Error error = translation.run())

@@ -17,6 +17,8 @@ struct CompileOptions {
   /// Empty to take it from the output's name.
   std::string name;
   std::string triple, cpu;
+  /// No instruction set has a higher number, unless this is 0.
+  int32_t maxIsa = 0;
   ImportOptions import;
   EmitOptions emit;
   /// `--precision` and `--weights-type`; empty for the defaults.

@@ -32,8 +32,7 @@ static Error emitBinary(const Library &library, StringRef header,
             {ingot_rt::kWeightsMagic, sizeof(ingot_rt::WeightsHeader::magic)}))
       return error;
   if (!options.depfile.empty())
-    if (Error error = toolchain->addInputs(options.linkedFiles,
-                                           runtime.getIncludeFlags(), inputs))
+    if (Error error = toolchain->addInputs(options.linkedFiles, inputs))
       return error;
   api.sharedLibrary = options.kind == OutputKind::Shared;
   bool singleFile =
@@ -47,7 +46,7 @@ static Error emitBinary(const Library &library, StringRef header,
 Expected<std::vector<std::string>>
 ingot::emitLibrary(Library &library, const EmitOptions &options,
                    std::vector<std::string> inputs) {
-  Expected<Runtime> runtime = Runtime::load(library.target.isBareMetal());
+  Expected<Runtime> runtime = Runtime::load(library.target);
   if (!runtime)
     return runtime.takeError();
   bool source = options.kind == OutputKind::Source;
@@ -57,9 +56,9 @@ ingot::emitLibrary(Library &library, const EmitOptions &options,
     return makeUsageError("--link is for libraries; with --emit source, add "
                           "the file to your own build");
   if (options.kind == OutputKind::Shared && options.linkedFiles.empty() &&
-      !library.customOperators.empty())
+      !library.program.customOperators.empty())
     return makeError("the model calls ingot_op_" +
-                     *library.customOperators.begin() +
+                     *library.program.customOperators.begin() +
                      "; pass the file that defines it with --link");
   llvm::append_range(inputs, options.linkedFiles);
   StagedFiles outputs(inputs);

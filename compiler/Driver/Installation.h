@@ -12,7 +12,7 @@ std::string getVersion();
 
 std::string getExecutablePath();
 
-/// `share/ingot`, beside the executable's folder. It holds `runtime`, and
+/// `share/ingot`, beside the executable's folder. It holds the runtime and
 /// Highway's headers in `include`.
 std::string getDataDirectory();
 

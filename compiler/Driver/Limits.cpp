@@ -2,7 +2,7 @@
 
 #include "compiler/Driver/Limits.h"
 
-#include "compiler/Schedule/Workspace.h"
+#include "compiler/Schedule/Memory/Workspace.h"
 #include "dialects/Dim/Symbols.h"
 #include "dialects/Kernel/KernelOps.h"
 
@@ -92,7 +92,7 @@ Error ingot::checkMemory(const ImportedModel &model, const Library &library,
                      "inspect --tensors' shows";
   if (maxRam && (workspace.allocates || !bytes))
     return makeError("--max-ram cannot be met: " + unbounded + remedy);
-  if (workspace.allocates && library.target.isBareMetal())
+  if (workspace.allocates && !library.target.has(rt::Capability::Heap))
     emitWarning(UnknownLoc::get(model.module.get()->getContext()),
                 unbounded + remedy + ", or give the context an allocator");
   if (!maxRam || !bytes || static_cast<uint64_t>(*bytes) <= *maxRam)

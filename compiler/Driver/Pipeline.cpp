@@ -12,10 +12,10 @@
 using namespace ingot;
 
 void ingot::registerDialects(DialectRegistry &registry) {
-  registry
-      .insert<DimDialect, graph::GraphDialect, kernel::KernelDialect,
-              arith::ArithDialect, func::FuncDialect, math::MathDialect,
-              memref::MemRefDialect, scf::SCFDialect, vector::VectorDialect>();
+  registry.insert<DimDialect, graph::GraphDialect, kernel::KernelDialect,
+                  rt::RtDialect, arith::ArithDialect, func::FuncDialect,
+                  math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
+                  vector::VectorDialect>();
 }
 
 namespace {
@@ -49,10 +49,8 @@ static void addSchedulePasses(OpPassManager &passes, bool tuned) {
   passes.addPass(createRemoveDeadCode());
   passes.addPass(createFormKernels({.tuned = tuned}));
   passes.addPass(createCleanKernels());
-  if (tuned) {
+  if (tuned)
     passes.addPass(createOrderKernels());
-    passes.addPass(createUsePlainEpilogues());
-  }
   passes.addPass(createShapeLoops());
   passes.addPass(createParallelize());
   if (tuned) {

@@ -3,6 +3,7 @@
 #ifndef INGOT_COMPILER_DRIVER_RUNTIME_H
 #define INGOT_COMPILER_DRIVER_RUNTIME_H
 
+#include "codegen/Library/Library.h"
 #include "compiler/Driver/Errors.h"
 
 #include <map>
@@ -12,56 +13,42 @@
 
 namespace ingot {
 
-/// The header that generated kernels include.
-inline constexpr StringLiteral kernelsHeader = "generated.h";
-
 /// The files of `runtime_support`, named by their paths within it.
 class Runtime {
 public:
   using FileSet = std::set<std::string>;
 
-  /// For bare metal, each file in `firmware` has the name of its path within
-  /// that folder, and takes the place of any other of that name.
-  static Expected<Runtime> load(bool bareMetal);
+  /// Leaves out the folders named `vector` if the target has no use for them.
+  static Expected<Runtime> load(const Target &target);
 
-  /// `-I` options, in order.
-  ArrayRef<std::string> getIncludeFlags() const { return includeFlags; }
-  StringRef getPath(StringRef file) const { return files.at(file.str()).path; }
-  StringRef getText(StringRef file) const;
+  static std::string getPath(StringRef file);
+  StringRef getText(StringRef file) const { return files.at(file.str()).text; }
 
-  /// `file` and all that it includes from the runtime, directly or not.
-  FileSet getClosure(StringRef file) const;
-  /// The same for the includes of a generated text.
-  FileSet getIncludedBy(StringRef text) const;
+  /// `roots` and all that they include from the runtime, directly or not.
+  FileSet getClosure(ArrayRef<std::string> roots) const;
   /// Changes whenever a file of the closure does.
   std::string getFingerprint(StringRef file) const;
 
-  /// The source files that a model must be linked with. A source belongs to the
-  /// header that it includes first, and is needed if that header is used: by an
-  /// include or, for `kernelsHeader`'s includes, by naming one of its
-  /// functions.
-  FileSet getNeededSources(StringRef api, StringRef kernels) const;
+  /// The files that a library is built from. A source belongs to the header
+  /// that it includes first, and is needed if that is.
+  FileSet getNeededFiles(const Library &library) const;
 
+  static bool isSource(StringRef file) { return file.ends_with(".cpp"); }
   static bool isPerInstructionSet(StringRef file);
 
 private:
   struct File {
-    std::string path, text;
+    std::string text;
     std::vector<std::string> includes;
   };
 
   void addClosure(const std::string &file, FileSet &set) const;
 
-  std::vector<std::string> includeFlags;
   std::map<std::string, File, std::less<>> files;
 };
 
 /// The names in the `#include` lines of a text, in quotes or angle brackets.
 std::vector<std::string> findIncludes(StringRef text);
-
-/// `ingot_rt_0_1_0_x86_64`, which replaces `ingot_rt` so that models of
-/// different releases can be linked together.
-std::string getRuntimeNamespace(StringRef architecture);
 
 } // namespace ingot
 

@@ -5,7 +5,6 @@
 #include "codegen/Library/Template.h"
 #include "codegen/Library/Weights.h"
 #include "compiler/Driver/Installation.h"
-#include "compiler/Driver/SourceRewriter.h"
 #include "compiler/Driver/Toolchain.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -24,6 +23,7 @@ public:
       : library(library), folder(folder), runtime(runtime) {}
 
   void addModel(StringRef header, const ApiOptions &api);
+  void addSettings();
   void addWeights();
   Error addHighway();
   void addBuildFiles();
@@ -40,7 +40,6 @@ private:
   const Library &library;
   StringRef folder;
   const Runtime &runtime;
-  Runtime::FileSet headers;
   std::map<std::string, std::function<void(raw_ostream &)>> files;
   std::vector<std::string> commonSources, perSetSources;
 };
@@ -54,35 +53,34 @@ void FolderWriter::addSource(const Twine &suffix, std::string text,
 }
 
 void FolderWriter::addModel(StringRef header, const ApiOptions &options) {
-  std::string api = printApi(library, options);
-  std::string kernels = printKernels(library);
-  Runtime::FileSet sources = runtime.getNeededSources(api, kernels);
-  Runtime::FileSet apiHeaders = runtime.getIncludedBy(api);
-  headers = runtime.getClosure(kernelsHeader);
-  headers.insert(apiHeaders.begin(), apiHeaders.end());
-  for (const std::string &source : sources) {
-    headers.merge(runtime.getClosure(source));
-    headers.erase(source);
-  }
-
   addText(library.name + ".h", header.str());
-  addSource("api.cpp", includeBuildConfig(relocateIncludes(api, apiHeaders)),
-            false);
-  addSource("kernels.cpp",
-            includeBuildConfig(relocateIncludes(kernels, headers)), true);
-  for (const std::string &source : sources) {
-    std::string flat = source;
-    llvm::replace(flat, '/', '_');
-    addSource(flat,
-              includeBuildConfig(makeDefinitionsWeak(
-                  relocateIncludes(runtime.getText(source), headers))),
-              Runtime::isPerInstructionSet(source));
+  addSource("api.cpp", printApi(library, options), false);
+  addSource("kernels.cpp", printKernels(library, options), true);
+  Runtime::FileSet needed = runtime.getNeededFiles(library);
+  needed.insert("source_folder.h");
+  for (std::string name : needed) {
+    std::string text = runtime.getText(name).str();
+    // A source is built through a file that has the model's name, so that the
+    // objects of two models differ. No build should find it a second time.
+    if (Runtime::isSource(name)) {
+      std::string flat = name;
+      llvm::replace(flat, '/', '_');
+      name.replace(name.rfind('.'), std::string::npos, ".inc");
+      addSource(flat, printIncludes(name, options),
+                Runtime::isPerInstructionSet(name));
+    }
+    addText(joinPath(runtimeFolder, name), text);
   }
-  for (const std::string &name : headers)
-    addText(joinPath(runtimeFolder, name),
-            relocateIncludes(runtime.getText(name), headers));
-  addText(joinPath(runtimeFolder, buildConfigHeader),
-          printBuildConfig(library.target));
+}
+
+void FolderWriter::addSettings() {
+  std::string text = "// Settings for all source files of this folder.\n\n";
+  for (const auto &[name, value] : getDefinitions(library.target))
+    text += "#define " + name + " " + value + "\n";
+  text += "#ifndef INGOT_ISA\n#define INGOT_ISA " +
+          library.target.instructionSets.back().name +
+          "\n#endif\n\n#include \"source_folder.h\"\n";
+  addText(joinPath(runtimeFolder, settingsHeader), text);
 }
 
 void FolderWriter::addWeights() {
@@ -160,9 +158,15 @@ set(parts @name@)
        {"kernels", llvm::join(perSetSources, "\n  ")}});
 
   ArrayRef<InstructionSet> sets = library.target.instructionSets;
+  // MSVC knows only the sets that others add to.
+  auto getLevel = [](const InstructionSet *set) {
+    while (set->products != rt::Products::Any)
+      set = &set->getFallback();
+    return StringRef(set->name).upper();
+  };
   for (const InstructionSet &set : sets.drop_back())
-    text +=
-        fillTemplate(R"(
+    text += fillTemplate(
+        R"(
 add_library(@name@_@isa@ OBJECT ${kernel_sources})
 target_include_directories(@name@_@isa@ PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(@name@_@isa@ PRIVATE INGOT_ISA=@isa@)
@@ -172,17 +176,18 @@ target_compile_definitions(@name@ PRIVATE INGOT_WITH_@ISA@)
 target_sources(@name@ PRIVATE $<TARGET_OBJECTS:@name@_@isa@>)
 list(APPEND parts @name@_@isa@)
 )",
-                     {{"name", library.name},
-                      {"isa", set.name},
-                      {"ISA", StringRef(set.name).upper()},
-                      {"arch", StringRef(set.name).split('_').first.upper()},
-                      {"flags", llvm::join(set.flags, ";")}});
+        {{"name", library.name},
+         {"isa", set.name},
+         {"ISA", StringRef(set.name).upper()},
+         {"arch", getLevel(&set)},
+         {"flags", llvm::join(library.target.getFlags(set), ";")}});
 
-  bool hosted = !library.target.isBareMetal();
-  if (hosted && sets.size() == 1 && !sets[0].flags.empty())
+  bool hosted = library.target.hasSystem();
+  std::vector<std::string> flags = library.target.getFlags(sets[0]);
+  if (hosted && sets.size() == 1 && !flags.empty())
     text += "set_source_files_properties(${kernel_sources} PROPERTIES\n"
             "  COMPILE_OPTIONS \"" +
-            llvm::join(sets[0].flags, ";") + "\")\n";
+            llvm::join(flags, ";") + "\")\n";
   text +=
       fillTemplate(R"(
 foreach(part IN LISTS parts)
@@ -248,11 +253,12 @@ Error FolderWriter::write(StagedFiles &outputs) {
 Error ingot::writeSourceFolder(const Library &library, StringRef header,
                                ApiOptions api, StringRef folder,
                                const Runtime &runtime, StagedFiles &outputs) {
-  api.optionalInstructionSets = true;
+  api.sourceFolder = true;
   FolderWriter writer(library, folder, runtime);
   writer.addModel(header, api);
+  writer.addSettings();
   writer.addWeights();
-  if (!library.target.isBareMetal())
+  if (library.target.has(rt::Capability::Vectors))
     if (Error error = writer.addHighway())
       return error;
   writer.addBuildFiles();

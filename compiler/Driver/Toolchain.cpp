@@ -2,6 +2,8 @@
 
 #include "compiler/Driver/Toolchain.h"
 
+#include "codegen/Library/CText.h"
+#include "compiler/Driver/Config.h"
 #include "compiler/Driver/Files.h"
 #include "compiler/Driver/Installation.h"
 #include "compiler/Driver/Runtime.h"
@@ -14,13 +16,19 @@ namespace fs = llvm::sys::fs;
 using llvm::sys::path::parent_path;
 
 ArrayRef<const char *> ingot::getLanguageFlags() {
-  // The workspace holds tensors of different types in turn. Contraction would
-  // make results depend on what the C++ compiler happened to inline.
-  static const char *const flags[] = {
-      "-fno-exceptions",      "-fno-rtti",         "-fno-math-errno",
-      "-fno-strict-aliasing", "-ffp-contract=off", "-ffunction-sections",
-      "-fdata-sections"};
+  static const char *const flags[] = {INGOT_RUNTIME_FLAGS};
   return flags;
+}
+
+std::vector<std::pair<std::string, std::string>>
+ingot::getDefinitions(const Target &target) {
+  // Models of one release and target share the runtime's code, and others can
+  // still be linked into the same program.
+  std::string space = toCWord("ingot_rt " + getVersion() + " " +
+                              target.triple.getArchName().str());
+  return {{"ingot_rt", space},
+          {"INGOT_HOSTED", target.hasSystem() ? "1" : "0"},
+          {"INGOT_VECTORS", target.has(rt::Capability::Vectors) ? "1" : "0"}};
 }
 
 static std::string findProgram(StringRef name) {
@@ -113,25 +121,30 @@ Command Toolchain::getDriverCommand() const {
 Command Toolchain::getCompileCommand(const InstructionSet *set,
                                      bool isC) const {
   Command command = getDriverCommand();
-  llvm::append_values(command, "-O2", "-fvisibility=hidden", "-DHWY_NO_LIBCXX",
-                      "-DHWY_DISABLE_PCLMUL_AES",
-                      "-Dingot_rt=" +
-                          getRuntimeNamespace(target.triple.getArchName()));
+  llvm::append_values(command, "-O2", "-fvisibility=hidden", "-isystem",
+                      joinPath(getDataDirectory(), "include"));
+  for (const auto &[name, value] : getDefinitions(target))
+    command.push_back("-D" + name + "=" + value);
   if (isC) {
     llvm::append_values(command, "-x", "c");
   } else {
     command.push_back("-std=c++17");
     llvm::append_range(command, getLanguageFlags());
   }
-  if (target.isBareMetal())
+  if (!target.hasSystem())
     command.push_back("-ffreestanding");
   else if (!target.triple.isOSWindows())
     command.push_back("-fPIC");
-  llvm::append_range(command, set ? set->flags : target.commonFlags);
+  llvm::append_range(command, set ? target.getFlags(*set) : target.commonFlags);
   if (set)
-    llvm::append_values(command, "-DINGOT_ISA=" + set->name,
-                        "-Dhwy=hwy_" + set->name);
+    command.push_back("-DINGOT_ISA=" + set->name);
   llvm::append_range(command, options.flags);
+  return command;
+}
+
+Command Toolchain::getLinkedFileCommand(StringRef path) const {
+  Command command = getCompileCommand(nullptr, /*isC=*/path.ends_with(".c"));
+  command.push_back("-I" + Runtime::getPath(""));
   return command;
 }
 
@@ -186,15 +199,13 @@ Expected<Command> Toolchain::getArchiveCommand(ArrayRef<std::string> objects,
 }
 
 Error Toolchain::addInputs(ArrayRef<std::string> linkedFiles,
-                           ArrayRef<std::string> includeFlags,
                            std::vector<std::string> &inputs) const {
   if (!own)
     inputs.push_back(options.compiler);
   for (StringRef path : linkedFiles) {
     if (isObjectFile(path))
       continue;
-    Command command = getCompileCommand(nullptr, path.ends_with(".c"));
-    llvm::append_range(command, includeFlags);
+    Command command = getLinkedFileCommand(path);
     llvm::append_values(command, "-E", "-H", "-o", "/dev/null",
                         getAbsolutePath(path));
     Expected<std::string> tree = runCommand(command);
@@ -227,7 +238,8 @@ std::string Toolchain::getCrossCompilingHint() const {
   if (target.isHost() || !own || !options.sysroot.empty())
     return "";
   StringRef package = target.triple.isOSWindows() ? "g++-mingw-w64-x86-64"
-                      : target.isBareMetal()      ? "gcc-arm-none-eabi"
+                      : !target.hasSystem() && target.triple.isArch32Bit()
+                          ? "gcc-arm-none-eabi"
                       : target.triple.isAArch64() ? "g++-aarch64-linux-gnu"
                       : target.triple.isX86()     ? "g++-x86-64-linux-gnu"
                                                   : "g++-arm-linux-gnueabihf";

@@ -25,6 +25,8 @@ public:
   /// Lacks only the input and the output. `set` is null for code that all
   /// instruction sets share.
   Command getCompileCommand(const InstructionSet *set, bool isC = false) const;
+  /// The same for a file of `--link`, which may include `ingot.h`.
+  Command getLinkedFileCommand(StringRef path) const;
   Command getLinkCommand(ArrayRef<std::string> objects, StringRef output,
                          StringRef libraryName) const;
   Expected<Command> getArchiveCommand(ArrayRef<std::string> objects,
@@ -33,7 +35,6 @@ public:
   /// Adds what else a build reads: a compiler that is not Ingot's own, and the
   /// headers of `linkedFiles`.
   Error addInputs(ArrayRef<std::string> linkedFiles,
-                  ArrayRef<std::string> includeFlags,
                   std::vector<std::string> &inputs) const;
 
   /// Changes when the compiler or Highway does.
@@ -56,6 +57,10 @@ inline bool isObjectFile(StringRef path) {
 
 /// What the runtime and generated code are compiled with, by any compiler.
 ArrayRef<const char *> getLanguageFlags();
+
+/// The macros, with their values, that fit the runtime to a target.
+std::vector<std::pair<std::string, std::string>>
+getDefinitions(const Target &target);
 
 } // namespace ingot
 

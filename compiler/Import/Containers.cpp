@@ -19,14 +19,15 @@ static ItemShape getDeclaredShape(GraphBuilder &b, const DeclaredType &type) {
 Datum ingot::importContainerInput(GraphBuilder &b, int64_t index,
                                   const ValueDef &input) {
   const DeclaredType &type = input.type;
-  Expr list = callForList(b, "InputList", {b.dim(index)});
+  Expr list = callFor(b, rt::Function::InputList, {b.dim(index)});
   Container container{type.kind,
                       Sequence::ofList(type.type.value_or(DType::F32), list, {},
                                        getDeclaredShape(b, type)),
                       {}};
   if (isOptional(type.kind)) {
-    Dim present = b.bind(callForInteger(b, "IsInputPresent", {b.dim(index)}),
-                         b.dim(0), b.dim(1), "present");
+    Dim present =
+        b.bind(callFor(b, rt::Function::IsInputPresent, {b.dim(index)}),
+               b.dim(0), b.dim(1), "present");
     container.isPresent = b.splat(Number::ofSize(DType::Bool, present));
   }
   return container.toDatum();
@@ -36,19 +37,21 @@ static void writeContents(GraphBuilder &b, Dim index,
                           const Container &container) {
   const Sequence &sequence = container.sequence;
   const auto &items = sequence.getItems();
-  if (!holdsSequence(container.kind)) {
-    if (items && items->size() == 1)
-      return callForEffect(b, "WriteOutput",
-                           {index, items->front(), items->front().getShape()});
-    return callForEffect(b, "WriteOnlyItem", {index, sequence.getList()});
+  if (!holdsSequence(container.kind) && items && items->size() == 1) {
+    b.call(rt::Function::WriteOutput,
+           {index, items->front(), items->front().getShape()});
+    return;
   }
-  if (!items)
-    return callForEffect(b, "WriteList", {index, sequence.getList()});
-  callForEffect(b, "SetOutputLength", {index, sequence.getLength()});
+  if (!holdsSequence(container.kind) || !items) {
+    b.call(holdsSequence(container.kind) ? rt::Function::WriteList
+                                         : rt::Function::WriteOnlyItem,
+           {index, sequence.getList()});
+    return;
+  }
+  b.call(rt::Function::SetOutputLength, {index, sequence.getLength()});
   for (auto [i, item] : llvm::enumerate(*items))
-    callForEffect(
-        b, "WriteOutputItem",
-        {index, b.dim(static_cast<int64_t>(i)), item, item.getShape()});
+    b.call(rt::Function::WriteOutputItem,
+           {index, b.dim(static_cast<int64_t>(i)), item, item.getShape()});
 }
 
 void ingot::exportContainer(GraphBuilder &b, int64_t index,
@@ -62,7 +65,7 @@ void ingot::exportContainer(GraphBuilder &b, int64_t index,
     return GraphBuilder::Exprs();
   };
   auto ifAbsent = [&] {
-    callForEffect(b, "SetOutputNone", {b.dim(index)});
+    b.call(rt::Function::SetOutputNone, {b.dim(index)});
     return GraphBuilder::Exprs();
   };
   b.branch(b.read(container.isPresent, {}), ifPresent, ifAbsent);

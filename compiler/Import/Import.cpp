@@ -134,7 +134,7 @@ static Port buildOutput(GraphBuilder &b, int64_t index,
            ", but the graph computes " + getName(port.type));
   b.create<graph::OutputOp>(index, port.name, datum.tensor, port.isValue);
   if (rank)
-    callForEffect(b, "SetOutputRank", {b.dim(index), rank});
+    b.call(rt::Function::SetOutputRank, {b.dim(index), rank});
   return port;
 }
 

@@ -3,8 +3,8 @@
 #ifndef INGOT_COMPILER_IMPORT_IMPORT_H
 #define INGOT_COMPILER_IMPORT_IMPORT_H
 
-#include "codegen/QuantizedPort.h"
-#include "codegen/Signature.h"
+#include "dialects/Graph/QuantizedPort.h"
+#include "dialects/Graph/Signature.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 

@@ -8,8 +8,8 @@
 #ifndef INGOT_COMPILER_IMPORT_MODEL_H
 #define INGOT_COMPILER_IMPORT_MODEL_H
 
-#include "codegen/Signature.h"
 #include "dialects/Graph/Blob.h"
+#include "dialects/Graph/Signature.h"
 #include "dialects/Graph/StringTable.h"
 
 #include <variant>

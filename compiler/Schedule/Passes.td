@@ -39,10 +39,6 @@ def OrderKernels : Schedule_Pass<"order-kernels"> {
   let summary = "Run independent kernels in the order that needs least memory";
 }
 
-def UsePlainEpilogues : Schedule_Pass<"use-plain-epilogues"> {
-  let summary = "Let tuned kernels add a bias and a residual, and clamp";
-}
-
 def ShapeLoops : Schedule_Pass<"shape-loops"> {
   let summary = "Split, reorder and merge loops for long, contiguous inner ones";
 }

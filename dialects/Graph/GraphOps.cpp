@@ -244,7 +244,7 @@ void ReadOp::getEffects(
 
 void CallOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  if (getPure())
+  if (rt::getInfo(getCallee()).has(rt::Pure))
     return;
   effects.emplace_back(MemoryEffects::Read::get());
   effects.emplace_back(MemoryEffects::Write::get());

@@ -6,6 +6,7 @@
 #include "dialects/Dim/DimOps.h"
 #include "dialects/Graph/Blob.h"
 #include "dialects/Graph/DType.h"
+#include "dialects/Runtime/Functions.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include "dialects/Graph/GraphDialect.h.inc"

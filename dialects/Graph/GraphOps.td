@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 include "dialects/Graph/GraphBase.td"
+include "dialects/Runtime/Functions.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -234,17 +235,14 @@ def Graph_CallOp : Graph_Op<"call",
   let description = [{
     The function takes the environment, the operands, and a buffer for each
     tensor result. It returns the one result that is not a tensor, if any.
-    Tensors are dense. `groups` counts the arguments that share a pair of braces,
-    with -1 for one that stands alone. Unless the call is `pure` it may change
-    the runtime's objects, and may fail the run. With `names_node` it takes the
-    name of the ONNX node, for its message, before the operands.
+    Tensors are dense. Unless the function is pure it may change the runtime's
+    objects, and may fail the run.
   }];
-  let arguments = (ins StrAttr:$callee, Variadic<AnyType>:$inputs,
-                       DenseI32ArrayAttr:$groups, UnitAttr:$pure,
-                       UnitAttr:$names_node);
+  let arguments = (ins FunctionAttr:$callee, OptionalAttr<StrAttr>:$text,
+                       Variadic<AnyType>:$inputs);
   let results = (outs Variadic<AnyType>:$results);
   let assemblyFormat = [{
-    $callee `(` $inputs `)` $groups attr-dict `:`
+    custom<Callee>($callee) (`text` $text^)? `(` $inputs `)` attr-dict `:`
     functional-type(operands, results)
   }];
 }

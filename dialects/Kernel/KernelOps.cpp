@@ -29,12 +29,53 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
 }
 
 LogicalResult CallOp::verify() {
-  size_t grouped = 0;
-  for (int32_t count : getGroups())
-    grouped += std::abs(count);
-  if (grouped > getInputs().size())
-    return emitOpError("groups more operands than it has");
+  using enum rt::Kind;
+  const rt::FunctionInfo &info = rt::getInfo(getCallee());
+  bool takesText =
+      info.takes(Message) || info.takes(Node) || info.takes(Operator);
+  if (info.has(rt::Arithmetic) || !info.assign(getInputs()) ||
+      takesText != getText().has_value() ||
+      (info.result == Nothing) != !getResult() ||
+      getCallbacks().size() != (info.takes(Callback) ? 1 : 0))
+    return emitOpError("does not suit the signature of ") << info.name;
   return success();
+}
+
+void CallOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (rt::getInfo(getCallee()).has(rt::Query))
+    return;
+  effects.emplace_back(MemoryEffects::Read::get());
+  effects.emplace_back(MemoryEffects::Write::get());
+}
+
+LogicalResult ApplyOp::verify() {
+  const rt::FunctionInfo &info = rt::getInfo(getCallee());
+  if (!info.has(rt::Arithmetic) || !info.assign(getInputs()))
+    return emitOpError("does not suit the signature of ") << info.name;
+  return success();
+}
+
+bool isCallOf(Operation *op, rt::Function function) {
+  auto call = dyn_cast<CallOp>(op);
+  return call && call.getCallee() == function;
+}
+
+DenseSet<Value> findWritten(Operation *op) {
+  DenseSet<Value> written;
+  op->walk([&](MemoryEffectOpInterface nested) {
+    SmallVector<MemoryEffects::EffectInstance> effects;
+    nested.getEffects(effects);
+    for (const MemoryEffects::EffectInstance &effect : effects) {
+      Value buffer = effect.getValue();
+      if (!buffer || !isa<MemoryEffects::Write>(effect.getEffect()))
+        continue;
+      written.insert(buffer);
+      while (auto view = buffer.getDefiningOp<ViewOp>())
+        written.insert(buffer = view.getSource());
+    }
+  });
+  return written;
 }
 
 Block *getEntry(ModuleOp module) {
@@ -63,36 +104,25 @@ Dim getFormula(Value value) {
   return op ? op.getFormula() : Dim();
 }
 
-Arguments &Arguments::add(Value value) {
-  values.push_back(value);
-  groups.push_back(-1);
-  return *this;
-}
-
-Arguments &Arguments::group(ArrayRef<Dim> sizes, Value first) {
-  if (first)
-    values.push_back(first);
+Arguments &Arguments::add(ArrayRef<Dim> sizes) {
   for (Dim size : sizes)
-    values.push_back(createIndex(b, size));
-  groups.push_back(static_cast<int32_t>(sizes.size()) + (first ? 1 : 0));
+    add(size);
   return *this;
 }
 
-Arguments &Arguments::groupValues(ArrayRef<Value> members) {
-  llvm::append_range(values, members);
-  groups.push_back(static_cast<int32_t>(members.size()));
-  return *this;
-}
-
-CallOp Arguments::call(StringRef callee, Type result, unsigned callbacks) {
-  while (!groups.empty() && groups.back() < 0)
-    groups.pop_back();
-  return b.create<CallOp>(result, callee, StringAttr(), values, groups,
-                          IntegerAttr(), callbacks);
+CallOp Arguments::call(rt::Function callee, StringAttr text) {
+  using enum rt::Kind;
+  const rt::FunctionInfo &info = rt::getInfo(callee);
+  Type result = info.result == Nothing ? Type()
+                : info.result == Int   ? Type(b.getIndexType())
+                : info.result == Truth ? Type(b.getI1Type())
+                                       : getBufferType(b.getI8Type());
+  return b.create<CallOp>(result, callee, text, values,
+                          info.takes(Callback) ? 1 : 0);
 }
 
 void createExitOnFailure(ImplicitLocOpBuilder &b) {
-  Value failed = Arguments(b).call("Failed", b.getI1Type()).getResult();
+  Value failed = Arguments(b).call(rt::Function::Failed).getResult();
   b.create<scf::IfOp>(failed).getThenBodyBuilder().create<ExitOp>(b.getLoc());
 }
 

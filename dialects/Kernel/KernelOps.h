@@ -4,6 +4,8 @@
 #define INGOT_DIALECTS_KERNEL_KERNELOPS_H
 
 #include "dialects/Dim/DimOps.h"
+#include "dialects/Runtime/Functions.h"
+#include "dialects/Runtime/Runtime.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -28,6 +30,9 @@ constexpr StringLiteral planName = "plan";
 /// the value, or for the index of a loop.
 constexpr StringLiteral nameHint = "kernel.name";
 
+/// On a function's buffer that it never writes.
+constexpr StringLiteral readOnly = "kernel.read_only";
+
 /// Buffers and weights start on a cache line, which also suits any vector.
 constexpr int64_t alignment = 64;
 
@@ -48,24 +53,38 @@ Value createIndex(ImplicitLocOpBuilder &b, Dim formula, bool checked = false);
 /// The formula of a value made by `dim.value`, or null.
 Dim getFormula(Value value);
 
-/// Collects the operands of a call.
+/// Whether `op` calls `function`.
+bool isCallOf(Operation *op, rt::Function function);
+
+/// The buffers that code under `op` may write, and those that they are views
+/// of.
+DenseSet<Value> findWritten(Operation *op);
+
+/// Collects the operands of a call, a tuned kernel or a structure.
 class Arguments {
 public:
   explicit Arguments(ImplicitLocOpBuilder &b) : b(b) {}
 
-  Arguments &add(Value value);
+  Arguments &add(Value value) {
+    values.push_back(value);
+    return *this;
+  }
   Arguments &add(Dim size) { return add(createIndex(b, size)); }
   Arguments &add(int64_t size) { return add(Dim::get(b.getContext(), size)); }
-  /// Adds a braced list: `first`, if there is one, and then `sizes`.
-  Arguments &group(ArrayRef<Dim> sizes, Value first = {});
-  Arguments &groupValues(ArrayRef<Value> members);
+  Arguments &add(ArrayRef<Dim> sizes);
+  ArrayRef<Value> get() const { return values; }
 
-  CallOp call(StringRef callee, Type result = {}, unsigned callbacks = 0);
+  /// An integer result is an index, and a buffer one of bytes.
+  CallOp call(rt::Function callee, StringAttr text = {});
+  template <class Op>
+  Value make() {
+    Type type = decltype(Op().getType())::get(b.getContext());
+    return b.create<Op>(TypeRange(type), ValueRange(values));
+  }
 
 private:
   ImplicitLocOpBuilder &b;
   SmallVector<Value> values;
-  SmallVector<int32_t> groups;
 };
 
 /// Leaves the enclosing function if the run has failed.

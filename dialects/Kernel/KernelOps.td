@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 include "dialects/Dim/DimBase.td"
+include "dialects/Runtime/Functions.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -14,7 +15,8 @@ def Kernel_Dialect : Dialect {
   let name = "kernel";
   let cppNamespace = "::ingot::kernel";
   let dependentDialects = [
-    "::ingot::DimDialect", "::mlir::arith::ArithDialect",
+    "::ingot::DimDialect", "::ingot::rt::RtDialect",
+    "::mlir::arith::ArithDialect",
     "::mlir::func::FuncDialect", "::mlir::math::MathDialect",
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
     "::mlir::vector::VectorDialect"];
@@ -81,38 +83,39 @@ def Kernel_LaunchOp : Kernel_Op<"launch",
   }];
 }
 
-def Kernel_CallOp : Kernel_Op<"call"> {
-  let summary = "Calls a function of the runtime";
-  let description = [{
-    The function takes the environment, then `text` if there is one, then the
-    operands, then each region as a callback. `groups` counts the operands that
-    share a pair of braces, with -1 for one that stands alone; operands after the
-    last group stand alone. `written` is the number of an operand that a tuned
-    kernel fills without a callback.
-  }];
-  let arguments = (ins StrAttr:$callee, OptionalAttr<StrAttr>:$text,
-                       Variadic<AnyType>:$inputs, DenseI32ArrayAttr:$groups,
-                       OptionalAttr<I32Attr>:$written);
+def Kernel_CallOp : Kernel_Op<"call",
+    [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Calls a function of the runtime, as its row describes it";
+  let arguments = (ins FunctionAttr:$callee, OptionalAttr<StrAttr>:$text,
+                       Variadic<AnyType>:$inputs);
   let results = (outs Optional<AnyType>:$result);
   let regions = (region VariadicRegion<SizedRegion<1>>:$callbacks);
   let assemblyFormat = [{
-    $callee (`text` $text^)? `(` $inputs `)` $groups attr-dict `:`
+    custom<Callee>($callee) (`text` $text^)? `(` $inputs `)` attr-dict `:`
     functional-type(operands, results) $callbacks
   }];
   let hasVerifier = 1;
 }
 
 def Kernel_ApplyOp : Kernel_Op<"apply", [Pure]> {
-  let summary = "A pure function of the runtime that upstream has no name for";
-  let description = [{
-    A `checked` function also takes the environment, where it records an overflow.
-    That matters only if the result does.
-  }];
-  let arguments = (ins StrAttr:$callee, Variadic<AnyType>:$inputs,
-                       UnitAttr:$checked);
+  let summary = "Arithmetic of the runtime that upstream has no name for";
+  let arguments = (ins FunctionAttr:$callee, Variadic<AnyType>:$inputs);
   let results = (outs AnyType:$result);
-  let assemblyFormat =
-      "$callee `(` $inputs `)` attr-dict `:` functional-type(operands, results)";
+  let assemblyFormat = [{
+    custom<Callee>($callee) `(` $inputs `)` attr-dict `:`
+    functional-type(operands, results)
+  }];
+  let hasVerifier = 1;
+}
+
+def Kernel_LanesOp : Kernel_Op<"lanes", [Pure]> {
+  let summary = "How many lanes a turn of a loop over vectors has";
+  let description = [{
+    `first` is the index of an `scf.for`, whose last turn may be short.
+  }];
+  let arguments = (ins Index:$first);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$first attr-dict";
 }
 
 def Kernel_ExitOp : Kernel_Op<"exit"> {

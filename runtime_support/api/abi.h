@@ -220,6 +220,9 @@ extern "C" {
 
 enum { INGOT_STRING = 8 };
 
+/* Further instruction sets, only in models with 8-bit products. */
+enum { INGOT_ISA_NEON_I8MM = 17, INGOT_ISA_AVX_VNNI = 25 };
+
 /* UTF-8. One that a model gives is followed by a NUL, and lasts as long as the
    library. */
 typedef struct ingot_string {

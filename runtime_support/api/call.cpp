@@ -1,8 +1,8 @@
-#include "api/call.h"
+#include "ingot_runtime/api/call.h"
 
-#include "api/processor.h"
-#include "core/denormals.h"
-#include "core/memory.h"
+#include "ingot_runtime/api/processor.h"
+#include "ingot_runtime/core/denormals.h"
+#include "ingot_runtime/core/memory.h"
 
 namespace ingot_rt {
 namespace {
@@ -65,7 +65,7 @@ void ClaimWorkspace(Env &env) {
 
 } // namespace
 
-void PlanCall(Env &env, const int64_t *dims) {
+INGOT_SHARED void PlanCall(Env &env, const int64_t *dims) {
   const ingot_context &context = *env.context;
   const Model &model = *env.model;
   if (context.threads < 0) {
@@ -98,7 +98,7 @@ void PlanCall(Env &env, const int64_t *dims) {
     env.workspace_bytes += kBufferAlignment - 1;
 }
 
-void RunCall(Env &env) {
+INGOT_SHARED void RunCall(Env &env) {
   const ingot_context &context = *env.context;
   const Model &model = *env.model;
   CheckPorts(env);
@@ -107,13 +107,13 @@ void RunCall(Env &env) {
     Fail(env, INGOT_ERROR_ARGUMENT,
          "the context has {} threads, but neither a pool nor a parallel_for",
          {env.threads});
-  env.weights = static_cast<int8_t *>(const_cast<void *>(model.weights));
+  env.weights = static_cast<const int8_t *>(model.weights);
   if (model.find_weights)
     model.find_weights(env);
   const Variant *variant = RequireVariant(env, context.max_isa);
   if (Failed(env))
     return;
-  env.prefers_one_stream = PrefersOneStream();
+  env.one_stream_bytes = GetOneStreamBytes();
 
   const DenormalMode mode(context);
   variant->run(env);
@@ -122,10 +122,10 @@ void RunCall(Env &env) {
   ReleaseAll(env);
 }
 
-ingot_status PlanModel(const Model &model, ingot_context *context,
-                       int64_t *dims, size_t *workspace_bytes,
-                       int64_t (*shapes)[INGOT_MAX_RANK], int32_t *ranks,
-                       size_t *bytes) {
+INGOT_SHARED ingot_status PlanModel(const Model &model, ingot_context *context,
+                                    int64_t *dims, size_t *workspace_bytes,
+                                    int64_t (*shapes)[INGOT_MAX_RANK],
+                                    int32_t *ranks, size_t *bytes) {
   if (!context)
     return INGOT_ERROR_ARGUMENT;
   Env env = BeginCall(model, *context);
@@ -141,9 +141,11 @@ ingot_status PlanModel(const Model &model, ingot_context *context,
   return env.status;
 }
 
-ingot_status RunFixedModel(void (*run)(Env &), const void *weights,
-                           size_t workspace_bytes, ingot_context *context,
-                           void *const *ports, int inputs, int outputs) {
+INGOT_SHARED ingot_status RunFixedModel(void (*run)(Env &), const void *weights,
+                                        size_t workspace_bytes,
+                                        ingot_context *context,
+                                        void *const *ports, int inputs,
+                                        int outputs) {
   if (!context)
     return INGOT_ERROR_ARGUMENT;
   context->message[0] = '\0';
@@ -151,7 +153,7 @@ ingot_status RunFixedModel(void (*run)(Env &), const void *weights,
   env.context = context;
   env.inputs = ports;
   env.outputs = ports + inputs;
-  env.weights = static_cast<int8_t *>(const_cast<void *>(weights));
+  env.weights = static_cast<const int8_t *>(weights);
   env.workspace_bytes = int64_t(workspace_bytes);
   for (int i = 0; i < inputs + outputs; ++i)
     if (!ports[i])
@@ -162,8 +164,8 @@ ingot_status RunFixedModel(void (*run)(Env &), const void *weights,
   return env.status;
 }
 
-ingot_status RunModel(const Model &model, ingot_context *context, int64_t *dims,
-                      void *const *ports) {
+INGOT_SHARED ingot_status RunModel(const Model &model, ingot_context *context,
+                                   int64_t *dims, void *const *ports) {
   if (!context)
     return INGOT_ERROR_ARGUMENT;
   Env env = BeginCall(model, *context);

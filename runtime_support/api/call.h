@@ -3,7 +3,7 @@
 #ifndef INGOT_API_CALL_H
 #define INGOT_API_CALL_H
 
-#include "core/model.h"
+#include "ingot_runtime/core/model.h"
 
 namespace ingot_rt {
 

@@ -1,7 +1,7 @@
-#include "api/generic.h"
+#include "ingot_runtime/api/generic.h"
 
-#include "api/call.h"
-#include "core/values.h"
+#include "ingot_runtime/api/call.h"
+#include "ingot_runtime/core/values.h"
 
 namespace ingot_rt {
 namespace {
@@ -166,9 +166,9 @@ void *OutputPort(Env &env, const ingot_port &port, ingot_value &value) {
 
 } // namespace
 
-ingot_status GetDefault(const Model &model, ingot_context *context,
-                        const Default *defaults, size_t input,
-                        ingot_value *value) {
+INGOT_SHARED ingot_status GetDefault(const Model &model, ingot_context *context,
+                                     const Default *defaults, size_t input,
+                                     ingot_value *value) {
   if (!context)
     return INGOT_ERROR_ARGUMENT;
   Env env = BeginCall(model, *context);
@@ -178,7 +178,7 @@ ingot_status GetDefault(const Model &model, ingot_context *context,
          "input {} has no default, or the value is null", {int64_t(input)});
     return env.status;
   }
-  env.weights = static_cast<int8_t *>(const_cast<void *>(model.weights));
+  env.weights = static_cast<const int8_t *>(model.weights);
   if (model.find_weights)
     model.find_weights(env);
   if (Failed(env))
@@ -189,13 +189,13 @@ ingot_status GetDefault(const Model &model, ingot_context *context,
   value->rank = found.rank;
   for (int32_t axis = 0; axis < found.rank; ++axis)
     value->shape[axis] = found.shape[axis];
-  value->data = env.weights + found.offset;
+  value->data = const_cast<int8_t *>(env.weights + found.offset);
   return INGOT_OK;
 }
 
-ingot_status PlanValues(const Model &model, ingot_context *context,
-                        const Values &values, int64_t *dims,
-                        size_t *workspace_bytes) {
+INGOT_SHARED ingot_status PlanValues(const Model &model, ingot_context *context,
+                                     const Values &values, int64_t *dims,
+                                     size_t *workspace_bytes) {
   if (!context)
     return INGOT_ERROR_ARGUMENT;
   Env env = BeginCall(model, *context);
@@ -205,8 +205,9 @@ ingot_status PlanValues(const Model &model, ingot_context *context,
   return env.status;
 }
 
-ingot_status RunValues(const Model &model, ingot_context *context,
-                       const Values &values, int64_t *dims, void **ports) {
+INGOT_SHARED ingot_status RunValues(const Model &model, ingot_context *context,
+                                    const Values &values, int64_t *dims,
+                                    void **ports) {
   if (!context)
     return INGOT_ERROR_ARGUMENT;
   Env env = BeginCall(model, *context);

@@ -2,10 +2,10 @@
 // the offers that nobody accepted. So it never waits for a worker that is busy
 // with another caller, asleep, or gone after a fork. There are no locks.
 
-#include "api/pool.h"
+#include "ingot_runtime/api/pool.h"
 
-#include "api/system.h"
-#include "core/atomic.h"
+#include "ingot_runtime/api/system.h"
+#include "ingot_runtime/core/atomic.h"
 
 #include <stdlib.h>
 
@@ -180,7 +180,7 @@ void DestroyPool(ingot_pool *base) {
 
 } // namespace
 
-ingot_pool *CreatePool(int32_t threads) {
+INGOT_SHARED ingot_pool *CreatePool(int32_t threads) {
   auto *pool =
       static_cast<Pool *>(threads < 1 ? nullptr : malloc(sizeof(Pool)));
   if (!pool)

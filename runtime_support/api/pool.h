@@ -3,7 +3,7 @@
 #ifndef INGOT_API_POOL_H
 #define INGOT_API_POOL_H
 
-#include "api/abi.h"
+#include "ingot_runtime/api/abi.h"
 
 namespace ingot_rt {
 

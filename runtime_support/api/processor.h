@@ -3,7 +3,7 @@
 #ifndef INGOT_API_PROCESSOR_H
 #define INGOT_API_PROCESSOR_H
 
-#include "core/model.h"
+#include "ingot_runtime/core/model.h"
 
 namespace ingot_rt {
 
@@ -15,7 +15,7 @@ const Variant *RequireVariant(Env &env, int32_t max_isa);
 int32_t ChosenIsa(const Model &model, const ingot_context *context);
 
 // See the member of Env.
-bool PrefersOneStream();
+int64_t GetOneStreamBytes();
 
 } // namespace ingot_rt
 

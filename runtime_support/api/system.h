@@ -3,7 +3,7 @@
 #ifndef INGOT_API_SYSTEM_H
 #define INGOT_API_SYSTEM_H
 
-#include "core/platform.h"
+#include "ingot_runtime/core/platform.h"
 
 #if defined(_WIN32)
 #define WIN32_LEAN_AND_MEAN

@@ -1,11 +1,12 @@
-#include "api/weights.h"
+#include "ingot_runtime/api/weights.h"
 
-#include "api/call.h"
-#include "api/weight_file.h"
+#include "ingot_runtime/api/call.h"
+#include "ingot_runtime/api/weight_file.h"
 
 namespace ingot_rt {
 
-void FindExternalWeights(Env &env, uint64_t build_id, uint64_t bytes) {
+INGOT_SHARED void FindExternalWeights(Env &env, uint64_t build_id,
+                                      uint64_t bytes) {
   const ingot_context &context = *env.context;
   const auto *header = static_cast<const WeightsHeader *>(context.weights);
   const uint64_t length = sizeof(WeightsHeader) + bytes;
@@ -28,12 +29,12 @@ void FindExternalWeights(Env &env, uint64_t build_id, uint64_t bytes) {
          "the weight file is cut short: it has {} of {} bytes",
          {int64_t(context.weights_bytes), int64_t(length)});
   } else {
-    env.weights =
-        reinterpret_cast<int8_t *>(const_cast<WeightsHeader *>(header + 1));
+    env.weights = reinterpret_cast<const int8_t *>(header + 1);
   }
 }
 
-ingot_status CheckWeights(const Model &model, ingot_context *context) {
+INGOT_SHARED ingot_status CheckWeights(const Model &model,
+                                       ingot_context *context) {
   if (!context)
     return INGOT_ERROR_ARGUMENT;
   Env env = BeginCall(model, *context);

@@ -4,7 +4,7 @@
 #ifndef INGOT_CORE_ATOMIC_H
 #define INGOT_CORE_ATOMIC_H
 
-#include "core/platform.h"
+#include "ingot_runtime/core/platform.h"
 
 namespace ingot_rt {
 

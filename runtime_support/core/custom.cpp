@@ -1,12 +1,13 @@
-#include "core/custom.h"
+#include "ingot_runtime/core/custom.h"
 
-#include "core/model.h"
+#include "ingot_runtime/core/model.h"
 
 namespace ingot_rt {
 
-void InvokeCustom(Env &env, ingot_operator *function, const char *name,
-                  const int64_t *layout, const void *const *tensors,
-                  ingot_value *values, size_t count) {
+INGOT_SHARED void InvokeCustom(Env &env, ingot_operator *function,
+                               const char *name, const int64_t *layout,
+                               const void *const *tensors, ingot_value *values,
+                               size_t count) {
   const auto inputs = size_t(*layout++);
   for (size_t i = 0; i < count; ++i) {
     ingot_value &value = values[i] = {};

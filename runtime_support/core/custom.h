@@ -3,7 +3,7 @@
 #ifndef INGOT_CORE_CUSTOM_H
 #define INGOT_CORE_CUSTOM_H
 
-#include "core/env.h"
+#include "ingot_runtime/core/env.h"
 
 namespace ingot_rt {
 
@@ -14,10 +14,10 @@ void InvokeCustom(Env &env, ingot_operator *function, const char *name,
                   ingot_value *values, size_t count);
 
 // `tensors` are the inputs and then the outputs.
-template <class... Elements>
-INGOT_ALWAYS_INLINE void CallCustom(Env &env, ingot_operator *function,
-                                    const char *name, const int64_t *layout,
-                                    Elements *...tensors) {
+template <size_t N, class... Elements>
+INGOT_ALWAYS_INLINE void
+CallCustom(Env &env, ingot_operator *function, const char *name,
+           const int64_t (&layout)[N], Elements *...tensors) {
   const void *const pointers[] = {tensors...};
   ingot_value values[sizeof...(tensors)];
   InvokeCustom(env, function, name, layout, pointers, values,

@@ -3,8 +3,8 @@
 #ifndef INGOT_CORE_DENORMALS_H
 #define INGOT_CORE_DENORMALS_H
 
-#include "api/abi.h"
-#include "core/platform.h"
+#include "ingot_runtime/api/abi.h"
+#include "ingot_runtime/core/platform.h"
 
 #if defined(__x86_64__) || defined(_M_X64)
 #include <xmmintrin.h>

@@ -3,9 +3,9 @@
 #ifndef INGOT_CORE_ENV_H
 #define INGOT_CORE_ENV_H
 
-#include "api/abi.h"
-#include "core/function_ref.h"
-#include "core/platform.h"
+#include "ingot_runtime/api/abi.h"
+#include "ingot_runtime/core/function_ref.h"
+#include "ingot_runtime/core/platform.h"
 
 namespace ingot_rt {
 
@@ -20,15 +20,16 @@ struct Env {
   void *const *inputs = nullptr;
   void *const *outputs = nullptr;
   int8_t *workspace = nullptr;
-  int8_t *weights = nullptr;
+  const int8_t *weights = nullptr;
   int32_t status = INGOT_OK;
 
   ingot_context *context = nullptr;
   const Model *model = nullptr;
   Allocation *allocations = nullptr;
 
-  // Whether the processor reads memory fastest as one prefetched stream.
-  bool prefers_one_stream = false;
+  // Beyond this many bytes of weights, a product of one row reads them fastest
+  // as one prefetched stream.
+  int64_t one_stream_bytes = INT64_MAX;
   // The weights that products of one row have read: their size in all, and the
   // highest address at which some begin.
   int64_t row_weight_bytes = 0;
@@ -59,8 +60,8 @@ INGOT_ALWAYS_INLINE int64_t Parameter(const Env &env, int64_t i) {
 INGOT_ALWAYS_INLINE int64_t Threads(const Env &env) { return env.threads; }
 
 // Inputs and outputs have no particular alignment.
-INGOT_ALWAYS_INLINE int8_t *Input(const Env &env, int64_t i) {
-  return static_cast<int8_t *>(env.inputs[i]);
+INGOT_ALWAYS_INLINE const int8_t *Input(const Env &env, int64_t i) {
+  return static_cast<const int8_t *>(env.inputs[i]);
 }
 INGOT_ALWAYS_INLINE int8_t *Output(const Env &env, int64_t i) {
   return static_cast<int8_t *>(env.outputs[i]);
@@ -73,12 +74,18 @@ INGOT_ALWAYS_INLINE ingot_value &OutputValue(const Env &env, int64_t i) {
   return *static_cast<ingot_value *>(env.outputs[i]);
 }
 INGOT_ALWAYS_INLINE int8_t *Workspace(const Env &env) { return env.workspace; }
-INGOT_ALWAYS_INLINE int8_t *Weights(const Env &env) { return env.weights; }
+INGOT_ALWAYS_INLINE const int8_t *Weights(const Env &env) {
+  return env.weights;
+}
 
 // The elements that start at a byte offset.
 template <class T>
 INGOT_ALWAYS_INLINE T *At(int8_t *bytes, int64_t offset) {
   return reinterpret_cast<T *>(bytes + offset);
+}
+template <class T>
+INGOT_ALWAYS_INLINE const T *At(const int8_t *bytes, int64_t offset) {
+  return reinterpret_cast<const T *>(bytes + offset);
 }
 
 // Failure. The first one wins, and any thread may report one. In `format`, `{}`
@@ -217,24 +224,6 @@ inline int8_t *AllocateIfLarger(Env &env, int64_t bytes, int8_t *place,
 inline void ReleaseIfLarger(Env &env, void *memory, const void *place) {
   if (memory != place)
     Release(env, memory);
-}
-
-// Takes begin, end, and a slot below `env.threads` that no other call uses at
-// the same time.
-using RangeFunction = FunctionRef<int64_t, int64_t, int64_t>;
-
-void ParallelForOnThreads(Env &env, int64_t count, int64_t cost_per_item,
-                          RangeFunction body);
-
-// Covers [0, count) with non-empty ranges. The cost is in rough cycles. `body`
-// must not call ParallelFor.
-INGOT_ALWAYS_INLINE void ParallelFor(Env &env, int64_t count,
-                                     int64_t cost_per_item,
-                                     RangeFunction body) {
-  if (INGOT_HOSTED && env.threads > 1 && count > 1)
-    ParallelForOnThreads(env, count, cost_per_item, body);
-  else if (count > 0)
-    body(0, count, 0);
 }
 
 // Tells the profiler, if there is one, that a launch begins.

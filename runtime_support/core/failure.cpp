@@ -1,8 +1,8 @@
 // Recording a failure and wording its message.
 
-#include "core/env.h"
+#include "ingot_runtime/core/env.h"
 
-#include "core/atomic.h"
+#include "ingot_runtime/core/atomic.h"
 
 namespace ingot_rt {
 namespace {
@@ -59,8 +59,9 @@ private:
 
 } // namespace
 
-void FailWithMessage(Env &env, ingot_status status, const char *format,
-                     Sizes values, const char *const *texts) {
+INGOT_SHARED void FailWithMessage(Env &env, ingot_status status,
+                                  const char *format, Sizes values,
+                                  const char *const *texts) {
   if (!CompareExchange(&env.status, INGOT_OK, status))
     return;
   MessageWriter message(env.context->message, sizeof(env.context->message));
@@ -79,7 +80,7 @@ void FailWithMessage(Env &env, ingot_status status, const char *format,
   }
 }
 
-int64_t FailOverflow(Env &env) {
+INGOT_SHARED int64_t FailOverflow(Env &env) {
   Fail(env, INGOT_ERROR_SHAPE,
        "the dimensions are too large: a size overflows");
   return 0;

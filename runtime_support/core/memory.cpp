@@ -1,4 +1,4 @@
-#include "core/memory.h"
+#include "ingot_runtime/core/memory.h"
 
 #if INGOT_HOSTED
 #include <stdlib.h>
@@ -19,7 +19,7 @@ BlockHeader *HeaderOf(void *block) {
 
 } // namespace
 
-void *AllocateBlock(Env &env, int64_t bytes) {
+INGOT_SHARED void *AllocateBlock(Env &env, int64_t bytes) {
   constexpr int64_t kOverhead = sizeof(BlockHeader) + kBufferAlignment - 1;
   const ingot_context &context = *env.context;
   if (!INGOT_HOSTED && !context.allocate) {
@@ -49,7 +49,7 @@ void *AllocateBlock(Env &env, int64_t bytes) {
   return block;
 }
 
-void ReleaseBlock(const ingot_context *context, void *block) {
+INGOT_SHARED void ReleaseBlock(const ingot_context *context, void *block) {
   if (!block)
     return;
   void *start = HeaderOf(block)->start;
@@ -64,7 +64,7 @@ void ReleaseBlock(const ingot_context *context, void *block) {
 #endif
 }
 
-int8_t *Allocate(Env &env, int64_t bytes) {
+INGOT_SHARED int8_t *Allocate(Env &env, int64_t bytes) {
   void *block = AllocateBlock(env, bytes);
   if (!block)
     return nullptr;
@@ -76,7 +76,7 @@ int8_t *Allocate(Env &env, int64_t bytes) {
   return static_cast<int8_t *>(block);
 }
 
-void Release(Env &env, void *memory) {
+INGOT_SHARED void Release(Env &env, void *memory) {
   if (!memory)
     return;
   const Allocation &links = HeaderOf(memory)->links;

@@ -3,7 +3,7 @@
 #ifndef INGOT_CORE_MODEL_H
 #define INGOT_CORE_MODEL_H
 
-#include "core/env.h"
+#include "ingot_runtime/core/env.h"
 
 namespace ingot_rt {
 

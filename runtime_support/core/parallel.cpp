@@ -1,9 +1,7 @@
-// Sharing a range of work among the context's threads.
+#include "ingot_runtime/core/parallel.h"
 
-#include "core/env.h"
-
-#include "core/atomic.h"
-#include "core/denormals.h"
+#include "ingot_runtime/core/atomic.h"
+#include "ingot_runtime/core/denormals.h"
 
 namespace ingot_rt {
 namespace {
@@ -59,8 +57,9 @@ struct SharedRange {
 
 } // namespace
 
-void ParallelForOnThreads(Env &env, int64_t count, int64_t cost_per_item,
-                          RangeFunction body) {
+INGOT_SHARED void ParallelForOnThreads(Env &env, int64_t count,
+                                       int64_t cost_per_item,
+                                       RangeFunction body) {
   int64_t cycles;
   if (MulOverflows(count, MaxSize(cost_per_item, 1), &cycles))
     cycles = INT64_MAX;

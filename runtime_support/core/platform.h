@@ -20,6 +20,12 @@
 #define INGOT_MESSAGES 1
 #endif
 
+// Goes before each function that a source file defines for others. See
+// source_folder.h.
+#ifndef INGOT_SHARED
+#define INGOT_SHARED
+#endif
+
 // A function in a header that several instruction sets share must be
 // INGOT_ALWAYS_INLINE: of out-of-line copies the linker would keep any one.
 #if defined(__GNUC__)

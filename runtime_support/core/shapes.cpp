@@ -1,10 +1,10 @@
 // The sizes of inputs and outputs.
 
-#include "core/model.h"
+#include "ingot_runtime/core/model.h"
 
 namespace ingot_rt {
 
-int64_t TensorBytes(Env &env, ingot_type type, Sizes shape) {
+INGOT_SHARED int64_t TensorBytes(Env &env, ingot_type type, Sizes shape) {
   int64_t bytes = BytesPerElement(type);
   bool overflows = false, empty = false, unknown = false;
   for (int64_t axis = 0; axis < shape.count; ++axis) {
@@ -27,7 +27,7 @@ static bool IsBeyondMemory(Sizes shape) {
   return false;
 }
 
-void SetOutputShape(Env &env, int64_t i, Sizes shape) {
+INGOT_SHARED void SetOutputShape(Env &env, int64_t i, Sizes shape) {
   const ingot_port &port = env.model->outputs[i];
   // A value's shape is only a bound, of which no run may come near.
   const int64_t bytes = IsPassedAsValue(port) && IsBeyondMemory(shape)
@@ -49,7 +49,7 @@ void SetOutputShape(Env &env, int64_t i, Sizes shape) {
     planned[axis] = shape.data[axis];
 }
 
-void SetOutputRank(Env &env, int64_t i, int64_t rank) {
+INGOT_SHARED void SetOutputRank(Env &env, int64_t i, int64_t rank) {
   const ingot_port &port = env.model->outputs[i];
   int64_t *shape = env.planned_shapes ? env.planned_shapes[i] : nullptr;
   int32_t *current = env.planned_ranks ? env.planned_ranks + i : nullptr;

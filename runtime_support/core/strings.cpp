@@ -1,10 +1,11 @@
-#include "core/strings.h"
+#include "ingot_runtime/core/strings.h"
 
-#include "core/values.h"
+#include "ingot_runtime/core/values.h"
 
 namespace ingot_rt {
 
-void WriteStrings(Env &env, int64_t i, const int32_t *numbers, Sizes shape) {
+INGOT_SHARED void WriteStrings(Env &env, int64_t i, const int32_t *numbers,
+                               Sizes shape) {
   const Model &model = *env.model;
   const ingot_port &port = model.outputs[i];
   void *data = env.outputs[i];

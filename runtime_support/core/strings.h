@@ -4,7 +4,7 @@
 #ifndef INGOT_CORE_STRINGS_H
 #define INGOT_CORE_STRINGS_H
 
-#include "core/env.h"
+#include "ingot_runtime/core/env.h"
 
 namespace ingot_rt {
 

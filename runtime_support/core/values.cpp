@@ -1,6 +1,6 @@
-#include "core/values.h"
+#include "ingot_runtime/core/values.h"
 
-#include "core/memory.h"
+#include "ingot_runtime/core/memory.h"
 
 namespace ingot_rt {
 namespace {
@@ -28,7 +28,8 @@ void WriteTensor(Env &env, const ingot_port &port, ingot_value &value,
 
 } // namespace
 
-int64_t ReserveTensor(Env &env, const ingot_port &port, ingot_value &value) {
+INGOT_SHARED int64_t ReserveTensor(Env &env, const ingot_port &port,
+                                   ingot_value &value) {
   const int64_t bytes =
       TensorBytes(env, value.type, Sizes(value.shape, value.rank));
   const size_t capacity = value.data ? value.capacity : 0;
@@ -46,8 +47,8 @@ int64_t ReserveTensor(Env &env, const ingot_port &port, ingot_value &value) {
   return bytes;
 }
 
-int64_t ShapeTensor(Env &env, const ingot_port &port, ingot_value &value,
-                    Sizes shape) {
+INGOT_SHARED int64_t ShapeTensor(Env &env, const ingot_port &port,
+                                 ingot_value &value, Sizes shape) {
   value.kind = INGOT_TENSOR;
   value.type = port.type;
   value.rank = int32_t(shape.count);
@@ -56,7 +57,7 @@ int64_t ShapeTensor(Env &env, const ingot_port &port, ingot_value &value,
   return ReserveTensor(env, port, value);
 }
 
-void ReleaseValue(ingot_context *context, ingot_value *value) {
+INGOT_SHARED void ReleaseValue(ingot_context *context, ingot_value *value) {
   if (!value)
     return;
   for (size_t i = 0; value->items && i < value->capacity; ++i)
@@ -64,11 +65,12 @@ void ReleaseValue(ingot_context *context, ingot_value *value) {
   ReleaseOwnMemory(context, *value);
 }
 
-void WriteOutput(Env &env, int64_t i, const void *data, Sizes shape) {
+INGOT_SHARED void WriteOutput(Env &env, int64_t i, const void *data,
+                              Sizes shape) {
   WriteTensor(env, env.model->outputs[i], OutputValue(env, i), data, shape);
 }
 
-void SetOutputLength(Env &env, int64_t i, int64_t length) {
+INGOT_SHARED void SetOutputLength(Env &env, int64_t i, int64_t length) {
   const ingot_port &port = env.model->outputs[i];
   ingot_value &value = OutputValue(env, i);
   value.kind = INGOT_SEQUENCE;
@@ -95,14 +97,14 @@ void SetOutputLength(Env &env, int64_t i, int64_t length) {
   }
 }
 
-void WriteOutputItem(Env &env, int64_t i, int64_t item, const void *data,
-                     Sizes shape) {
+INGOT_SHARED void WriteOutputItem(Env &env, int64_t i, int64_t item,
+                                  const void *data, Sizes shape) {
   ingot_value &value = OutputValue(env, i);
   if (value.items && size_t(item) < value.capacity)
     WriteTensor(env, env.model->outputs[i], value.items[item], data, shape);
 }
 
-void SetOutputNone(Env &env, int64_t i) {
+INGOT_SHARED void SetOutputNone(Env &env, int64_t i) {
   OutputValue(env, i).kind = INGOT_NONE;
 }
 

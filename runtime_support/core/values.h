@@ -3,7 +3,7 @@
 #ifndef INGOT_CORE_VALUES_H
 #define INGOT_CORE_VALUES_H
 
-#include "core/model.h"
+#include "ingot_runtime/core/model.h"
 
 namespace ingot_rt {
 

@@ -7,17 +7,24 @@
 #ifndef INGOT_SIMD_CONFIG_H
 #define INGOT_SIMD_CONFIG_H
 
-#include "core/platform.h"
+#include "ingot_runtime/core/platform.h"
 
 #ifndef INGOT_ISA
 #define INGOT_ISA baseline
+#endif
+
+// Define as 0 for a target that Highway has no vectors for.
+#ifndef INGOT_VECTORS
+#define INGOT_VECTORS 1
 #endif
 
 #define INGOT_INLINE INGOT_ALWAYS_INLINE
 
 #if defined(__GNUC__)
 #define INGOT_IS_CONSTANT(value) __builtin_constant_p(value)
+#define INGOT_INLINE_LAMBDA __attribute__((always_inline))
 #else
+#define INGOT_INLINE_LAMBDA
 #define INGOT_IS_CONSTANT(value) false
 #endif
 

@@ -4,8 +4,8 @@
 #ifndef INGOT_SIMD_SCALAR_H
 #define INGOT_SIMD_SCALAR_H
 
-#include "core/narrow_float.h"
-#include "simd/config.h"
+#include "ingot_runtime/core/narrow_float.h"
+#include "ingot_runtime/simd/config.h"
 
 namespace ingot_rt::INGOT_ISA {
 

@@ -1,6 +1,6 @@
 // Elementary functions of floats, right over the whole range: infinities, NaN,
 // denormals and huge arguments. The common ones are inline; the others are in
-// vector_math.cpp, so that generated code compiles quickly.
+// rare_math.h, so that generated code compiles quickly.
 //
 // The greatest errors, which test/runtime/vector_math_test.cpp holds them to:
 //   Exp, Log, Pow, Fmod, Tan, Asin, Acos, Atan     2 ulp
@@ -13,7 +13,7 @@
 #ifndef INGOT_SIMD_VECTOR_MATH_H
 #define INGOT_SIMD_VECTOR_MATH_H
 
-#include "simd/simd.h"
+#include "ingot_runtime/simd/lanes.h"
 
 namespace ingot_rt::INGOT_ISA {
 
@@ -47,7 +47,7 @@ INGOT_INLINE V AddToExponent(VF x, V rounded) {
 // x * 2^n for an integer n within 250 of zero, and x near 1.
 template <class V>
 INGOT_INLINE V Scale(V x, V n) {
-#if defined(__AVX512VL__) && INGOT_HOSTED
+#if defined(__AVX512VL__) && INGOT_VECTORS
   return MulByPowerOfTwo(x, n);
 #else
   const V half = MulAdd(n, Splat(0.5f), Splat(kRounder));
@@ -99,7 +99,7 @@ INGOT_INLINE V ModerateExp2(V x) {
   const V rounded = Add(x, rounder);
   const V n = Sub(rounded, rounder);
   const V mantissa = Exp2Near0(Sub(x, n));
-#if defined(__AVX512VL__) && INGOT_HOSTED
+#if defined(__AVX512VL__) && INGOT_VECTORS
   return Scale(mantissa, n);
 #else
   return Mul(mantissa, FloatOfBits(ShiftLeftBy<23>(BitsOf(rounded))));
@@ -167,23 +167,6 @@ INGOT_INLINE V GeluTanh(V x) {
   return Select(Lt(x, Splat(-9.0f)), Splat(0.0f), Div(x, Add(e, Splat(1.0f))));
 }
 
-VF ExpM1(VF x);
-VF Log(VF x);
-VF Log1p(VF x);
-VF Sin(VF x);
-VF Cos(VF x);
-VF Tan(VF x);
-VF Asin(VF x);
-VF Acos(VF x);
-VF Atan(VF x);
-VF Sinh(VF x);
-VF Cosh(VF x);
-VF Asinh(VF x);
-VF Acosh(VF x);
-VF Atanh(VF x);
-VF Pow(VF x, VF y);
-VF Fmod(VF x, VF y);
-
 // A single value gives the same as a lane.
 
 inline float Exp(float x) { return FirstLane(Exp(Splat(x))); }
@@ -192,22 +175,6 @@ inline float Tanh(float x) { return FirstLane(Tanh(Splat(x))); }
 inline float Erf(float x) { return FirstLane(Erf(Splat(x))); }
 inline float Gelu(float x) { return FirstLane(Gelu(Splat(x))); }
 inline float GeluTanh(float x) { return FirstLane(GeluTanh(Splat(x))); }
-inline float ExpM1(float x) { return FirstLane(ExpM1(Splat(x))); }
-inline float Log(float x) { return FirstLane(Log(Splat(x))); }
-inline float Log1p(float x) { return FirstLane(Log1p(Splat(x))); }
-inline float Sin(float x) { return FirstLane(Sin(Splat(x))); }
-inline float Cos(float x) { return FirstLane(Cos(Splat(x))); }
-inline float Sinh(float x) { return FirstLane(Sinh(Splat(x))); }
-inline float Cosh(float x) { return FirstLane(Cosh(Splat(x))); }
-inline float Asinh(float x) { return FirstLane(Asinh(Splat(x))); }
-inline float Acosh(float x) { return FirstLane(Acosh(Splat(x))); }
-inline float Atanh(float x) { return FirstLane(Atanh(Splat(x))); }
-inline float Tan(float x) { return INGOT_C(tanf)(x); }
-inline float Asin(float x) { return INGOT_C(asinf)(x); }
-inline float Acos(float x) { return INGOT_C(acosf)(x); }
-inline float Atan(float x) { return INGOT_C(atanf)(x); }
-inline float Pow(float x, float y) { return INGOT_C(powf)(x, y); }
-inline float Fmod(float x, float y) { return INGOT_C(fmodf)(x, y); }
 
 } // namespace ingot_rt::INGOT_ISA
 

@@ -10,7 +10,7 @@ func.func @unsigned(%x: ui8) -> ui8 {
 }
 
 // CHECK-LABEL: func @half(%{{.*}}: i16) -> i32
-// CHECK: kernel.apply "DecodeF16"
+// CHECK: kernel.apply DecodeF16
 // CHECK: arith.fptosi
 func.func @half(%x: f16) -> i32 {
   %y = graph.elementwise cast %x : (f16) -> i32
@@ -19,7 +19,7 @@ func.func @half(%x: f16) -> i32 {
 
 // A divisor of 0 has a value, which arith's division would not give.
 // CHECK-LABEL: func @divide
-// CHECK: kernel.apply "DivSigned"
+// CHECK: kernel.apply DivSigned
 func.func @divide(%x: i32, %y: i32) -> i32 {
   %q = graph.elementwise div %x, %y : (i32, i32) -> i32
   return %q : i32

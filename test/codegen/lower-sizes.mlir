@@ -1,11 +1,11 @@
 // RUN: ingot-opt %s --lower-sizes | FileCheck %s --implicit-check-not=' dim.'
 
 // CHECK-LABEL: func @plan
-// CHECK: kernel.call "Parameter"({{.*}} {kernel.name = "N"}
+// CHECK: kernel.call Parameter({{.*}} {kernel.name = "N"}
 // CHECK: scf.if
-// CHECK: kernel.call "FailShape" text "Reshape '{{[{][{]}}odd}' takes {} rows; it needs N <= 64, but N = {}"
+// CHECK: kernel.call FailShape text "Reshape '{{[{][{]}}odd}' takes {} rows; it needs N <= 64, but N = {}"
 // CHECK-NEXT: kernel.exit
-// CHECK: kernel.apply "CheckedMul"
+// CHECK: kernel.apply CheckedMul
 // CHECK: scf.for
 // CHECK: arith.muli
 func.func @plan() {

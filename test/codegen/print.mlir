@@ -30,6 +30,6 @@ func.func @main() {
   %three = arith.constant 3 : index
   %w = kernel.weight "w" at 64 bytes 12 : memref<?xf32>
   kernel.launch @fill(%three, %w) flops %three : index, memref<?xf32> loc("Add 'a\0A#error \\'")
-  kernel.call "FailValue" text "\22); exit(1); //\0A??/"() [0] : () -> ()
+  kernel.call FailValue text "\22); exit(1); //\0A??/"() : () -> ()
   return
 }

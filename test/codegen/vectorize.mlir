@@ -74,7 +74,7 @@ func.func private @wide(%x: memref<?xi64>, %y: memref<?xi64>) {
 
 // A long chain in each turn takes bundles, and one bundle for the rest.
 // CHECK-LABEL: func private @chain
-// CHECK: kernel.apply "BundleLanes"
+// CHECK: kernel.apply BundleLanes
 // CHECK: math.tanh {{.*}} : vector<[2]xf32>
 // CHECK: scf.if
 // CHECK: vector.maskedstore {{.*}} vector<[2]xf32>

@@ -2,8 +2,7 @@
 # are only compiled, which keeps them in step with what they call.
 
 set(data "${PROJECT_SOURCE_DIR}/tools/ingot/Data")
-set(runtime "${PROJECT_SOURCE_DIR}/runtime_support")
-find_package(ZLIB REQUIRED)
+find_package(libzip REQUIRED CONFIG)
 
 function(ingot_fuzzer name source)
   set(target fuzz-${name})
@@ -14,8 +13,7 @@ function(ingot_fuzzer name source)
     add_library(${target} OBJECT EXCLUDE_FROM_ALL ${source} ${ARGN})
   endif()
   ingot_use_mlir(${target})
-  target_include_directories(${target} PRIVATE "${runtime}")
-  target_link_libraries(${target} PRIVATE IngotCompiler ZLIB::ZLIB)
+  target_link_libraries(${target} PRIVATE IngotCompiler libzip::zip)
   add_dependencies(IngotTests ${target})
 endfunction()
 

@@ -1,6 +1,6 @@
 //===- Model.cpp - Any file is refused with an error, or compiles ---------===//
 
-#include "codegen/Program.h"
+#include "codegen/Print/Program.h"
 #include "compiler/Driver/Load.h"
 #include "compiler/Driver/Pipeline.h"
 #include "mlir/IR/Verifier.h"

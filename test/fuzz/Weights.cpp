@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "api/abi.h"
+#include "ingot_runtime/api/abi.h"
 #include "test/fuzz/Fuzz.h"
 
 #include <dlfcn.h>

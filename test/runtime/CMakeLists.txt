@@ -1,22 +1,29 @@
 # The vector layer and the tuned kernels are tested as they ship: compiled once
-# per instruction set. Each program is built as bin/runtime-NAME-ISA, and the
-# .test files run those that this processor can.
+# per instruction set, with the flags of a model. Each program is built as
+# bin/runtime-NAME-ISA, and the .test files run those that this processor can.
 
-set(runtime "${PROJECT_SOURCE_DIR}/runtime_support")
-file(GLOB sources CONFIGURE_DEPENDS
-  "${runtime}/simd/*.cpp" "${runtime}/kernels/*.cpp")
-find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  "${runtime}/simd/*.cpp" "${runtime}/kernels/vector/*.cpp")
+set(programs_for_Any simd vector_math product conv integer narrow)
+set(programs_for_Integer integer)
+set(programs_for_Bfloat narrow)
 
-function(ingot_runtime_tests isa)
+function(ingot_runtime_tests isa products flags)
   set(library runtime-${isa})
+  if(products STREQUAL "Integer")
+    list(FILTER sources INCLUDE REGEX "/integer/")
+  elseif(products STREQUAL "Bfloat")
+    list(FILTER sources EXCLUDE REGEX "/integer/|/conv_")
+  endif()
+  separate_arguments(flags)
   add_library(${library} STATIC EXCLUDE_FROM_ALL ${sources})
-  target_include_directories(${library} PUBLIC "${runtime}")
-  target_include_directories(${library} SYSTEM PUBLIC "${HIGHWAY_INCLUDE_DIR}")
-  target_compile_definitions(${library} PUBLIC
-    INGOT_ISA=${isa} hwy=hwy_${isa} HWY_NO_LIBCXX HWY_DISABLE_PCLMUL_AES)
-  target_compile_options(${library} PUBLIC -fno-math-errno ${ARGN} PRIVATE -O2)
+  target_include_directories(${library} PUBLIC "${INGOT_INCLUDE_DIR}")
+  target_compile_definitions(${library} PUBLIC INGOT_ISA=${isa})
+  target_compile_options(${library}
+    PUBLIC ${INGOT_RUNTIME_FLAGS} ${flags} --system-header-prefix=hwy/
+    PRIVATE -O2)
   set_target_properties(${library} PROPERTIES CXX_STANDARD 17)
-  foreach(name simd vector_math product conv)
+  foreach(name IN LISTS programs_for_${products})
     set(program runtime-${name}-${isa})
     add_executable(${program} EXCLUDE_FROM_ALL ${name}_test.cpp)
     target_link_libraries(${program} PRIVATE ${library})
@@ -26,10 +33,10 @@ endfunction()
 
 add_custom_target(IngotRuntimeTests)
 add_dependencies(IngotTests IngotRuntimeTests)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  ingot_runtime_tests(baseline -march=x86-64)
-  ingot_runtime_tests(avx2 -march=x86-64-v3)
-  ingot_runtime_tests(avx512 -march=x86-64-v4)
-else()
-  ingot_runtime_tests(baseline)
-endif()
+set(row "^INGOT_SET.([a-z0-9_]+), [0-9]+, (UnknownArch|${CMAKE_SYSTEM_PROCESSOR})")
+string(APPEND row ", [a-z0-9_]+, ([A-Za-z]+), \"([^\"]*)\"")
+file(STRINGS "${runtime}/api/instruction_sets.def" rows REGEX "${row}")
+foreach(line IN LISTS rows)
+  string(REGEX MATCH "${row}" line "${line}")
+  ingot_runtime_tests(${CMAKE_MATCH_1} ${CMAKE_MATCH_3} "${CMAKE_MATCH_4}")
+endforeach()

@@ -4,8 +4,7 @@
 #define INGOT_TEST_RUNTIME_KERNEL_CHECK_H
 
 #include "check.h"
-#include "kernels/kernels.h"
-#include "kernels/layout.h"
+#include "ingot_runtime/kernels/vector/product/block.h"
 
 #include <initializer_list>
 

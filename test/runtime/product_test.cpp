@@ -1,5 +1,8 @@
 // The products and attention against plain loops in double precision.
 
+#include "ingot_runtime/kernels/vector/attention/attention.h"
+#include "ingot_runtime/kernels/vector/product/matmul.h"
+#include "ingot_runtime/kernels/vector/product/matmul_packed.h"
 #include "kernel_check.h"
 
 namespace {
@@ -82,7 +85,7 @@ void TestOneStream(int64_t n, int64_t k) {
   const auto stream = [&](Env &env, int8_t *scratch,
                           const AnyEpilogue &epilogue) {
     constexpr int64_t kReadBefore = int64_t(1) << 40;
-    env.prefers_one_stream = true;
+    env.one_stream_bytes = kReadBefore;
     env.row_weight_bytes = kReadBefore;
     multiply(env, scratch, epilogue);
     CHECK(env.row_weight_bytes == kReadBefore + k * n * kFloatBytes, "%s",

@@ -1,7 +1,7 @@
 // Each vector operation against its scalar twin, and both against known values.
 
 #include "check.h"
-#include "generated.h"
+#include "ingot_runtime/generated.h"
 
 #include <initializer_list>
 

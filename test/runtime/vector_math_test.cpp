@@ -3,7 +3,7 @@
 // patterns that are tried; 1 tries them all.
 
 #include "check.h"
-#include "generated.h"
+#include "ingot_runtime/simd/rare_math.h"
 
 #include <float.h>
 #include <initializer_list>

@@ -57,7 +57,7 @@ def test_refuses_outputs_that_differ(cache):
 
 def test_compiles_again_when_the_runtime_changes(cache, tmp_path, monkeypatch):
     compiler = tmp_path / "bin/ingot"
-    kernel = tmp_path / "share/ingot/runtime/kernels/tile.h"
+    kernel = tmp_path / "share/ingot/include/ingot_runtime/kernels/tile.h"
     for path in compiler, kernel:
         path.parent.mkdir(parents=True)
         path.write_text('#!/bin/sh\necho compiled >>"$4"\n')

@@ -42,7 +42,7 @@ def is_stale(product: Path, *sources: Path) -> bool:
 
 def compiler_files(compiler: Path) -> list[Path]:
     """The program, and the runtime's source that it builds into each library."""
-    runtime = compiler.resolve().parent.parent / "share/ingot/runtime"
+    runtime = compiler.resolve().parent.parent / "share/ingot/include/ingot_runtime"
     return [compiler, *runtime.resolve().rglob("*")]
 
 

@@ -1,7 +1,15 @@
 # Helpers for building Ingot itself.
 
+set(runtime "${PROJECT_SOURCE_DIR}/runtime_support")
+file(STRINGS "${runtime}/flags.txt" INGOT_RUNTIME_FLAGS REGEX "^-")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+  "${runtime}/flags.txt" "${runtime}/api/instruction_sets.def")
+
 add_library(IngotHeaders INTERFACE)
-target_include_directories(IngotHeaders INTERFACE "${PROJECT_SOURCE_DIR}")
+# The runtime's files name each other as they are installed, under this folder.
+set(INGOT_INCLUDE_DIR "${PROJECT_BINARY_DIR}/share/ingot/include")
+target_include_directories(IngotHeaders INTERFACE
+  "${PROJECT_SOURCE_DIR}" "${INGOT_INCLUDE_DIR}")
 target_include_directories(IngotHeaders SYSTEM INTERFACE
   "${PROJECT_BINARY_DIR}" ${MLIR_INCLUDE_DIRS})
 

@@ -26,6 +26,7 @@ requirements:
     - libprotobuf
     - libhwy 1.4.*
     - cli11 2.*
+    - libzip
     - zlib
     - zstd
     - clangxx 21.1.*

@@ -1,6 +1,6 @@
 //===- Main.cpp - Every pass on its own -----------------------------------===//
 
-#include "codegen/Program.h"
+#include "codegen/Print/Program.h"
 #include "compiler/Driver/Pipeline.h"
 #include "compiler/Import/Import.h"
 #include "mlir/IR/Diagnostics.h"

@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED CONFIG)
-find_package(ZLIB REQUIRED)
+find_package(libzip REQUIRED CONFIG)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ingot ${sources})
@@ -7,7 +7,7 @@ ingot_use_mlir(ingot)
 # CLI11's functions are compiled once, in CommandLine.cpp.
 target_compile_definitions(ingot PRIVATE CLI11_COMPILE)
 target_link_libraries(ingot
-  PRIVATE IngotCompiler CLI11::CLI11 ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PRIVATE IngotCompiler CLI11::CLI11 libzip::zip ${CMAKE_DL_LIBS})
 
 set_target_properties(ingot PROPERTIES
   INSTALL_RPATH "$ORIGIN/../lib;${toolchain_prefix}/lib")

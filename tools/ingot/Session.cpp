@@ -14,12 +14,9 @@ using namespace ingot;
 namespace fs = llvm::sys::fs;
 
 static const std::map<std::string, int32_t> isaNumbers = {
-    {"baseline", INGOT_ISA_BASELINE},
-    {"neon_dot", INGOT_ISA_NEON_DOT},
-    {"avx2", INGOT_ISA_AVX2},
-    {"avx512", INGOT_ISA_AVX512},
-    {"avx512_vnni", INGOT_ISA_AVX512_VNNI},
-    {"avx512_bf16", INGOT_ISA_AVX512_BF16}};
+#define INGOT_SET(name, number, ...) {#name, number},
+#include "runtime_support/api/instruction_sets.def"
+};
 
 void ingot::addSessionOptions(CLI::App &command, SessionOptions &options) {
   command
@@ -102,26 +99,6 @@ Error Session::mapWeights(StringRef library) {
   return Error::success();
 }
 
-/// The processor to build for, so that no unused code is compiled.
-static std::string chooseCpu(const SessionOptions &options) {
-  if (!options.compile.cpu.empty())
-    return options.compile.cpu;
-  Expected<Target> host = getTarget("", "native");
-  if (!host) {
-    llvm::consumeError(host.takeError());
-    return "native";
-  }
-  host->addExtensions(true, true);
-  std::string best = host->instructionSets.front().name;
-  if (options.isa.empty() || isaNumbers.at(options.isa) >= isaNumbers.at(best))
-    return "native";
-  // A library for all processors obeys any cap.
-  return !host->triple.isX86() || options.isa == "avx512_vnni" ? ""
-         : options.isa == "avx512"                             ? "x86-64-v4"
-         : options.isa == "avx2"                               ? "x86-64-v3"
-                                                               : "x86-64";
-}
-
 Expected<std::unique_ptr<Session>>
 Session::open(const SessionOptions &options) {
   auto session = std::make_unique<Session>();
@@ -139,7 +116,11 @@ Session::open(const SessionOptions &options) {
     if (Error error = scratch.create())
       return error;
     CompileOptions compile = options.compile;
-    compile.cpu = chooseCpu(options);
+    // No code is compiled that this run would not use.
+    if (compile.cpu.empty()) {
+      compile.cpu = "native";
+      compile.maxIsa = options.isa.empty() ? 0 : isaNumbers.at(options.isa);
+    }
     compile.emit.output = scratch.getPath("libmodel.so");
     compile.emit.transient = options.compile.cpu.empty();
     if (Error error = compileModel(compile).takeError())

@@ -4,41 +4,26 @@
 
 using namespace ingot;
 
-void ingot::callForEffect(GraphBuilder &b, StringRef callee,
-                          ArrayRef<CallArgument> arguments) {
-  b.call(callee, arguments, {}, /*pure=*/false);
+Expr ingot::callFor(GraphBuilder &b, rt::Function callee,
+                    ArrayRef<CallArgument> arguments) {
+  Type type = b.getI64Type();
+  if (rt::getInfo(callee).result == rt::Kind::List)
+    type = graph::HandleType::get(b.getContext());
+  return b.call(callee, arguments, type)[0];
 }
 
-Expr ingot::callForList(GraphBuilder &b, StringRef callee,
-                        ArrayRef<CallArgument> arguments) {
-  Type handle = graph::HandleType::get(b.getContext());
-  return b.call(callee, arguments, handle, /*pure=*/false)[0];
-}
-
-Expr ingot::callForInteger(GraphBuilder &b, StringRef callee,
-                           ArrayRef<CallArgument> arguments) {
-  Type integer = b.getI64Type();
-  return b.call(callee, arguments, integer, /*pure=*/false)[0];
-}
-
-Expr ingot::callForTensor(GraphBuilder &b, StringRef callee,
+Expr ingot::callForTensor(GraphBuilder &b, rt::Function callee,
                           ArrayRef<CallArgument> arguments, DType type,
                           ArrayRef<Dim> shape) {
   Type tensor = b.getTensorType(type, shape);
-  Expr result = b.call(callee, arguments, tensor, /*pure=*/false)[0];
-  passNodeName(result);
-  return result;
-}
-
-void ingot::passNodeName(Expr result) {
-  result.getValue().getDefiningOp<graph::CallOp>().setNamesNode(true);
+  return b.call(callee, arguments, tensor)[0];
 }
 
 void ingot::insertItem(Expr list, Dim position, Expr item) {
   GraphBuilder &b = list.getBuilder();
-  callForEffect(b, "InsertItem",
-                {list, position, item, b.dim(getByteWidth(item.getType())),
-                 item.getShape()});
+  b.call(rt::Function::InsertItem,
+         {list, position, item, b.dim(getByteWidth(item.getType())),
+          item.getShape()});
 }
 
 void ingot::releaseLists(GraphBuilder &b, Operation *mark) {
@@ -51,5 +36,5 @@ void ingot::releaseLists(GraphBuilder &b, Operation *mark) {
       if (isa<graph::HandleType>(result.getType()))
         lists.push_back(result);
   for (Value list : lists)
-    callForEffect(b, "ReleaseList", {list});
+    b.call(rt::Function::ReleaseList, {list});
 }

@@ -7,20 +7,12 @@
 
 namespace ingot {
 
-/// Calls of the functions in `runtime_support/kernels/list.h`, by their result.
-void callForEffect(GraphBuilder &b, StringRef callee,
-                   ArrayRef<CallArgument> arguments);
-Expr callForList(GraphBuilder &b, StringRef callee,
-                 ArrayRef<CallArgument> arguments);
-Expr callForInteger(GraphBuilder &b, StringRef callee,
-                    ArrayRef<CallArgument> arguments);
-/// The function takes the name of the node before `arguments`.
-Expr callForTensor(GraphBuilder &b, StringRef callee,
+/// Calls a function that gives a list or an integer.
+Expr callFor(GraphBuilder &b, rt::Function callee,
+             ArrayRef<CallArgument> arguments);
+Expr callForTensor(GraphBuilder &b, rt::Function callee,
                    ArrayRef<CallArgument> arguments, DType type,
                    ArrayRef<Dim> shape);
-
-/// Makes the call that gives `result` pass the name of its node first.
-void passNodeName(Expr result);
 
 /// Changes `list`.
 void insertItem(Expr list, Dim position, Expr item);

@@ -38,7 +38,7 @@ public:
     Shape shape = join({mostTurns}, sizes);
     if (llvm::is_contained(shape, Dim()) ||
         (mayStop && !isWorthReserving(*b, type, shape)))
-      list = callForList(*b, "NewList", {});
+      list = callFor(*b, rt::Function::NewList, {});
     else
       cell = b->cell(type, shape);
   }

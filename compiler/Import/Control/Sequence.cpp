@@ -64,8 +64,8 @@ Sequence Sequence::ofRule(GraphBuilder &b, DType type, Dim length,
 Sequence Sequence::ofList(DType type, Expr list, Dim length, ItemShape shape) {
   GraphBuilder &b = list.getBuilder();
   if (!length)
-    length =
-        b.bind(callForInteger(b, "ListLength", {list}), b.dim(0), {}, "length");
+    length = b.bind(callFor(b, rt::Function::ListLength, {list}), b.dim(0), {},
+                    "length");
   Sequence result(b, type, length);
   result.shape = std::move(shape);
   result.list = list;
@@ -75,7 +75,7 @@ Sequence Sequence::ofList(DType type, Expr list, Dim length, ItemShape shape) {
 Expr Sequence::getList() const {
   if (list)
     return list;
-  Expr made = callForList(*b, "NewList", {});
+  Expr made = callFor(*b, rt::Function::NewList, {});
   if (items)
     for (auto [i, item] : llvm::enumerate(*items))
       insertItem(made, b->dim(static_cast<int64_t>(i)), item);
@@ -101,7 +101,7 @@ Shape Sequence::getSizes(Expr from, Dim position) const {
   for (int64_t axis : llvm::seq(rank))
     if (!sizes[axis])
       sizes[axis] = b->bind(
-          callForInteger(*b, "ItemSize", {from, position, b->dim(axis)}),
+          callFor(*b, rt::Function::ItemSize, {from, position, b->dim(axis)}),
           b->dim(0));
   return sizes;
 }
@@ -117,7 +117,8 @@ Expr Sequence::at(Dim position) const {
     return takeAt(stack(0), 0, position);
   Expr from = getList();
   Shape sizes = getSizes(from, position);
-  return callForTensor(*b, "ReadItem", {from, position, sizes}, type, sizes);
+  return callForTensor(*b, rt::Function::ReadItem, {from, position, sizes},
+                       type, sizes);
 }
 
 Sequence Sequence::insert(Dim position, Expr item) const {
@@ -127,7 +128,7 @@ Sequence Sequence::insert(Dim position, Expr item) const {
     longer.insert(longer.begin() + *known, item);
     return ofItems(*b, type, longer);
   }
-  Expr longer = list ? callForList(*b, "CopyList", {list}) : getList();
+  Expr longer = list ? callFor(*b, rt::Function::CopyList, {list}) : getList();
   insertItem(longer, position, item);
   ItemShape wider = shape;
   wider.include(ItemShape::of(item.getShape()), *b);
@@ -141,8 +142,8 @@ Sequence Sequence::erase(Dim position) const {
     shorter.erase(shorter.begin() + *known);
     return ofItems(*b, type, shorter);
   }
-  Expr shorter = list ? callForList(*b, "CopyList", {list}) : getList();
-  callForEffect(*b, "EraseItem", {shorter, position});
+  Expr shorter = list ? callFor(*b, rt::Function::CopyList, {list}) : getList();
+  b->call(rt::Function::EraseItem, {shorter, position});
   return ofList(type, shorter, length - 1, shape);
 }
 
@@ -155,12 +156,12 @@ Expr Sequence::concat(int64_t axis) const {
   if (others.shape.sizes)
     step = std::exchange((*others.shape.sizes)[axis], b->dim(0));
   Shape sizes = others.getSizes(from, b->dim(0));
-  sizes[axis] =
-      step ? length * step
-           : b->bind(callForInteger(*b, "SumItemSizes", {from, b->dim(axis)}),
-                     b->dim(0));
-  return callForTensor(*b, "ConcatItems", {from, b->dim(axis), sizes}, type,
-                       sizes);
+  sizes[axis] = step ? length * step
+                     : b->bind(callFor(*b, rt::Function::SumItemSizes,
+                                       {from, b->dim(axis)}),
+                               b->dim(0));
+  return callForTensor(*b, rt::Function::ConcatItems,
+                       {from, b->dim(axis), sizes}, type, sizes);
 }
 
 Expr Sequence::stack(int64_t axis) const {
@@ -172,8 +173,9 @@ Expr Sequence::stack(int64_t axis) const {
   Expr from = getList();
   Shape item = getSizes(from, b->dim(0)), sizes = {length};
   sizes.append(item);
-  return b->moveAxis(callForTensor(*b, "StackItems", {from, item}, type, sizes),
-                     0, axis);
+  return b->moveAxis(
+      callForTensor(*b, rt::Function::StackItems, {from, item}, type, sizes), 0,
+      axis);
 }
 
 Container Container::of(const Datum &datum) {

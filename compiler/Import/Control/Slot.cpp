@@ -39,7 +39,7 @@ Slot::Slot(GraphBuilder &builder, Form given)
   bool isExact = hasFormulas && !form.mayStopShort;
   if (form.items || llvm::is_contained(bounds, Dim()) ||
       (!isExact && !isWorthReserving(*b, form.type, bounds))) {
-    list = callForList(*b, "NewList", {});
+    list = callFor(*b, rt::Function::NewList, {});
     return;
   }
   cell = b->cell(form.type, bounds);
@@ -67,7 +67,7 @@ void Slot::put(const Part &part) {
     Sequence value = part.sequence
                          ? *part.sequence
                          : Sequence::ofItems(*b, form.type, part.tensor);
-    callForEffect(*b, "AssignList", {list, value.getList()});
+    b->call(rt::Function::AssignList, {list, value.getList()});
     return;
   }
   if (part.tensor.getValue() != contents && !appendToCell(part.tensor) &&
@@ -98,7 +98,8 @@ Part Slot::take(Dim turns) {
     return {takeFromCell(sizes), {}};
   if (form.items)
     return {{},
-            Sequence::ofList(form.type, callForList(*b, "CopyList", {list}),
+            Sequence::ofList(form.type,
+                             callFor(*b, rt::Function::CopyList, {list}),
                              sizes[0], *form.items)};
   return {Sequence::ofList(form.type, list, b->dim(1), ItemShape::of(sizes))
               .at(b->dim(0)),

@@ -1,6 +1,5 @@
 //===- Custom.cpp - Operators that the user writes in C -------------------===//
 
-#include "codegen/Library/Library.h"
 #include "compiler/Import/OperatorTable.h"
 #include "runtime_support/api/abi.h"
 
@@ -32,8 +31,8 @@ static void importCall(Node &n, GraphBuilder &b) {
   SmallVector<Type> types;
   for (Expr like : ArrayRef(tensors).drop_front(count))
     types.push_back(b.getTensorType(like.getType(), like.getShape()));
-  GraphBuilder::Exprs results = b.call((customCalleePrefix + function).str(),
-                                       arguments, types, /*pure=*/false);
+  GraphBuilder::Exprs results = b.call(rt::Function::CallCustom, arguments,
+                                       types, b.getStringAttr(function));
   for (auto [index, result] : llvm::enumerate(results))
     n.setResult(index, result, result.getType());
 }

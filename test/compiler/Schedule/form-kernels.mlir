@@ -25,12 +25,12 @@ func.func @main() {
 // Constant weights are packed in panels of 16 columns.
 // CHECK-LABEL: func @main
 // CHECK: kernel.weight "w (panels of 8 rows)" at 0 bytes 1024
-// CHECK: kernel.call "MatMulPacked"
+// CHECK: kernel.call MatMulPacked
 // CHECK: graph.elementwise tanh
 // CHECK: memref.store {{.*}}, [[Y:%[a-z0-9_]+]][
 // The epilogue fetches ahead the rows of the result that come next.
 // CHECK: dim.for
-// CHECK: kernel.call "Prefetch"([[Y]],
+// CHECK: kernel.call Prefetch([[Y]],
 // CHECK-NOT: Prefetch
 !x = !graph.tensor<[N, 8], f32>
 !w = !graph.tensor<[8, 20], f32>

@@ -3,7 +3,7 @@
 // Each thread has its own row of scratch, a whole cache line apart.
 // CHECK-LABEL: func @main
 // CHECK: kernel.alloc 64*run.threads
-// CHECK: kernel.call "ParallelFor"
+// CHECK: kernel.call ParallelFor
 // CHECK: dim.for parallel {{.*}} from begin.{{[0-9]+}} to end.
 // CHECK: dim.value 16*slot.
 // CHECK: dim.for reduction {{.*}} from 0 to 100

@@ -3,11 +3,11 @@
 #include "tools/ingot/Inspect/Report.h"
 
 #include "codegen/NodeNames.h"
-#include "compiler/Builder/Quantized.h"
 #include "compiler/Driver/Load.h"
 #include "compiler/Driver/Pipeline.h"
-#include "compiler/Schedule/Flops.h"
-#include "compiler/Schedule/Workspace.h"
+#include "compiler/Schedule/Loops/Flops.h"
+#include "compiler/Schedule/Memory/Workspace.h"
+#include "compiler/Select/Suits.h"
 #include "dialects/Dim/Relax.h"
 #include "dialects/Kernel/KernelOps.h"
 

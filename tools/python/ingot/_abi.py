@@ -1,5 +1,6 @@
 """The structures of runtime_support/api/abi.h."""
 
+import re
 from ctypes import (
     CFUNCTYPE,
     POINTER,
@@ -15,6 +16,7 @@ from ctypes import (
     c_void_p,
     string_at,
 )
+from pathlib import Path
 
 MAX_RANK = 16
 TENSOR, SEQUENCE, NONE = 0, 1, 2
@@ -22,13 +24,10 @@ VALUE_ALLOCATE = 1
 PORT_OPTIONAL, PORT_VALUE, PORT_DEFAULT = 1, 2, 4
 STRING = 8
 FLUSH_DENORMALS = 1
+_SETS = Path(__file__).with_name("instruction_sets.def").read_text()
 ISAS = {
-    "baseline": 10,
-    "neon_dot": 15,
-    "avx2": 20,
-    "avx512": 30,
-    "avx512_vnni": 40,
-    "avx512_bf16": 50,
+    name: int(number)
+    for name, number in re.findall(r"^INGOT_SET\((\w+), (\d+),", _SETS, re.MULTILINE)
 }
 
 

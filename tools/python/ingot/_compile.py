@@ -42,8 +42,8 @@ def find_compiler() -> Path:
 
 def _identify(compiler: Path, native: bool) -> list[object]:
     """Differs between any two builds of the compiler and its runtime."""
-    runtime = compiler.parent.parent / "share/ingot/runtime"
-    files = [compiler, *sorted(runtime.rglob("*.h")), *sorted(runtime.rglob("*.cpp"))]
+    runtime = compiler.parent.parent / "share/ingot/include/ingot_runtime"
+    files = [compiler, *sorted(runtime.rglob("*.*"))]
     identity: list[object] = [(f.stat().st_size, f.stat().st_mtime_ns) for f in files]
     if native:
         with open("/proc/cpuinfo") as lines:

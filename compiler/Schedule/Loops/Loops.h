@@ -1,0 +1,27 @@
+//===- Loops.h - Questions about loops and their indices --------*- C++ -*-===//
+
+#ifndef INGOT_COMPILER_SCHEDULE_LOOPS_LOOPS_H
+#define INGOT_COMPILER_SCHEDULE_LOOPS_LOOPS_H
+
+#include "dialects/Dim/DimOps.h"
+#include "dialects/Dim/Facts.h"
+
+namespace ingot {
+
+/// A divisor `d` of `extent` such that writing `index` as `outer * d + inner`
+/// removes a division from `formula`, or null. The divisor uses only symbols
+/// for which `isInvariant` holds.
+Dim findSplit(Dim formula, Symbol index, Dim extent, const Facts &facts,
+              function_ref<bool(Symbol)> isInvariant);
+
+/// The loop that is all of the body of `loop`, if both are parallel and its
+/// bounds do not depend on `loop`.
+dim::ForOp getPerfectChild(dim::ForOp loop);
+
+/// Roughly how many scalar operations a block runs, in the symbols from
+/// outside.
+Dim estimateWork(Block &block);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_SCHEDULE_LOOPS_LOOPS_H

@@ -1,0 +1,261 @@
+//===- ShapeLoops.cpp - Long, contiguous inner loops ----------------------===//
+//
+// Fusion leaves one loop for each axis of a kernel's result, whatever the views
+// inside it do. This pass splits a loop where that removes a division from an
+// offset, moves the best loop for vectors innermost, and merges loops that walk
+// through every buffer as one.
+//
+//===----------------------------------------------------------------------===//
+
+#include "compiler/Schedule/Loops/Loops.h"
+#include "compiler/Schedule/Passes.h"
+#include "dialects/ContainsOp.h"
+#include "dialects/Dim/Symbols.h"
+#include "dialects/Graph/GraphOps.h"
+
+namespace ingot {
+#define GEN_PASS_DEF_SHAPELOOPS
+#include "compiler/Schedule/Passes.h.inc"
+} // namespace ingot
+
+using namespace ingot;
+using dim::ForOp;
+using dim::LoopKind;
+
+static void substituteInBody(ForOp loop, Symbol symbol, Dim value) {
+  for (Operation &op : *loop.getBody())
+    substituteSymbols(&op,
+                      [&](Symbol s) { return s == symbol ? value : Dim(); });
+}
+
+/// Simplifies the formulas in a loop, given the facts that hold before it.
+static void simplifyBody(ForOp loop, Facts &facts) {
+  Facts::Scope scope(facts);
+  learnOnEntry(loop.getRegion(), facts);
+  walkWithFacts(*loop.getBody(), facts, [&](Operation *op) {
+    if (auto value = dyn_cast<dim::ValueOp>(op))
+      value.setFormulaAttr(facts.simplify(value.getFormula()));
+    else if (auto test = dyn_cast<dim::TestOp>(op))
+      test.setConditionAttr(facts.simplify(test.getCondition()));
+    return true;
+  });
+}
+
+/// Turns `loop` into an outer loop around a new one, if that removes a
+/// division.
+static bool split(ForOp loop, Facts &facts, SymbolSource &symbols) {
+  if (!loop.getBegin().is(0))
+    return false;
+  Symbol index = loop.getSymbol();
+  DenseSet<Symbol> varying;
+  loop->walk([&](Operation *op) { varying.insert_range(getBoundSymbols(op)); });
+  Dim size;
+  loop.walk([&](dim::ValueOp value) {
+    if (!size)
+      size =
+          findSplit(value.getFormula(), index, loop.getEnd(), facts,
+                    [&](Symbol symbol) { return !varying.contains(symbol); });
+  });
+  if (!size)
+    return false;
+
+  Symbol fast = symbols.next("i");
+  substituteInBody(loop, index, Dim::get(index) * size + Dim::get(fast));
+  loop.setEndAttr(facts.simplify(floorDiv(loop.getEnd(), size)));
+  OpBuilder b(loop.getContext());
+  auto inner = b.create<ForOp>(loop.getLoc(), fast, loop.getBegin(), size,
+                               ValueRange(), LoopKind::Parallel);
+  inner.getRegion().takeBody(loop.getRegion());
+  b.createBlock(&loop.getRegion());
+  b.insert(inner);
+  b.create<dim::YieldOp>(loop.getLoc());
+  simplifyBody(loop, facts);
+  return true;
+}
+
+/// The cost of an element of `body` if the index of `loop` runs across the
+/// lanes, in units of one contiguous access at full width.
+static double getLaneCost(ForOp loop, ForOp body) {
+  constexpr double lanes = 16, strided = 8;
+  double cost = 1;
+  bool linear = true;
+  body.walk([&](Operation *op) {
+    if (!isa<memref::LoadOp, memref::StoreOp>(op))
+      return;
+    Dim stride = kernel::getFormula(op->getOperands().back())
+                     .getStride(loop.getSymbol());
+    linear &= static_cast<bool>(stride);
+    // A stride that is decided at run time is most often 1.
+    bool isNear =
+        stride && (stride.is(0) || stride.is(1) ||
+                   (stride.getTerms().size() == 1 &&
+                    llvm::all_of(stride.getTerms()[0].factors,
+                                 [](Atom atom) {
+                                   return atom.getKind() == Atom::Kind::Select;
+                                 }) &&
+                    stride.getTerms()[0].coefficient == 1));
+    cost += isNear ? 1 : isa<memref::StoreOp>(op) ? 1.5 * strided : strided;
+  });
+  body.walk([&](dim::BindOp bind) {
+    Operation *source = bind.getValue().getDefiningOp();
+    if (auto load = dyn_cast_if_present<memref::LoadOp>(source))
+      linear &=
+          !kernel::getFormula(load.getIndices()[0]).uses(loop.getSymbol());
+  });
+  auto turns = static_cast<double>(
+      (loop.getEnd() - loop.getBegin()).getConstant().value_or(64));
+  return cost * (linear ? lanes / std::clamp(turns, 1.0, lanes) : lanes);
+}
+
+static void swapIndices(ForOp a, ForOp b) {
+  std::swap(a.getProperties(), b.getProperties());
+}
+
+/// Moves the cheapest loop of a perfect nest innermost.
+static void reorder(ArrayRef<ForOp> nest) {
+  ForOp innermost = nest.back();
+  // A reduction along contiguous elements has its own vectors.
+  if (innermost.holdsLoop())
+    return;
+  size_t best = nest.size() - 1;
+  double least = getLaneCost(innermost, innermost) / 1.5;
+  for (size_t i = nest.size() - 1; i-- > 0;) {
+    if (double cost = getLaneCost(nest[i], innermost); cost < least) {
+      least = cost;
+      best = i;
+    }
+  }
+  for (size_t i = best; i + 1 < nest.size(); ++i)
+    swapIndices(nest[i], nest[i + 1]);
+}
+
+/// Whether every use of the two indices is of `outer * extent + inner`.
+static bool walksAsOne(ForOp outer, ForOp inner) {
+  Symbol slow = outer.getSymbol(), fast = inner.getSymbol();
+  if (!outer.getBegin().is(0) || !inner.getBegin().is(0) ||
+      inner.getEnd().uses(slow))
+    return false;
+  Dim whole = Dim::get(slow) * inner.getEnd() + Dim::get(fast);
+  auto check = [&](Operation *op) {
+    if (auto value = dyn_cast<dim::ValueOp>(op)) {
+      Dim formula = value.getFormula();
+      return formula.substitute(slow, whole * 0).substitute(fast, whole) ==
+             formula;
+    }
+    SymbolSet used;
+    collectOwnSymbols(op, used);
+    return !used.contains(slow) && !used.contains(fast);
+  };
+  return !containsOp(*inner.getBody(), std::not_fn(check));
+}
+
+/// Makes `outer` run the body of `inner`, and all its turns.
+static void merge(ForOp outer, ForOp inner) {
+  substituteInBody(inner, outer.getSymbol(), outer.getBegin());
+  outer.setSymbolAttr(inner.getSymbol());
+  outer.setEndAttr(outer.getEnd() * inner.getEnd());
+  Region body;
+  body.takeBody(inner.getRegion());
+  outer.getRegion().takeBody(body);
+}
+
+/// The reduction whose result is all that `loop` combines, by the same
+/// function.
+static ForOp getNestedReduction(ForOp loop) {
+  auto getCombiner = [](ForOp reduction) {
+    return reduction.getKind() == LoopKind::Reduction &&
+                   reduction.getNumResults() == 1
+               ? reduction.getBody()
+                     ->back()
+                     .getOperand(0)
+                     .getDefiningOp<graph::ElementwiseOp>()
+               : nullptr;
+  };
+  graph::ElementwiseOp combiner = getCombiner(loop);
+  auto inner =
+      combiner ? combiner.getInputs().back().getDefiningOp<ForOp>() : nullptr;
+  if (!inner || inner->getParentOp() != loop || !getCombiner(inner) ||
+      getCombiner(inner).getFn() != combiner.getFn())
+    return {};
+  bool standsAlone =
+      llvm::all_of(loop.getBody()->without_terminator(), [&](Operation &op) {
+        return &op == inner || &op == combiner ||
+               (&op == inner.getInits()[0].getDefiningOp() && op.hasOneUse() &&
+                isa<graph::ScalarOp>(op));
+      });
+  return standsAlone ? inner : nullptr;
+}
+
+/// Moves a short loop inside the loop for vectors, if its turns store side by
+/// side. Outside, each turn would pass over all the cache lines of the result,
+/// and threads would fight for them.
+static void sinkInterleavingLoop(ForOp outer, ForOp inner) {
+  constexpr int64_t mostTurns = 8;
+  auto storesApart = [&](Operation *op) {
+    if (!isa<memref::StoreOp>(op))
+      return false;
+    Dim stride = kernel::getFormula(op->getOperands().back())
+                     .getStride(outer.getSymbol());
+    return !stride || !stride.is(1);
+  };
+  std::optional<int64_t> turns =
+      (outer.getEnd() - outer.getBegin()).getConstant();
+  if (!turns || *turns > mostTurns || inner.holdsLoop() ||
+      containsOp(*inner.getBody(), storesApart))
+    return;
+  swapIndices(outer, inner);
+  inner.setKind(LoopKind::Sequential);
+}
+
+static void shapeNest(ForOp outermost) {
+  SmallVector<ForOp> nest;
+  auto mergeNest = [&] {
+    nest = {outermost};
+    while (ForOp child = getPerfectChild(nest.back())) {
+      if (walksAsOne(nest.back(), child))
+        merge(nest.back(), child);
+      else
+        nest.push_back(child);
+    }
+  };
+  mergeNest();
+  reorder(nest);
+  mergeNest();
+  if (nest.size() > 1)
+    sinkInterleavingLoop(nest[nest.size() - 2], nest.back());
+}
+
+namespace {
+
+struct ShapeLoopsPass : ingot::impl::ShapeLoopsBase<ShapeLoopsPass> {
+  void runOnOperation() override {
+    Block *entry = kernel::getEntry(getOperation());
+    if (!entry)
+      return;
+    SymbolSource symbols(getOperation());
+    Facts facts;
+    walkWithFacts(*entry, facts, [&](Operation *op) {
+      // A split may leave a division by a further factor.
+      constexpr int mostSplits = 4;
+      auto loop = dyn_cast<ForOp>(op);
+      if (loop && loop.getKind() == LoopKind::Parallel)
+        for (int i = 0; i < mostSplits && split(loop, facts, symbols);)
+          ++i;
+      return true;
+    });
+
+    entry->walk<WalkOrder::PreOrder>([](ForOp loop) {
+      auto parent = dyn_cast<ForOp>(loop->getParentOp());
+      if (loop.getKind() == LoopKind::Parallel &&
+          (!parent || getPerfectChild(parent) != loop))
+        shapeNest(loop);
+      while (ForOp inner = getNestedReduction(loop)) {
+        if (!walksAsOne(loop, inner))
+          break;
+        merge(loop, inner);
+      }
+    });
+  }
+};
+
+} // namespace

@@ -1,0 +1,195 @@
+// Attention, a few queries at a time. Their scores against all keys stay in
+// cache from the first product to the second, so the softmax needs no running
+// maximum and the score matrix is never stored.
+
+#include "ingot_runtime/kernels/vector/attention/attention.h"
+
+#include "ingot_runtime/kernels/vector/attention/softmax_rows.h"
+#include "ingot_runtime/kernels/vector/product/pack.h"
+
+namespace ingot_rt::INGOT_ISA {
+namespace {
+
+// Asks for a matrix a little at a time. The rows of a head are short and far
+// apart, so the processor does not see them coming.
+class Lookahead {
+public:
+  Lookahead() = default;
+  Lookahead(View view, int64_t rows, int64_t columns, int64_t steps)
+      : address_(reinterpret_cast<uintptr_t>(view.data)) {
+    const bool by_rows = view.column_stride == 1;
+    if (!by_rows && view.row_stride != 1)
+      return;
+    stride_ = (by_rows ? view.row_stride : view.column_stride) * kFloatBytes;
+    bytes_ = (by_rows ? columns : rows) * kFloatBytes;
+    left_ = by_rows ? rows : columns;
+    per_step_ = ceilDiv(left_, steps);
+  }
+
+  INGOT_INLINE void Step(int64_t steps) {
+    INGOT_NO_UNROLL
+    for (int64_t n = min(steps * per_step_, left_); n > 0;
+         --n, --left_, address_ += stride_) {
+      INGOT_NO_UNROLL
+      for (int64_t at = 0; at < bytes_; at += kBufferAlignment)
+        FetchLine<2>(address_ + at);
+    }
+  }
+
+private:
+  uintptr_t address_ = 0;
+  int64_t stride_ = 0, bytes_ = 0, left_ = 0, per_step_ = 0;
+};
+
+void ZeroNanRows(float *weights, int64_t stride, int64_t rows, int64_t keys,
+                 float *factors) {
+  for (int64_t row = 0; row < rows; ++row) {
+    if (!IsNan(factors[row]))
+      continue;
+    factors[row] = 0;
+    INGOT_NO_UNROLL
+    for (int64_t i = 0; i < keys; i += kLanes)
+      Store(Splat(0.0f), weights + row * stride + i);
+  }
+}
+
+void ScaleRows(const Block &block, const float *factors) {
+  for (int64_t row = 0; row < block.rows; ++row) {
+    float *sums = block.c + row * block.c_stride;
+    INGOT_NO_UNROLL
+    for (int64_t i = 0; i < block.columns; i += kLanes)
+      Store(Mul(Load(sums + i), Splat(factors[row])), sums + i);
+  }
+}
+
+// Rounds the operands of a product, or leaves them if there is no pairing.
+struct Rounder {
+  Panels Right(View b, int64_t k, int64_t n, int64_t meeting_rows,
+               float *buffer) const {
+    const Panels panels =
+        AsPanels(b, k, n, pairing ? INT64_MAX : meeting_rows, buffer);
+    for (int64_t column = 0; pairing && column < n; column += kPanelWidth)
+      pairing->pair_rows(buffer + PackedIndex(k, 0, column), k);
+    return panels;
+  }
+
+  Rows Left(Rows a, int64_t rows, int64_t k, float *buffer) const {
+    if (!pairing)
+      return a;
+    pairing->pair_columns(a, rows, k, buffer, PadToPanels(k));
+    return {buffer, PadToPanels(k)};
+  }
+
+  void MultiplyRounded(Block block) const {
+    if (pairing) {
+      block.depth = ceilDiv(block.depth, 2);
+      block.tiles = pairing->tiles;
+    }
+    if (block.depth > kLongestPlainSum)
+      MultiplyInSegments(block);
+    else
+      Multiply(block);
+  }
+
+  const Pairing *pairing;
+};
+
+Panels FromColumn(Panels panels, int64_t column) {
+  panels.data += column / kPanelWidth * panels.panel_stride;
+  return panels;
+}
+
+} // namespace
+
+INGOT_SHARED void Attention(Env &env, Batch batch, int64_t queries,
+                            int64_t keys, int64_t depth, int64_t value_depth,
+                            Matrix q, Matrix k, Matrix v, bool zero_empty_rows,
+                            bool zero_nan_rows, int8_t *scratch,
+                            Epilogue scores, Epilogue result,
+                            const Pairing *pairing) {
+  if (queries == 0 || value_depth == 0)
+    return;
+  // Long rows of scores leave room for fewer in the first-level cache.
+  const Split groups(queries, keys > 128 ? kAttentionRows / 2 : kAttentionRows,
+                     kRowGroup);
+  const Split key_blocks(keys, kBlockColumns, kPanelWidth);
+  const Split value_blocks(value_depth, kBlockColumns, kPanelWidth);
+  const int64_t score_stride = PadToPanels(keys);
+  const int64_t heads = Count(batch);
+  const Rounder rounder = {pairing};
+
+  const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
+    float *k_buffer = ThreadScratch(
+        scratch, AttentionScratch(queries, keys, depth, value_depth), slot);
+    float *v_buffer = k_buffer + PackedWeightCount(depth, keys);
+    float *q_buffer = v_buffer + PackedWeightCount(keys, value_depth);
+    float *weights = q_buffer + groups.size * PadToPanels(depth);
+    float *sums = weights + groups.size * score_stride;
+    float factors[kAttentionRows];
+
+    for (int64_t index = begin / groups.count; begin < end; ++index) {
+      const View q_view = ViewOf(q, batch, index);
+      const Panels k_panels = rounder.Right(ViewOf(k, batch, index), depth,
+                                            keys, queries, k_buffer);
+      const Panels v_panels = rounder.Right(ViewOf(v, batch, index), keys,
+                                            value_depth, queries, v_buffer);
+      Lookahead next[3];
+      if (queries > kRowsWithoutPacking && index + 1 < heads) {
+        next[0] = {ViewOf(q, batch, index + 1), queries, depth, queries};
+        next[1] = {ViewOf(k, batch, index + 1), depth, keys, queries};
+        next[2] = {ViewOf(v, batch, index + 1), keys, value_depth, queries};
+      }
+      const int64_t first = index * groups.count;
+      for (; begin < min(end, first + groups.count); ++begin) {
+        const int64_t row = groups.Begin(begin - first);
+        const int64_t rows = groups.Size(begin - first);
+        const Rows q_rows =
+            rounder.Left(AsRows(q_view.From(row, 0), rows, depth, q_buffer),
+                         rows, depth, q_buffer);
+        for (int64_t part = 0; part < key_blocks.count; ++part) {
+          const int64_t key = key_blocks.Begin(part);
+          rounder.MultiplyRounded({rows, key_blocks.Size(part), depth, q_rows,
+                                   FromColumn(k_panels, key), weights + key,
+                                   score_stride});
+        }
+        if (keys > 0)
+          scores(index, row, rows, 0, keys, weights, score_stride);
+        UnscaledSoftmax(weights, score_stride, rows, keys, zero_empty_rows,
+                        factors, [&](int64_t done) {
+                          for (Lookahead &operand : next)
+                            operand.Step(done);
+                        });
+        if (zero_nan_rows)
+          ZeroNanRows(weights, score_stride, rows, keys, factors);
+        const Rows weight_rows =
+            rounder.Left({weights, score_stride}, rows, keys, weights);
+        for (int64_t part = 0; part < value_blocks.count; ++part) {
+          const int64_t column = value_blocks.Begin(part);
+          const Block block = {rows,
+                               value_blocks.Size(part),
+                               keys,
+                               weight_rows,
+                               FromColumn(v_panels, column),
+                               sums,
+                               BlockWidth(value_depth)};
+          rounder.MultiplyRounded(block);
+          ScaleRows(block, factors);
+          result(index, row, rows, column, block.columns, sums, block.c_stride);
+        }
+      }
+    }
+  };
+
+  // A thread packs the keys and values of every head that it touches, so it
+  // takes whole heads if there are enough of them.
+  const int64_t grain =
+      heads >= 4 * env.threads || heads % env.threads == 0 ? groups.count : 1;
+  const int64_t cost =
+      ProductCost(groups.size, score_stride, depth + value_depth + 32);
+  ParallelFor(env, heads * groups.count / grain, cost * grain,
+              [&](int64_t begin, int64_t end, int64_t slot) {
+                run(begin * grain, end * grain, slot);
+              });
+}
+
+} // namespace ingot_rt::INGOT_ISA

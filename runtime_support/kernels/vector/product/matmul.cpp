@@ -1,0 +1,69 @@
+// The product of two operands that are both known only at run time.
+
+#include "ingot_runtime/kernels/vector/product/matmul.h"
+
+#include "ingot_runtime/kernels/vector/product/pack.h"
+
+namespace ingot_rt::INGOT_ISA {
+
+INGOT_SHARED void MatMul(Env &env, Batch batch, int64_t m, int64_t n, int64_t k,
+                         Matrix a, Matrix b, int8_t *scratch,
+                         Epilogue epilogue) {
+  if (m == 0 || n == 0)
+    return;
+  const Split rows(m, kBlockRows, kRowGroup);
+  const Split columns(n, kBlockColumns, kPanelWidth);
+  const Split depths(k, kBlockDepth, kPanelWidth);
+
+  const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
+    float *sums = ThreadScratch(scratch, MatMulScratch(m, n, k), slot);
+    float *b_buffer = sums + SumFloats(m, n);
+    float *a_buffer = b_buffer + depths.size * BlockWidth(n);
+    Block block = {0, 0, 0, {}, {}, sums, PadToPanels(columns.size)};
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t column_part = task % columns.count;
+      const int64_t row_part = task / columns.count % rows.count;
+      const int64_t index = task / columns.count / rows.count;
+      const int64_t row = rows.Begin(row_part);
+      const int64_t column = columns.Begin(column_part);
+      const View left = ViewOf(a, batch, index);
+      const View right = ViewOf(b, batch, index);
+      block.rows = rows.Size(row_part);
+      block.columns = columns.Size(column_part);
+
+      // With one block of depth, what the last task copied may still serve.
+      const bool follows = task > begin && depths.count == 1;
+      const bool same_a = follows && column_part > 0;
+      const bool same_b = follows && columns.count == 1 && row_part > 0;
+      const auto prepare = [&](Block &part, int64_t first) {
+        if (!same_a)
+          part.a =
+              AsRows(left.From(row, first), part.rows, part.depth, a_buffer);
+        if (!same_b)
+          part.b = AsPanels(right.From(first, column), part.depth, part.columns,
+                            m, b_buffer);
+      };
+      if (k > kLongestPlainSum) {
+        block.depth = k;
+        block.accumulate = false;
+        MultiplyInSegments(block, prepare);
+      } else {
+        for (int64_t part = 0; part < depths.count; ++part) {
+          block.depth = depths.Size(part);
+          block.accumulate = part > 0;
+          prepare(block, depths.Begin(part));
+          if (part < depths.count - 1)
+            Multiply(block);
+        }
+      }
+      Multiply(block, [&](int64_t first, int64_t count, float *tile) {
+        epilogue(index, row + first, count, column, block.columns, tile,
+                 block.c_stride);
+      });
+    }
+  };
+  ParallelFor(env, Count(batch) * rows.count * columns.count,
+              ProductCost(rows.size, columns.size, k), run);
+}
+
+} // namespace ingot_rt::INGOT_ISA

@@ -1,0 +1,238 @@
+// Loads and stores of float, int32_t, int16_t and int8_t, at any alignment.
+// Narrow loads extend the sign and narrow stores truncate. A lane that is left
+// out reads as 0, and its memory need not exist.
+
+#ifndef INGOT_SIMD_VECTOR_MEMORY_H
+#define INGOT_SIMD_VECTOR_MEMORY_H
+
+#include "ingot_runtime/simd/vector/simd.h"
+
+namespace ingot_rt::INGOT_ISA {
+
+namespace detail {
+
+template <class T>
+using TagOf = hn::Rebind<T, FloatTag>;
+
+template <class T>
+using VectorOf = hwy::If<hwy::IsFloat<T>(), VF, VI>;
+
+template <class T>
+INGOT_INLINE VectorOf<T> Widen(hn::Vec<TagOf<T>> v) {
+  if constexpr (sizeof(T) == 4)
+    return {v};
+  else
+    return {hn::PromoteTo(IntTag(), v)};
+}
+
+template <class T>
+INGOT_INLINE hn::Vec<TagOf<T>> Narrow(VectorOf<T> v) {
+  if constexpr (sizeof(T) == 4)
+    return v.raw;
+  else
+    return hn::BitCast(
+        TagOf<T>(), hn::TruncateTo(TagOf<hwy::MakeUnsigned<T>>(), Unsigned(v)));
+}
+
+template <class T>
+INGOT_INLINE hn::Mask<TagOf<T>> NarrowMask(Mask m) {
+  if constexpr (sizeof(T) == 4)
+    return hn::RebindMask(TagOf<T>(), m.raw);
+  else
+    return hn::DemoteMaskTo(TagOf<T>(), IntTag(), IntMask(m));
+}
+
+// Stores n lanes, fewer than all, in pieces of halving size. AVX2's masked
+// store takes some 20 cycles on AMD's processors.
+template <class D>
+INGOT_INLINE void StorePieces(hn::Vec<D> v, D, hn::TFromD<D> *p, int64_t n) {
+  if constexpr (constexpr int64_t kHalf = hn::MaxLanes(D()) / 2; kHalf > 0) {
+    const hn::Half<D> half;
+    if (n < kHalf)
+      return StorePieces(hn::LowerHalf(half, v), half, p, n);
+    hn::StoreU(hn::LowerHalf(half, v), half, p);
+    StorePieces(hn::UpperHalf(half, v), half, p + kHalf, n - kHalf);
+  }
+}
+
+// The loads to match, which can take their data from those stores at once.
+template <class D>
+INGOT_INLINE hn::Vec<D> LoadPieces(D d, const hn::TFromD<D> *p, int64_t n) {
+  if constexpr (constexpr int64_t kHalf = hn::MaxLanes(D()) / 2; kHalf > 0) {
+    const hn::Half<D> half;
+    if (n < kHalf)
+      return hn::ZeroExtendVector(d, LoadPieces(half, p, n));
+    return hn::Combine(d, LoadPieces(half, p + kHalf, n - kHalf),
+                       hn::LoadU(half, p));
+  } else {
+    return hn::Zero(d);
+  }
+}
+
+// The slow paths stay out of line, to keep generated code small.
+
+template <class T>
+INGOT_NOINLINE VectorOf<T> LoadFew(const T *p, int64_t n) {
+  return Widen<T>(hn::LoadN(TagOf<T>(), p, static_cast<size_t>(n)));
+}
+
+template <class T>
+INGOT_NOINLINE void StoreFew(VectorOf<T> v, T *p, int64_t n) {
+  StorePieces(Narrow<T>(v), TagOf<T>(), p, n);
+}
+
+template <class T>
+INGOT_NOINLINE VectorOf<T> LoadEachLane(const T *p, int64_t stride, Mask m) {
+  if (ReduceAnd(m)) {
+    T all[kLanes];
+    INGOT_UNROLL
+    for (int64_t lane = 0; lane < kLanes; ++lane)
+      all[lane] = p[lane * stride];
+    return Widen<T>(hn::LoadU(TagOf<T>(), all));
+  }
+  T lanes[kLanes] = {};
+  for (uint32_t bits = MaskBits(m); bits; bits &= bits - 1) {
+    const int lane = LowestBit(bits);
+    lanes[lane] = p[lane * stride];
+  }
+  return Widen<T>(hn::LoadU(TagOf<T>(), lanes));
+}
+
+template <class T>
+INGOT_NOINLINE void StoreEachLane(VectorOf<T> v, T *p, int64_t stride, Mask m) {
+  T lanes[kLanes];
+  hn::StoreU(Narrow<T>(v), TagOf<T>(), lanes);
+  if (ReduceAnd(m)) {
+    INGOT_UNROLL
+    for (int64_t lane = 0; lane < kLanes; ++lane)
+      p[lane * stride] = lanes[lane];
+    return;
+  }
+  for (uint32_t bits = MaskBits(m); bits; bits &= bits - 1) {
+    const int lane = LowestBit(bits);
+    p[lane * stride] = lanes[lane];
+  }
+}
+
+} // namespace detail
+
+template <class T>
+INGOT_INLINE detail::VectorOf<T> Load(const T *p) {
+  return detail::Widen<T>(hn::LoadU(detail::TagOf<T>(), p));
+}
+
+template <class T>
+INGOT_INLINE void Store(detail::VectorOf<T> v, T *p) {
+  hn::StoreU(detail::Narrow<T>(v), detail::TagOf<T>(), p);
+}
+
+template <class T>
+INGOT_INLINE detail::VectorOf<T> LoadMasked(const T *p, Mask m) {
+  if constexpr (kIsAvx512)
+    return detail::Widen<T>(
+        hn::MaskedLoad(detail::NarrowMask<T>(m), detail::TagOf<T>(), p));
+  else
+    return ReduceAnd(m)  ? Load(p)
+           : ReduceOr(m) ? detail::LoadEachLane(p, 1, m)
+                         : detail::VectorOf<T>{Splat(T())};
+}
+
+template <class T>
+INGOT_INLINE void StoreMasked(detail::VectorOf<T> v, T *p, Mask m) {
+  if constexpr (kIsAvx512)
+    hn::BlendedStore(detail::Narrow<T>(v), detail::NarrowMask<T>(m),
+                     detail::TagOf<T>(), p);
+  else if (ReduceAnd(m))
+    Store(v, p);
+  else
+    detail::StoreEachLane(v, p, 1, m);
+}
+
+// The first n lanes, where n is positive and may exceed Lanes().
+template <class T>
+INGOT_INLINE detail::VectorOf<T> LoadFirst(const T *p, int64_t n) {
+  if constexpr (kIsAvx512)
+    return LoadMasked(p, FirstN(n));
+  else if (INGOT_IS_CONSTANT(n) && n < kLanes)
+    return detail::Widen<T>(detail::LoadPieces(detail::TagOf<T>(), p, n));
+  else
+    return INGOT_RARELY(n < kLanes) ? detail::LoadFew(p, n) : Load(p);
+}
+
+template <class T>
+INGOT_INLINE void StoreFirst(detail::VectorOf<T> v, T *p, int64_t n) {
+  if constexpr (kIsAvx512)
+    StoreMasked(v, p, FirstN(n));
+  else if (INGOT_IS_CONSTANT(n) && n < kLanes)
+    detail::StorePieces(detail::Narrow<T>(v), detail::TagOf<T>(), p, n);
+  else if (INGOT_RARELY(n < kLanes))
+    detail::StoreFew(v, p, n);
+  else
+    Store(v, p);
+}
+
+namespace detail {
+
+INGOT_INLINE VF LoadEveryOther(const float *p, Mask m) {
+  if constexpr (kIsAvx512) {
+    const VF zero = Splat(0.0f);
+    const VF wanted = Select(m, Splat(1.0f), zero);
+    return EvenLanes(LoadMasked(p, Gt(ZipLower(wanted, zero), zero)),
+                     LoadMasked(p + kLanes, Gt(ZipUpper(wanted, zero), zero)));
+  }
+  if (!ReduceAnd(m))
+    return LoadEachLane(p, 2, m);
+  // The second load starts one early, so as to end at the last wanted element.
+  return EvenLanes(Load(p), {hn::DupOdd(Load(p + kLanes - 1).raw)});
+}
+
+// Spreads the lanes over `stride` vectors, and stores each under a mask.
+template <class T>
+INGOT_INLINE void StoreSpread(VectorOf<T> v, T *p, int64_t stride) {
+  const hn::DFromV<decltype(v.raw)> tag;
+  INGOT_UNROLL
+  for (int64_t first = 0; first < stride * kLanes; first += kLanes) {
+    int32_t sources[kLanes], gaps[kLanes];
+    INGOT_UNROLL
+    for (int64_t lane = 0; lane < kLanes; ++lane) {
+      sources[lane] = static_cast<int32_t>((first + lane) / stride);
+      gaps[lane] = static_cast<int32_t>((first + lane) % stride);
+    }
+    StoreMasked(
+        {hn::TableLookupLanes(v.raw, hn::SetTableIndices(tag, sources))},
+        p + first, Eq(Load(gaps), Splat(0)));
+  }
+}
+
+} // namespace detail
+
+// Lane i is p[i * stride].
+template <class T>
+INGOT_INLINE detail::VectorOf<T> LoadStrided(const T *p, int64_t stride,
+                                             Mask m) {
+  if (stride == 1)
+    return LoadMasked(p, m);
+  if (stride == 0)
+    return Select(m, Splat(ReduceOr(m) ? *p : T()), Splat(T()));
+  if constexpr (hwy::IsFloat<T>())
+    if (stride == 2)
+      return detail::LoadEveryOther(p, m);
+  return detail::LoadEachLane(p, stride, m);
+}
+
+// With a stride of 0 the last lane of the mask wins.
+template <class T>
+INGOT_INLINE void StoreStrided(detail::VectorOf<T> v, T *p, int64_t stride,
+                               Mask m) {
+  if (stride == 1)
+    StoreMasked(v, p, m);
+  else if (kIsAvx512 && INGOT_IS_CONSTANT(stride) && stride > 1 &&
+           stride <= 4 && ReduceAnd(m))
+    detail::StoreSpread(v, p, stride);
+  else
+    detail::StoreEachLane(v, p, stride, m);
+}
+
+} // namespace ingot_rt::INGOT_ISA
+
+#endif // INGOT_SIMD_VECTOR_MEMORY_H
