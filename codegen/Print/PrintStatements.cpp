@@ -308,8 +308,8 @@ void FunctionPrinter::printWeightOffsets(func::FuncOp function) {
   auto braces = os.scope("struct Offset { enum : int64_t {\n", "}; };\n");
   llvm::StringSet<> taken;
   for (auto [offset, blob] : blobs) {
-    std::string name =
-        toCWord("of " + blob.rsplit(" (").first.take_back(80).str());
+    std::string name = toCWord(
+        "of " + blob.rsplit(" (").first.split('#').first.take_back(80).str());
     while (!taken.insert(name).second)
       name += "_at_" + std::to_string(offset);
     os << name << " = " << offset << ", // " << toCComment(blob) << "\n";

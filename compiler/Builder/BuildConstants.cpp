@@ -22,9 +22,12 @@ static bool hasAtMost(Value tensor, int64_t count) {
 
 Expr GraphBuilder::constant(DType type, ArrayRef<int64_t> shape, BlobRef blob,
                             StringRef name) {
-  if (blob->getSize() <= smallCount * getByteWidth(type))
-    return constant(type, shape, decodeNumbers(blob->read(), type));
   auto *dialect = getContext()->getLoadedDialect<graph::GraphDialect>();
+  if (blob->getSize() <= smallCount * getByteWidth(type)) {
+    Bytes bytes = blob->read();
+    dialect->smallNames.try_emplace(llvm::toStringRef(bytes.data), name);
+    return constant(type, shape, decodeNumbers(bytes, type));
+  }
   return wrap(
       create<graph::ConstantOp>(getTensorType(type, dims(shape)),
                                 dialect->addBlob(name, std::move(blob))));

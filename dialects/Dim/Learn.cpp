@@ -80,7 +80,8 @@ Atom Reasoner::getHighestAtom(ArrayRef<Atom> candidates) const {
 }
 
 Reasoner::Trial Reasoner::suppose(Cond hypothesis, function_ref<void()> body) {
-  if (hypothesesLeft == 0 || hypothesisDepth == maxHypothesisDepth)
+  if (hypothesesLeft == 0 || workLeft == 0 ||
+      hypothesisDepth == maxHypothesisDepth)
     return Trial::Skipped;
   --hypothesesLeft;
   ++hypothesisDepth;

@@ -22,10 +22,21 @@ static unsigned getChoiceDepth(Dim dim, unsigned limit) {
   return depth;
 }
 
+/// The minima and maxima that depend on values, as in the sum of what several
+/// levels of a detector keep. Each doubles the cases of a proof too.
+static unsigned countFoundChoices(Dim dim) {
+  return llvm::count_if(getAtoms(dim), [](Atom atom) {
+    return (atom.getKind() == Atom::Kind::Min ||
+            atom.getKind() == Atom::Kind::Max) &&
+           !Dim::get(atom).usesOnly(followsFromDimensions);
+  });
+}
+
 bool ingot::isUnwieldy(Dim dim) {
   constexpr unsigned mostNodes = 120, mostSymbols = 8, tooDeep = 3;
   return getSize(dim) > mostNodes || getSymbols(dim).size() > mostSymbols ||
-         getChoiceDepth(dim, tooDeep) >= tooDeep;
+         getChoiceDepth(dim, tooDeep) >= tooDeep ||
+         countFoundChoices(dim) >= tooDeep;
 }
 
 void Reasoner::addName(Symbol symbol, Dim formula) {

@@ -80,9 +80,10 @@ bool Reasoner::search(Dim dim) {
   Bounds range = getRange(dim);
   if (range.lower >= 0 || range.upper < 0)
     return range.lower >= 0;
-  if (stepsLeft == 0 || dim.getTerms().size() > maxProofTerms)
+  if (stepsLeft == 0 || workLeft == 0 || dim.getTerms().size() > maxProofTerms)
     return false;
   --stepsLeft;
+  workLeft -= std::min(workLeft, getSize(dim));
   bool proved = eliminate(dim, getHighestAtom(getAtoms(dim)));
   if (proved || stepsLeft > 0)
     cache.nonNegative[dim] = proved;

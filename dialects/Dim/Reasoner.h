@@ -59,8 +59,9 @@ public:
     hypothesesLeft = splits ? maxHypotheses : 0;
     auto answer = question();
     // What was found in haste must not weaken later answers.
-    if (splits && hypothesesLeft == 0)
+    if ((splits && hypothesesLeft == 0) || workLeft == 0)
       cache = Cache();
+    workLeft = maxWork;
     return answer;
   }
 
@@ -68,6 +69,8 @@ private:
   static constexpr unsigned maxHypotheses = 200;
   static constexpr unsigned maxHypothesisDepth = 4;
   static constexpr unsigned maxProofSteps = 200;
+  /// The sizes of all goals that one question may try to prove.
+  static constexpr unsigned maxWork = 20000;
   static constexpr unsigned maxProofTerms = 48;
   static constexpr unsigned maxFormulaSize = 400;
   static constexpr unsigned maxLearningDepth = 16;
@@ -180,6 +183,7 @@ private:
 
   Cache cache;
   unsigned hypothesesLeft = 0, hypothesisDepth = 0, stepsLeft = 0;
+  unsigned workLeft = maxWork;
   unsigned propagationDepth = 0, rewriteDepth = 0, learningDepth = 0;
   bool isInDefinition = false;
 };

@@ -18,6 +18,9 @@ def Graph_Dialect : Dialect {
     StringAttr addBlob(StringRef name, BlobRef blob);
     /// Null for a name in IR that was parsed from text.
     BlobRef lookupBlob(StringAttr name) const { return blobs.lookup(name); }
+    /// Elements that stand in the IR have no name there, so that equal ones
+    /// merge. This holds the first that their bytes had.
+    llvm::StringMap<std::string> smallNames;
 
   private:
     DenseMap<StringAttr, BlobRef> blobs;

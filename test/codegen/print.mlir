@@ -22,13 +22,14 @@ func.func private @fill(%n: index, %out: memref<?xf32>) {
 
 // Text from a model stays text.
 // CHECK-LABEL: void Run(Env &env)
+// CHECK: of_fc_weight = 64, // fc.weight (dense)
 // CHECK: // Add 'a\x0A#error \x5C'
 // CHECK-NEXT: Mark(env, 0, 3);
-// CHECK-NEXT: fill(env, 3, At<float>(Weights(env), 64));
+// CHECK-NEXT: fill(env, 3, At<float>(Weights(env), Offset::of_fc_weight));
 // CHECK: FailValue(env, "\"); exit(1); //\012\?\?/", {});
 func.func @main() {
   %three = arith.constant 3 : index
-  %w = kernel.weight "w" at 64 bytes 12 : memref<?xf32>
+  %w = kernel.weight "fc.weight (dense)" at 64 bytes 12 : memref<?xf32>
   kernel.launch @fill(%three, %w) flops %three : index, memref<?xf32> loc("Add 'a\0A#error \\'")
   kernel.call FailValue text "\22); exit(1); //\0A??/"() : () -> ()
   return

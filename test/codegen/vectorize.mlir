@@ -13,15 +13,15 @@ func.func private @whole_vectors(%x: memref<?xf32>, %y: memref<?xf32>) {
   return
 }
 
-// Padding is a mask on the load, in the whole vectors and in the tail.
+// Padding is a mask on the load, and one body serves the whole vectors and the rest.
 // CHECK-LABEL: func private @padded
 // CHECK: scf.for
+// CHECK: kernel.lanes
 // CHECK: vector.create_mask
 // CHECK: kernel.load_strided
 // CHECK: arith.select
-// CHECK: vector.store
-// CHECK: scf.if
 // CHECK: vector.maskedstore
+// CHECK-NOT: kernel.load_strided
 func.func private @padded(%x: memref<?xf32>, %y: memref<?xf32>) {
   dim.for parallel i.0 from 0 to N {
     %inside = dim.test i.0 >= 3 : i1
@@ -72,11 +72,10 @@ func.func private @wide(%x: memref<?xi64>, %y: memref<?xi64>) {
   return
 }
 
-// A long chain in each turn takes bundles, and one bundle for the rest.
+// A long chain in each turn takes bundles.
 // CHECK-LABEL: func private @chain
 // CHECK: kernel.apply BundleLanes
 // CHECK: math.tanh {{.*}} : vector<[2]xf32>
-// CHECK: scf.if
 // CHECK: vector.maskedstore {{.*}} vector<[2]xf32>
 func.func private @chain(%x: memref<?xf32>, %y: memref<?xf32>) {
   dim.for parallel i.0 from 0 to 16*N {

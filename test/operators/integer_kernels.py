@@ -32,7 +32,13 @@ def check_exact(c, tmp_path, reference, *sizes):
     for dims in sizes:
         feed = c.feed(**dims)
         expected = reference(feed)
-        for isa, threads in (("baseline", 1), ("avx2", 2), ("avx512", 1), (None, 2)):
+        for isa, threads in (
+            ("baseline", 1),
+            ("avx2", 2),
+            ("avx_vnni", 1),
+            ("avx512", 1),
+            (None, 2),
+        ):
             results = ingot.load(tmp_path / "lib.so", threads, isa=isa).run(None, feed)
             for name, got, want in zip(c.tolerances, results, expected, strict=True):
                 np.testing.assert_array_equal(got, want, name)

@@ -13,9 +13,10 @@ from pathlib import Path
 import narrow
 import report
 from accuracy import accuracy_table
-from cache import HERE, BenchmarkError, Cache, note
+from cache import BenchmarkError, Cache, is_stale, note
 from measure import PEERS, Settings, measure, measure_start
 from rows import Row, every_case, table_rows
+from small_models import write_cases
 
 
 def positive(text: str) -> int:
@@ -51,9 +52,8 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--cases",
         type=Path,
-        default=HERE.parents[2] / "shared/models",
         metavar="DIR",
-        help="small models, in the layout of ONNX's backend tests",
+        help="other small models, in the layout of ONNX's backend tests",
     )
     add("--every-case", action="store_true", help="take the rows from --cases alone")
     add("--export-python", type=Path, help="one that has the packages of export.yml")
@@ -130,7 +130,11 @@ def main() -> int:
         options.isa,
     )
     cache = Cache(options.cache, options.export_python)
-    rows = (every_case if options.every_case else table_rows)(options.cases)
+    cases = options.cases or cache.subfolder("small")
+    if not options.cases and is_stale(cases / "written", HERE / "small_models.py"):
+        write_cases(cases)
+        (cases / "written").touch()
+    rows = (every_case if options.every_case else table_rows)(cases)
     if options.accuracy:
         name, table, complete = "accuracy", show(accuracy_table(cache)), True
     elif options.quantized or options.modes:
@@ -142,7 +146,7 @@ def main() -> int:
                 ),
             )
         else:
-            rows = rows if options.every_case else narrow.quantized_rows(options.cases)
+            rows = rows if options.every_case else narrow.quantized_rows(cases)
             name, lines = (
                 "quantised",
                 narrow.quantized_table(cache, select(rows, options.rows), settings),

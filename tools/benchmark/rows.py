@@ -73,12 +73,12 @@ LARGE_ROWS = [
     Row("distilgpt2", "64+1", partial(decoding_step, 64), 1.1),
 ]
 
-# For each small case, its data set and its target.
+# The target of each model of small_models.py.
 SMALL_ROWS = {
-    "tiny_mlp": (0, 10.0),
-    "anomaly_autoencoder": (0, 4.0),
-    "kws_dscnn": (0, 1.5),
-    "lstm_tagger": (2, 1.5),
+    "tiny_mlp": 10.0,
+    "anomaly_autoencoder": 4.0,
+    "kws_dscnn": 1.5,
+    "lstm_tagger": 1.5,
 }
 
 
@@ -103,10 +103,9 @@ def count_inputs(data_set: Path) -> int:
 
 
 def table_rows(cases: Path) -> list[Row]:
-    """The small rows are left out if `cases` does not hold them."""
     return LARGE_ROWS + [
-        case_row(cases / name / f"test_data_set_{index}", target)
-        for name, (index, target) in SMALL_ROWS.items()
+        case_row(cases / name / "test_data_set_0", target)
+        for name, target in SMALL_ROWS.items()
         if (cases / name).is_dir()
     ]
 

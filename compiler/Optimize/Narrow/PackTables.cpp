@@ -41,7 +41,7 @@ static Expr pack(Rewriter &b, ConstantOp table) {
   };
   return b.constant(DType::U8, shape,
                     LazyArray::ofRecipe(DType::U8, shape, fill).getDense(),
-                    "packed");
+                    cast<StringAttr>(table.getValue()));
 }
 
 static Expr unpack(Rewriter &b, Expr packed, DType type, Dim width) {

@@ -85,13 +85,17 @@ Value KernelBuilder::getWeight(graph::ConstantOp constant, StringRef form,
   Value &weight = weights[{constant->getAttrDictionary(), form}];
   if (weight)
     return weight;
-  auto name = dyn_cast<StringAttr>(constant.getValue());
+  auto *dialect = b.getContext()->getLoadedDialect<graph::GraphDialect>();
+  auto large = dyn_cast<StringAttr>(constant.getValue());
+  std::string name = large ? large.str()
+                           : dialect->smallNames.lookup(llvm::toStringRef(
+                                 constant.getBlob()->read().data));
+  if (name.empty())
+    name = nameAfterResult(constant.getLoc());
   BlobRef blob = make();
   int64_t bytes = blob->getSize();
   StringAttr unique =
-      b.getContext()->getLoadedDialect<graph::GraphDialect>()->addBlob(
-          (name ? name.str() : "constant") + " (" + form.str() + ")",
-          std::move(blob));
+      dialect->addBlob(name + " (" + form.str() + ")", std::move(blob));
 
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(&entry);

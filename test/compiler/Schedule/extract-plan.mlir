@@ -13,7 +13,8 @@
 func.func @main() {
   dim.parameter 0 as N
   dim.require N <= 64, "has 64 positions" []
-  %count = kernel.call Count() : () -> i64
+  %port = dim.value 0 : index
+  %count = kernel.call IsInputPresent(%port) : (index) -> i64
   dim.bind %count as n.0 from 0 to N : i64
   dim.require n.0 >= 1, "needs a match" []
   %output = dim.value 0 : index

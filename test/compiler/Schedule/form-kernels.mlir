@@ -25,7 +25,7 @@ func.func @main() {
 // Constant weights are packed in panels of 16 columns.
 // CHECK-LABEL: func @main
 // CHECK: kernel.weight "w (panels of 8 rows)" at 0 bytes 1024
-// CHECK: kernel.call MatMulPacked
+// CHECK: rt.matmul_packed
 // CHECK: graph.elementwise tanh
 // CHECK: memref.store {{.*}}, [[Y:%[a-z0-9_]+]][
 // The epilogue fetches ahead the rows of the result that come next.

@@ -6,6 +6,7 @@
 #define INGOT_KERNELS_VECTOR_INTEGER_INTEGER_TILE_H
 
 #include "ingot_runtime/kernels/vector/integer/integer_layout.h"
+#include "ingot_runtime/kernels/vector/product/block.h"
 #include "ingot_runtime/simd/vector/dot.h"
 
 namespace ingot_rt::INGOT_ISA {

@@ -1,4 +1,4 @@
-"""Runs some of the acceptance cases on emulated Cortex-M boards."""
+"""Runs some of the cases of own_cases.py on emulated Cortex-M boards."""
 
 import os
 import subprocess
@@ -12,8 +12,8 @@ RUNS = [
     "kws_dscnn/test_data_set_0",
     "kws_dscnn_int8/test_data_set_0",
     "kws_dscnn_int8/test_data_set_0 --cpu=cortex-m3 --quantized-io --no-float",
-    "anomaly_autoencoder/test_data_set_1 --dim=N=1..16",
-    "bert_opset17/test_data_set_1 --cpu=cortex-m55 --dim=N=1..3 --dim=S=1..16",
+    "anomaly_autoencoder/test_data_set_0 --dim=N=1..16",
+    "decoder/test_data_set_0 --cpu=cortex-m55 --dim=N=2 --dim=S=1..16 --dim=P=0..8",
 ]
 
 
