@@ -44,8 +44,8 @@ def test_cubic_sampling_past_the_border(aligns):
 
 def test_sampling_at_nan():
     c = Comparison()
-    grid = np.float32([[[[0.3, np.nan], [np.nan, -0.2], [np.nan, np.nan]]]])
-    x, grid = c.input(1, 2, 5, 4), c.input(1, 1, 3, 2, make=lambda *_: grid)
+    points = np.float32([[[[0.3, np.nan], [np.nan, -0.2], [np.nan, np.nan]]]])
+    x, grid = c.input(1, 2, 5, 4), c.input(1, 1, 3, 2, make=lambda *_: points)
     for padding in "zeros", "border":
         c.node("GridSample", x, grid, padding_mode=padding)
     c.check()

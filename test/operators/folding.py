@@ -6,7 +6,32 @@ import pytest
 from comparison import Comparison
 
 EDGES = [-np.inf, -1e30, -50, -1, -0.0, 0, 1e-40, 0.5, 1, 50, 1e30, np.inf, np.nan]
-UNARY = ["Abs", "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos", "Cosh", "Erf", "Exp", "Floor", "Gelu", "Log", "Neg", "Round", "Sigmoid", "Sin", "Sinh", "Softplus", "Sqrt", "Tan", "Tanh"]
+UNARY = [
+    "Abs",
+    "Acos",
+    "Acosh",
+    "Asin",
+    "Asinh",
+    "Atan",
+    "Atanh",
+    "Ceil",
+    "Cos",
+    "Cosh",
+    "Erf",
+    "Exp",
+    "Floor",
+    "Gelu",
+    "Log",
+    "Neg",
+    "Round",
+    "Sigmoid",
+    "Sin",
+    "Sinh",
+    "Softplus",
+    "Sqrt",
+    "Tan",
+    "Tanh",
+]
 
 
 def check_both_ways(nodes, *arrays, rtol=0):

@@ -40,10 +40,20 @@ def is_stale(product: Path, *sources: Path) -> bool:
     )
 
 
+def find_compiler() -> Path:
+    compiler = shutil.which("ingot")
+    if compiler is None:
+        raise BenchmarkError("ingot is missing; use ./dev exec")
+    return Path(compiler)
+
+
+def find_runtime(compiler: Path) -> Path:
+    return compiler.resolve().parent.parent / "share/ingot/include/ingot_runtime"
+
+
 def compiler_files(compiler: Path) -> list[Path]:
     """The program, and the runtime's source that it builds into each library."""
-    runtime = compiler.resolve().parent.parent / "share/ingot/include/ingot_runtime"
-    return [compiler, *runtime.resolve().rglob("*")]
+    return [compiler, *find_runtime(compiler).resolve().rglob("*")]
 
 
 class Cache:
@@ -86,13 +96,11 @@ class Cache:
 
     def library(self, name: str, model: Path, *options: str) -> Path:
         """The model compiled with Ingot's defaults, but for `options`."""
-        compiler = shutil.which("ingot")
-        if compiler is None:
-            raise BenchmarkError("ingot is missing; use ./dev exec")
+        compiler = find_compiler()
         # A small case may have the name of a large model.
         folder = self.subfolder(f"libraries/{model.parent.name}")
         path = folder / f"lib{name}{''.join(options)}.so"
-        if is_stale(path, model, *compiler_files(Path(compiler))):
+        if is_stale(path, model, *compiler_files(compiler)):
             note(f"compiling {model}")
             run(compiler, "compile", model, "-o", path, "--name=model", *options)
         return path
@@ -118,7 +126,7 @@ class Cache:
     def caller(self, engine: str) -> Path:
         flags: list[str | Path]
         if engine == "ingot":
-            flags = ["-I", HERE.parents[1] / "runtime_support", "-ldl"]
+            flags = ["-I", find_runtime(find_compiler()).parent, "-ldl"]
         else:
             flags = self.peer_flags(engine)
         return self.program(engine, ["main.cpp", f"{engine}.cpp"], *flags)

@@ -1,8 +1,8 @@
 // Calls a compiled library through the generic call, which plans and checks the
 // shapes anew on each run. The variant is a cap on the instruction set.
 
-#include "core/model.h"
 #include "engine.h"
+#include "ingot_runtime/core/model.h"
 
 #include <algorithm>
 #include <cstdlib>
