@@ -88,8 +88,8 @@ def MatMulBlockwiseOp : Tuned<"matmul_blockwise", "vector/product/blockwise_prod
 def MatMulPairsOp : Tuned<"matmul_pairs", "vector/product/pair_product.h", Rows<floats, ofFloats>.all, 1, "Bfloat">;
 def MatMulRoundedOp : Tuned<"matmul_rounded", "vector/product/pair_product.h", Rows<rounded, ofFloats>.all, 1, "Bfloat">;
 def IntegerMatMulOp : Tuned<"integer_matmul", "vector/integer/integer_product.h", Rows<integers, ofBytes>.all, 0, "Integer">;
-def ScalarMatMulOp : Tuned<"scalar_matmul", "scalar/scalar_product.h", Rows<floats, ofFloats>.all>;
-def ScalarIntegerMatMulOp : Tuned<"scalar_integer_matmul", "scalar/scalar_integer_product.h", Rows<integers, ofBytes>.all>;
+def ScalarMatMulOp : Tuned<"scalar_matmul", "scalar/product.h", Rows<floats, ofFloats>.all>;
+def ScalarIntegerMatMulOp : Tuned<"scalar_integer_matmul", "scalar/integer_product.h", Rows<integers, ofBytes>.all>;
 
 def ConvOp : Tuned<"conv", "vector/conv/conv.h", Image<floats, ofFloats>.all, 1>;
 def ConvHalfOp : Tuned<"conv_half", "vector/product/half_product.h", Image<floats, ofHalves>.all, 1>;
@@ -97,14 +97,14 @@ def ConvBlockwiseOp : Tuned<"conv_blockwise", "vector/product/blockwise_product.
 def ConvPairsOp : Tuned<"conv_pairs", "vector/product/pair_product.h", Image<floats, ofFloats>.all, 1, "Bfloat">;
 def ConvRoundedOp : Tuned<"conv_rounded", "vector/product/pair_product.h", Image<rounded, ofFloats>.all, 1, "Bfloat">;
 def IntegerConvOp : Tuned<"integer_conv", "vector/integer/integer_conv.h", Image<integers, ofBytes>.all, 0, "Integer">;
-def ScalarConvOp : Tuned<"scalar_conv", "scalar/scalar_product.h", Image<floats, ofFloats>.all>;
-def ScalarIntegerConvOp : Tuned<"scalar_integer_conv", "scalar/scalar_integer_product.h", Image<integers, ofBytes>.all>;
+def ScalarConvOp : Tuned<"scalar_conv", "scalar/product.h", Image<floats, ofFloats>.all>;
+def ScalarIntegerConvOp : Tuned<"scalar_integer_conv", "scalar/integer_product.h", Image<integers, ofBytes>.all>;
 
 // Other convolutions.
 def ConvDepthwiseOp : Tuned<"conv_depthwise", "vector/conv/conv_depthwise.h", Image<floats, ofFloats>.all, 1>;
 def IntegerDepthwiseOp : Tuned<"integer_depthwise", "vector/integer/integer_depthwise.h", Image<integers, ofBytes>.all, 0, "Integer">;
-def ScalarConvDepthwiseOp : Tuned<"scalar_conv_depthwise", "scalar/scalar_depthwise.h", Image<floats, ofFloats>.all>;
-def ScalarIntegerDepthwiseOp : Tuned<"scalar_integer_depthwise", "scalar/scalar_integer_depthwise.h", Image<integers, ofBytes>.all>;
+def ScalarConvDepthwiseOp : Tuned<"scalar_conv_depthwise", "scalar/depthwise.h", Image<floats, ofFloats>.all>;
+def ScalarIntegerDepthwiseOp : Tuned<"scalar_integer_depthwise", "scalar/integer_depthwise.h", Image<integers, ofBytes>.all>;
 def ConvGroupedOp : Tuned<"conv_grouped", "vector/conv/conv_grouped.h",
     (ins ConvShape:$shape, Index:$groups, Floats:$input, Floats:$weights)>;
 def ConvWinogradOp : Tuned<"conv_winograd", "vector/conv/conv_winograd.h",

@@ -13,7 +13,7 @@ from pathlib import Path
 import narrow
 import report
 from accuracy import accuracy_table
-from cache import BenchmarkError, Cache, is_stale, note
+from cache import HERE, BenchmarkError, Cache, is_stale, note
 from measure import PEERS, Settings, measure, measure_start
 from rows import Row, every_case, table_rows
 from small_models import write_cases

@@ -2,7 +2,7 @@
 
 #include "compiler/Select/CallBuilder.h"
 #include "runtime_support/kernels/common/layout.h"
-#include "runtime_support/kernels/scalar/scalar_layout.h"
+#include "runtime_support/kernels/scalar/layout.h"
 
 using namespace ingot;
 

@@ -7,7 +7,7 @@
 
 #include "compiler/Select/CallBuilder.h"
 #include "compiler/Select/Strides.h"
-#include "runtime_support/kernels/scalar/scalar_layout.h"
+#include "runtime_support/kernels/scalar/layout.h"
 #include "runtime_support/kernels/vector/integer/integer_layout.h"
 
 using namespace ingot;

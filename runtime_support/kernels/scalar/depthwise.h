@@ -1,5 +1,5 @@
-#ifndef INGOT_KERNELS_SCALAR_SCALAR_DEPTHWISE_H
-#define INGOT_KERNELS_SCALAR_SCALAR_DEPTHWISE_H
+#ifndef INGOT_KERNELS_SCALAR_DEPTHWISE_H
+#define INGOT_KERNELS_SCALAR_DEPTHWISE_H
 
 #include "ingot_runtime/kernels/common/operands.h"
 
@@ -11,4 +11,4 @@ void ScalarConvDepthwise(Env &, ConvShape shape, const float *x, const float *w,
 
 } // namespace ingot_rt::INGOT_ISA
 
-#endif // INGOT_KERNELS_SCALAR_SCALAR_DEPTHWISE_H
+#endif // INGOT_KERNELS_SCALAR_DEPTHWISE_H

@@ -1,5 +1,5 @@
-#ifndef INGOT_KERNELS_SCALAR_SCALAR_INTEGER_DEPTHWISE_H
-#define INGOT_KERNELS_SCALAR_SCALAR_INTEGER_DEPTHWISE_H
+#ifndef INGOT_KERNELS_SCALAR_INTEGER_DEPTHWISE_H
+#define INGOT_KERNELS_SCALAR_INTEGER_DEPTHWISE_H
 
 #include "ingot_runtime/kernels/common/operands.h"
 
@@ -12,4 +12,4 @@ void ScalarIntegerDepthwise(Env &, ConvShape shape, Activations x,
 
 } // namespace ingot_rt::INGOT_ISA
 
-#endif // INGOT_KERNELS_SCALAR_SCALAR_INTEGER_DEPTHWISE_H
+#endif // INGOT_KERNELS_SCALAR_INTEGER_DEPTHWISE_H

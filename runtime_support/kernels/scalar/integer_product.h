@@ -1,8 +1,8 @@
-// Exact 8-bit products without vectors. scalar_layout.h describes weights and
+// Exact 8-bit products without vectors. layout.h describes weights and
 // scratch.
 
-#ifndef INGOT_KERNELS_SCALAR_SCALAR_INTEGER_PRODUCT_H
-#define INGOT_KERNELS_SCALAR_SCALAR_INTEGER_PRODUCT_H
+#ifndef INGOT_KERNELS_SCALAR_INTEGER_PRODUCT_H
+#define INGOT_KERNELS_SCALAR_INTEGER_PRODUCT_H
 
 #include "ingot_runtime/kernels/common/operands.h"
 
@@ -18,4 +18,4 @@ void ScalarIntegerConv(Env &env, ConvShape shape, Activations x,
 
 } // namespace ingot_rt::INGOT_ISA
 
-#endif // INGOT_KERNELS_SCALAR_SCALAR_INTEGER_PRODUCT_H
+#endif // INGOT_KERNELS_SCALAR_INTEGER_PRODUCT_H

@@ -1,7 +1,7 @@
-#include "ingot_runtime/kernels/scalar/scalar_integer_depthwise.h"
+#include "ingot_runtime/kernels/scalar/integer_depthwise.h"
 
 #include "ingot_runtime/kernels/scalar/halfwords.h"
-#include "ingot_runtime/kernels/scalar/scalar_windows.h"
+#include "ingot_runtime/kernels/scalar/windows.h"
 
 namespace ingot_rt::INGOT_ISA {
 namespace {

@@ -1,10 +1,10 @@
 // Two rows at a time are widened to int16, less their zero point, and then meet
 // two columns at a time.
 
-#include "ingot_runtime/kernels/scalar/scalar_integer_product.h"
+#include "ingot_runtime/kernels/scalar/integer_product.h"
 
 #include "ingot_runtime/kernels/scalar/halfwords.h"
-#include "ingot_runtime/kernels/scalar/scalar_windows.h"
+#include "ingot_runtime/kernels/scalar/windows.h"
 #include "ingot_runtime/simd/scalar.h"
 
 namespace ingot_rt::INGOT_ISA {

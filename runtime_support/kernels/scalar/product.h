@@ -1,8 +1,8 @@
-// Float products without vectors. scalar_layout.h describes weights and
+// Float products without vectors. layout.h describes weights and
 // scratch.
 
-#ifndef INGOT_KERNELS_SCALAR_SCALAR_PRODUCT_H
-#define INGOT_KERNELS_SCALAR_SCALAR_PRODUCT_H
+#ifndef INGOT_KERNELS_SCALAR_PRODUCT_H
+#define INGOT_KERNELS_SCALAR_PRODUCT_H
 
 #include "ingot_runtime/kernels/common/operands.h"
 
@@ -17,4 +17,4 @@ void ScalarConv(Env &env, ConvShape shape, const float *x, const float *w,
 
 } // namespace ingot_rt::INGOT_ISA
 
-#endif // INGOT_KERNELS_SCALAR_SCALAR_PRODUCT_H
+#endif // INGOT_KERNELS_SCALAR_PRODUCT_H

@@ -1,6 +1,6 @@
-#include "ingot_runtime/kernels/scalar/scalar_depthwise.h"
+#include "ingot_runtime/kernels/scalar/depthwise.h"
 
-#include "ingot_runtime/kernels/scalar/scalar_windows.h"
+#include "ingot_runtime/kernels/scalar/windows.h"
 #include "ingot_runtime/simd/scalar.h"
 
 namespace ingot_rt::INGOT_ISA {

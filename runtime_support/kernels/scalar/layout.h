@@ -4,8 +4,8 @@
 // column follow each other, so that flash is read in order. A few rows at a
 // time meet all columns.
 
-#ifndef INGOT_KERNELS_SCALAR_SCALAR_LAYOUT_H
-#define INGOT_KERNELS_SCALAR_SCALAR_LAYOUT_H
+#ifndef INGOT_KERNELS_SCALAR_LAYOUT_H
+#define INGOT_KERNELS_SCALAR_LAYOUT_H
 
 #include <stdint.h>
 
@@ -32,4 +32,4 @@ static constexpr int64_t DepthwiseScratch(int64_t channels, int64_t taps) {
 
 } // namespace ingot_rt::scalar
 
-#endif // INGOT_KERNELS_SCALAR_SCALAR_LAYOUT_H
+#endif // INGOT_KERNELS_SCALAR_LAYOUT_H

@@ -1,6 +1,6 @@
-#include "ingot_runtime/kernels/scalar/scalar_product.h"
+#include "ingot_runtime/kernels/scalar/product.h"
 
-#include "ingot_runtime/kernels/scalar/scalar_windows.h"
+#include "ingot_runtime/kernels/scalar/windows.h"
 #include "ingot_runtime/simd/scalar.h"
 
 namespace ingot_rt::INGOT_ISA {

@@ -1,10 +1,10 @@
 // The windows of a convolution, in the 32-bit arithmetic of a microcontroller.
 
-#ifndef INGOT_KERNELS_SCALAR_SCALAR_WINDOWS_H
-#define INGOT_KERNELS_SCALAR_SCALAR_WINDOWS_H
+#ifndef INGOT_KERNELS_SCALAR_WINDOWS_H
+#define INGOT_KERNELS_SCALAR_WINDOWS_H
 
 #include "ingot_runtime/kernels/common/operands.h"
-#include "ingot_runtime/kernels/scalar/scalar_layout.h"
+#include "ingot_runtime/kernels/scalar/layout.h"
 
 namespace ingot_rt::INGOT_ISA {
 
@@ -109,4 +109,4 @@ INGOT_INLINE void ForEachDepthwisePixel(const ConvShape &shape, int8_t *scratch,
 
 } // namespace ingot_rt::INGOT_ISA
 
-#endif // INGOT_KERNELS_SCALAR_SCALAR_WINDOWS_H
+#endif // INGOT_KERNELS_SCALAR_WINDOWS_H
