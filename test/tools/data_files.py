@@ -157,7 +157,10 @@ def test_bench(library, tmp_path):
     printed = run("bench", library, *arguments)
     assert "batch = 1, seq = 5, 1 thread" in printed
     assert "median" in printed
-    assert "pick" in printed.partition("GFLOP/s")[2]
+    totals, _, launches = printed.partition("ONNX nodes")
+    assert "Gather" in totals.partition("operators")[2]
+    assert "pick" in launches
+    assert "pick" not in totals
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     assert any("pick" in event["name"] and event["dur"] > 0 for event in events)
 

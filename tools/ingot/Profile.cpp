@@ -4,6 +4,7 @@
 
 #include "compiler/Driver/Diagnostics.h"
 #include "tools/ingot/Text.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <chrono>
 
@@ -54,30 +55,64 @@ Expected<Profile> Profile::record(Session &session, double seconds) {
   return profile;
 }
 
-void Profile::printTable(raw_ostream &os) const {
-  std::vector<std::pair<double, const Launch *>> rows;
-  double total = 0;
-  for (const Launch &launch : launches) {
-    std::vector<double> sorted = launch.seconds;
-    llvm::sort(sorted);
-    rows.emplace_back(sorted[sorted.size() / 2], &launch);
-    total += rows.back().first;
-  }
-  llvm::stable_sort(rows, [](auto &a, auto &b) { return a.first > b.first; });
+/// `MatMul + Add` for `MatMul 'a', Add 'b', Add 'c'`.
+static std::string listOperators(StringRef nodes) {
+  llvm::SetVector<StringRef> types;
+  for (StringRef node : llvm::split(nodes, "', "))
+    types.insert(node.split(' ').first);
+  return llvm::join(types, " + ");
+}
 
-  const char *row = "{0,9}  {1,6}  {2,7}  {3,6}  {4}\n";
-  os << llvm::formatv(row, "time", "share", "GFLOP/s", "launch", "ONNX nodes");
-  for (auto [time, launch] : rows) {
-    if (time == 0)
-      continue;
-    double rate = double(launch->flops) / time / 1e9;
+namespace {
+struct Row {
+  double seconds = 0;
+  int64_t flops = 0, number = 0;
+  std::string text;
+};
+} // namespace
+
+static void printRows(raw_ostream &os, std::vector<Row> rows, StringRef number,
+                      StringRef text) {
+  double total = 0;
+  for (const Row &row : rows)
+    total += row.seconds;
+  llvm::stable_sort(rows,
+                    [](auto &a, auto &b) { return a.seconds > b.seconds; });
+
+  const char *format = "{0,9}  {1,6}  {2,7}  {3,8}  {4}\n";
+  os << llvm::formatv(format, "time", "share", "GFLOP/s", number, text);
+  for (const Row &row : rows) {
+    double rate = double(row.flops) / row.seconds / 1e9;
     printHarmless(
-        os, llvm::formatv(row, formatSeconds(time),
-                          llvm::formatv("{0:P1}", time / total).str(),
+        os, llvm::formatv(format, formatSeconds(row.seconds),
+                          llvm::formatv("{0:P1}", row.seconds / total).str(),
                           rate > 0 ? llvm::formatv("{0:F1}", rate).str() : "-",
-                          launch - launches.data(), launch->nodes)
+                          row.number, row.text)
                 .str());
   }
+}
+
+void Profile::printTable(raw_ostream &os) const {
+  std::vector<Row> each, totals;
+  llvm::StringMap<size_t> places;
+  for (auto [number, launch] : llvm::enumerate(launches)) {
+    std::vector<double> sorted = launch.seconds;
+    llvm::sort(sorted);
+    double median = sorted[sorted.size() / 2];
+    if (median == 0)
+      continue;
+    each.push_back({median, launch.flops, int64_t(number), launch.nodes});
+    auto [place, isNew] =
+        places.try_emplace(listOperators(launch.nodes), totals.size());
+    if (isNew)
+      totals.push_back({.text = place->first().str()});
+    Row &total = totals[place->second];
+    total.seconds += median;
+    total.flops += launch.flops;
+    ++total.number;
+  }
+  printRows(os, totals, "launches", "operators");
+  printRows(os << "\n", each, "launch", "ONNX nodes");
 }
 
 void Profile::printTrace(raw_ostream &os) const {

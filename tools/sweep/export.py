@@ -71,7 +71,7 @@ def main() -> None:
     names = [f"{subject}.{exporter}" for subject in subjects for exporter in EXPORTERS]
     names = [name for name in names if any(fnmatch(name, p) for p in patterns)]
     missing = [name for name in names if not (root / name).exists()]
-    for count, (name, fault) in enumerate(run_each(attempt, missing, seconds=1800), 1):
+    for count, (name, fault) in enumerate(run_each(attempt, missing, seconds=300), 1):
         if fault:
             (draft(name) / "not_exported").write_text(fault)
         draft(name).rename(root / name)
