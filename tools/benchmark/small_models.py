@@ -28,7 +28,7 @@ class Network:
         self.feed: Feed = {}
 
     def normal(self, *shape: int, fan_in: float = 1) -> NDArray[np.float32]:
-        return (self.random.standard_normal(shape) / fan_in**0.5).astype(np.float32)
+        return self.random.normal(0, fan_in**-0.5, shape).astype(np.float32)
 
     def input(self, name: str, example: NDArray[Any], *dynamic: str) -> str:
         """`dynamic` names the leading axes."""

@@ -62,7 +62,8 @@ def check(case: Case, cache: Cache) -> tuple[list[str], bool]:
     is_kokoro = case.name == "kokoro"
     run("ingot", "compile", path, "-o", library, *(kokoro.OPTIONS if is_kokoro else []))
 
-    model, peer = ingot.load(library), (kokoro.Peer if is_kokoro else open_exact)(path)
+    model = ingot.load(library)
+    peer: Any = kokoro.Peer(path) if is_kokoro else open_exact(path)
     random = np.random.default_rng(0)
 
     def compare(shape: tuple[int, ...]) -> float:

@@ -47,7 +47,7 @@ void SortHeap(int64_t *heap, int64_t count, Before before) {
 // NaN equals itself and is the largest, which makes the order total.
 template <class T>
 INGOT_INLINE bool IsLess(T a, T b) {
-  return !(a >= b) && a == a;
+  return !(a >= b) && !IsNan(a);
 }
 
 } // namespace ingot_rt::INGOT_ISA
