@@ -41,3 +41,6 @@ dependencies:
   - pip:
       - onnx==1.24.0
       - onnxruntime==1.32.0
+      # The backend suite makes its expected values with it. From 0.7 on, a cast
+      # to a narrow integer gives 0 out of range, where it used to wrap.
+      - ml_dtypes==0.6.0
