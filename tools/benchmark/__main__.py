@@ -134,7 +134,7 @@ def main() -> int:
     if not options.cases and is_stale(cases / "written", HERE / "small_models.py"):
         write_cases(cases)
         (cases / "written").touch()
-    rows = (every_case if options.every_case else table_rows)(cases)
+    rows = every_case(cases) if options.every_case else table_rows(cache, cases)
     if options.accuracy:
         name, table, complete = "accuracy", show(accuracy_table(cache)), True
     elif options.quantized or options.modes:

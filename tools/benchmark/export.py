@@ -1,7 +1,7 @@
 """Fetches or exports the benchmark's models: `export.py FOLDER NAME...`.
 
 Runs in the environment of export.yml. Every model has a dynamic batch, and the
-text models a dynamic length.
+text models a dynamic length. A model of the zoo comes with its inputs, in NAME.npz.
 """
 
 import shutil
@@ -10,9 +10,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import onnx
 import torch
 import torchvision
 import transformers
+import zoo
 from huggingface_hub import hf_hub_download
 
 Axes = dict[int, str]
@@ -193,8 +196,13 @@ def main(folder: str, *names: str) -> None:
         torch.manual_seed(0)
         # An interrupted export must not pass for a model.
         partial = Path(folder, f"{name}.partial")
-        with torch.no_grad():
-            EXPORTERS[name](partial)
+        if make := zoo.find(name):
+            model, inputs = make()
+            onnx.save(model, partial, format="protobuf")
+            np.savez(partial.with_suffix(".npz"), allow_pickle=False, **inputs)
+        else:
+            with torch.no_grad():
+                EXPORTERS[name](partial)
         partial.rename(partial.with_suffix(".onnx"))
 
 

@@ -10,6 +10,7 @@ from html import escape
 from pathlib import Path
 
 from measure import Result, Timing
+from rows import ZOO_ROWS
 
 TITLES = {"ingot": "Ingot", "onnxruntime": "onnxruntime", "openvino": "OpenVINO"}
 
@@ -63,10 +64,22 @@ def summary(results: list[Result], threads: int, peak_flops: float) -> str:
         f"{processor_name()}, {thread_count(threads)}, "
         f"peak {peak_flops / 1e9:.0f} GFLOP/s. {', '.join(versions)}."
     )
-    large = [result.speed_up for result in results if result.in_mean]
-    if large:
-        mean = statistics.geometric_mean(large)
-        text += f"\nGeometric mean of the {len(large)} large rows: **{mean:.2f}**."
+    large = [result for result in results if result.in_mean]
+    # A model of the zoo counts once in its mean.
+    zoo = [result for result in large if ZOO_ROWS.get(result.model) == result.shape]
+    tuned = [result for result in large if result.model not in ZOO_ROWS]
+    means = [
+        f"**{statistics.geometric_mean(r.speed_up for r in group):.2f}** "
+        f"over {title.format(len(group))}"
+        for title, group in (
+            ("all {} large rows", large),
+            ("the {} rows of well-known models", tuned),
+            ("the zoo's {} models", zoo),
+        )
+        if group
+    ]
+    if means:
+        text += f"\nGeometric means: {', '.join(means)}."
     return text
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+from cache import Cache
 from numpy.typing import NDArray
 
 Inputs = dict[str, NDArray[Any]]
@@ -73,6 +74,34 @@ LARGE_ROWS = [
     Row("distilgpt2", "64+1", partial(decoding_step, 64), 1.1),
 ]
 
+# The shape of the first input of each model of the zoo.
+ZOO_ROWS = {
+    "yolo": "1x3x320x320",
+    "efficientnet_b0": "1x3x224x224",
+    "convnext": "1x3x224x224",
+    "shufflenet_v2": "1x3x224x224",
+    "unet": "1x3x192x192",
+    "deeplab": "1x3x256x256",
+    "superres": "1x3x96x96",
+    "deformable_attention": "1x2100x256",
+    "detection_post": "8400x80",
+    "x3d": "1x3x8x112x112",
+    "unet3d": "1x1x48x48x48",
+    "preprocess": "1x720x1280x3",
+    "eegnet": "8x1x64x512",
+    "hifigan": "1x80x64",
+    "wav2vec2": "1x16000",
+    "whisper_encoder": "1x80x3000",
+    "streaming_gru": "1x1x257",
+    "mel_frontend": "1x160000",
+    "llama_prefill": "1x512",
+    "mamba": "1x256x256",
+    "nucleus_sampling": "4x50257",
+    "embedding_bag": "12261",
+    "graph_net": "5000x64",
+    "boosted_trees": "1000x50",
+}
+
 # The target of each model of small_models.py.
 SMALL_ROWS = {
     "tiny_mlp": 10.0,
@@ -102,12 +131,33 @@ def count_inputs(data_set: Path) -> int:
     return len(list(data_set.glob("input_*.pb")))
 
 
-def table_rows(cases: Path) -> list[Row]:
-    return LARGE_ROWS + [
-        case_row(cases / name / "test_data_set_0", target)
-        for name, target in SMALL_ROWS.items()
-        if (cases / name).is_dir()
+def zoo_rows(cache: Cache) -> list[Row]:
+    def saved_inputs(name: str) -> Inputs:
+        return dict(np.load(cache.model(name).with_suffix(".npz")))
+
+    def prompt(length: int) -> Inputs:
+        ids = np.resize(saved_inputs("llama_prefill")["input_ids"], (1, length))
+        return {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+
+    rows = [
+        Row(name, shape, partial(saved_inputs, name), 1.1)
+        for name, shape in ZOO_ROWS.items()
     ]
+    after = list(ZOO_ROWS).index("llama_prefill") + 1
+    rows.insert(after, Row("llama_prefill", "1x2048", partial(prompt, 2048), 1.4))
+    return rows
+
+
+def table_rows(cache: Cache, cases: Path) -> list[Row]:
+    return (
+        LARGE_ROWS
+        + zoo_rows(cache)
+        + [
+            case_row(cases / name / "test_data_set_0", target)
+            for name, target in SMALL_ROWS.items()
+            if (cases / name).is_dir()
+        ]
+    )
 
 
 def every_case(cases: Path) -> list[Row]:
