@@ -10,10 +10,12 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+import cliffs
 import narrow
 import report
 from accuracy import accuracy_table
 from cache import HERE, BenchmarkError, Cache, is_stale, note
+from draws import draw_names
 from measure import PEERS, Settings, measure, measure_start
 from rows import Row, every_case, table_rows
 from small_models import write_cases
@@ -31,8 +33,8 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("rows", nargs="*", help="MODEL or MODEL:SHAPE, with wildcards; default: all")
     add("--threads", type=positive, default=1)
-    add("--rounds", type=positive, default=21)
-    add("--seconds", type=float, default=0.15, help="per engine and round")
+    add("--rounds", type=positive, help="default: 21, or 5 for --operators")
+    add("--seconds", type=float, help="per engine and round; default: 0.15, or 0.005")
     add("--peer", action="append", choices=PEERS, help="default: both")
     add(
         "--peer-shapes",
@@ -47,6 +49,13 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="time --weights-type, --precision and float16",
     )
+    add(
+        "--operators",
+        type=positive,
+        metavar="DRAWS",
+        help="time single operators beside onnxruntime; a row is FAMILY.INDEX",
+    )
+    add("--seed", type=int, default=0, help="of --operators")
     add("--accuracy", action="store_true", help="compare their answers with float32's")
     add("--cache", type=Path, default=home / "ingot/benchmark", metavar="DIR")
     add(
@@ -123,8 +132,8 @@ def main() -> int:
     options = parse_arguments()
     settings = Settings(
         options.threads,
-        options.rounds,
-        options.seconds,
+        options.rounds or (5 if options.operators else 21),
+        options.seconds or (0.005 if options.operators else 0.15),
         options.peer or list(PEERS),
         [options.peer_shapes] if options.peer_shapes else ["static", "dynamic"],
         options.isa,
@@ -135,7 +144,15 @@ def main() -> int:
         write_cases(cases)
         (cases / "written").touch()
     rows = every_case(cases) if options.every_case else table_rows(cache, cases)
-    if options.accuracy:
+    if options.operators:
+        names = [
+            name
+            for name in draw_names(options.operators)
+            if any(fnmatchcase(name, pattern) for pattern in options.rows or ["*"])
+        ]
+        figures, faults = cliffs.time_draws(cache, names, options.seed, settings)
+        name, table, complete = "operators", show(cliffs.summarize(figures)), not faults
+    elif options.accuracy:
         name, table, complete = "accuracy", show(accuracy_table(cache)), True
     elif options.quantized or options.modes:
         if options.modes:

@@ -136,6 +136,9 @@ class Caller:
     def flops(self) -> int:
         return int(self.ask("flops"))
 
+    def workspace_bytes(self) -> int:
+        return int(self.ask("workspace"))
+
     def outputs(self) -> list[NDArray[Any]]:
         self.ask("save")
         return [

@@ -43,6 +43,8 @@ public:
   virtual std::vector<Output> outputs() = 0;
   // The arithmetic of one run, or 0 if the engine does not count it.
   virtual int64_t flops() { return 0; }
+  // Likewise, the memory that a run needs.
+  virtual size_t workspaceBytes() const { return 0; }
 };
 
 // The request outlives the engine.

@@ -84,6 +84,8 @@ public:
     return total;
   }
 
+  size_t workspaceBytes() const override { return context.workspace_bytes; }
+
 private:
   void check(ingot_status status) const {
     if (status != INGOT_OK)

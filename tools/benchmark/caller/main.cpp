@@ -4,6 +4,7 @@
 // the engine's version. Then answers each line of standard input with one line:
 //   time SECONDS   the median seconds per run, over about that long
 //   flops          the operations of one run
+//   workspace      the bytes that a run needs besides its inputs and outputs
 //   save           writes FOLDER/output_I.bin, and prints how many there are
 
 #include "engine.h"
@@ -108,6 +109,8 @@ int main(int argc, char **argv) try {
                 << '\n';
     else if (command == "flops")
       std::cout << engine->flops() << '\n';
+    else if (command == "workspace")
+      std::cout << engine->workspaceBytes() << '\n';
     else
       std::cout << saveOutputs(*engine, folder) << '\n';
   }
