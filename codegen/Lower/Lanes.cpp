@@ -37,6 +37,10 @@ std::optional<vector::CombiningKind> ingot::getCombiningKind(dim::ForOp loop,
       .Default(Kind());
 }
 
+bool ingot::isOnlyTruncated(Value value) {
+  return llvm::all_of(value.getUsers(), llvm::IsaPred<arith::TruncIOp>);
+}
+
 /// Whether the lanes where a condition holds are one run, or are made of such
 /// runs.
 static bool isMadeOfRuns(Cond cond, Symbol index) {
@@ -49,7 +53,27 @@ static bool isMadeOfRuns(Cond cond, Symbol index) {
   return stride && stride.getConstant();
 }
 
+static bool touches64Bits(Operation &op) {
+  auto is64 = [](Type type) { return type.isF64() || type.isInteger(64); };
+  return llvm::any_of(op.getOperandTypes(), is64) ||
+         llvm::any_of(op.getResultTypes(), is64);
+}
+
+/// What runtime_support/simd/vector/wide.h has.
+static bool hasWideForm(Operation &op) {
+  using namespace arith;
+  if (auto compare = dyn_cast<CmpIOp>(op))
+    return compare.getPredicate() <= CmpIPredicate::sge;
+  return isa<AddFOp, SubFOp, MulFOp, DivFOp, NegFOp, MinimumFOp, MaximumFOp,
+             CmpFOp, AddIOp, SubIOp, MulIOp, MinSIOp, MaxSIOp, AndIOp, OrIOp,
+             XOrIOp, SelectOp, ExtFOp, TruncFOp, ExtSIOp, ExtUIOp, TruncIOp,
+             SIToFPOp, FPToSIOp, math::FmaOp, math::AbsFOp, math::AbsIOp,
+             math::SqrtOp>(op);
+}
+
 static bool hasVectorForm(Operation &op) {
+  if (touches64Bits(op))
+    return hasWideForm(op);
   if (auto apply = dyn_cast<kernel::ApplyOp>(op))
     return rt::getInfo(apply.getCallee()).has(rt::OnVectors);
   return isa<arith::ArithDialect, math::MathDialect>(op.getDialect()) &&
@@ -60,7 +84,10 @@ Lanes::Lanes(dim::ForOp loop) : index(loop.getSymbol()) {
   for (BlockArgument carried : loop.getBody()->getArguments())
     legal &= mark(carried) && getCombiningKind(loop, carried.getArgNumber());
   visit(*loop.getBody());
-  bundles = legal && suitsBundles(loop);
+  // Shapes are a few int64, for which masks would cost more than they save.
+  Dim turns = loop.getEnd() - loop.getBegin();
+  legal &= !wide || turns.getConstant().value_or(mostLanes) >= mostLanes / 2;
+  bundles = legal && !wide && suitsBundles(loop);
 }
 
 static bool isLongChain(Operation &op) {
@@ -106,8 +133,8 @@ bool Lanes::suitsBundles(dim::ForOp loop) const {
 
 bool Lanes::mark(Value value) {
   varying.insert(value);
-  return value.getType().isIntOrFloat() &&
-         value.getType().getIntOrFloatBitWidth() <= 32;
+  wide |= value.getType().isF64() || value.getType().isInteger(64);
+  return value.getType().isIntOrFloat();
 }
 
 void Lanes::visit(Block &block) {
@@ -120,12 +147,15 @@ bool Lanes::visitAccess(Operation &op) {
   Dim stride = offset ? offset.getStride(index) : Dim();
   if (!stride)
     return false;
-  if (!stride.is(0) && !stride.is(1))
+  if (!stride.is(0) && !stride.is(1)) {
     ++strided;
+    if (touches64Bits(op))
+      return false;
+  }
   if (isa<memref::LoadOp>(op))
     return stride.is(0) || mark(op.getResult(0));
-  return !stride.is(0) &&
-         op.getOperand(0).getType().getIntOrFloatBitWidth() <= 32;
+  wide |= touches64Bits(op);
+  return !stride.is(0);
 }
 
 bool Lanes::visitLoop(dim::ForOp inner) {
@@ -152,18 +182,17 @@ bool Lanes::visitLoop(dim::ForOp inner) {
 
 bool Lanes::visit(Operation &op) {
   if (auto value = dyn_cast<dim::ValueOp>(op)) {
-    // Offsets are the business of their accesses. As data, only the low 32 bits
-    // of an index fit a lane.
     if (!value.getFormula().uses(index))
       return true;
-    if (!value.getType().isIndex())
-      varying.insert(value);
-    return value.getFormula().getStride(index) &&
-           llvm::all_of(op.getUsers(), [&](Operation *user) {
-             return value.getType().isIndex()
-                        ? isa<memref::LoadOp, memref::StoreOp>(user)
-                        : isa<arith::TruncIOp>(user);
-           });
+    if (!value.getFormula().getStride(index))
+      return false;
+    // Offsets are the business of their accesses.
+    if (value.getType().isIndex())
+      return llvm::all_of(op.getUsers(),
+                          llvm::IsaPred<memref::LoadOp, memref::StoreOp>);
+    varying.insert(value);
+    wide |= !isOnlyTruncated(value);
+    return true;
   }
   if (auto test = dyn_cast<dim::TestOp>(op))
     return !test.getCondition().uses(index) ||

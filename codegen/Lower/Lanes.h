@@ -12,8 +12,8 @@ constexpr int64_t mostLanes = 16;
 /// And its bundles up to this many.
 constexpr int64_t mostBundleLanes = 32;
 
-/// Finds the values that vary with the index of a loop, and whether vectors of
-/// 32-bit lanes can hold them all.
+/// Finds the values that vary with the index of a loop, and whether vectors can
+/// hold them all.
 class Lanes {
 public:
   explicit Lanes(dim::ForOp loop);
@@ -40,11 +40,16 @@ private:
   unsigned strided = 0;
   bool legal = true;
   bool bundles = false;
+  /// Whether any lanes have 64 bits.
+  bool wide = false;
 };
 
 /// Empty unless the turns of `loop` should run side by side in vectors, given
 /// that those of no loop around it do.
 std::optional<Lanes> chooseLanes(dim::ForOp loop);
+
+/// Whether 32-bit lanes serve for all uses of an int64.
+bool isOnlyTruncated(Value value);
 
 /// How a reduction loop combines its carried value `number`, if it is in a form
 /// that lanes can do side by side.

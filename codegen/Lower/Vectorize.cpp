@@ -57,7 +57,7 @@ private:
   void widenBranch(scf::IfOp branch, Value mask);
   Values widenPart(Block *side, Value active, ValueRange results);
   Value widenTest(Cond cond);
-  Value widenIndex(Dim formula);
+  Value widenIndex(Dim formula, bool truncates);
 
   Value getVector(Value value) {
     Value copy = copies.lookupOrDefault(value);
@@ -123,17 +123,20 @@ Value Widener::widenTest(Cond cond) {
   return cond.getKind() == Zero ? mask : invert(mask);
 }
 
-/// The low 32 bits of a formula in each lane.
-Value Widener::widenIndex(Dim formula) {
-  auto low = [&](Dim value) {
-    return splat(b.create<arith::TruncIOp>(
-        b.getI32Type(), b.create<dim::ValueOp>(b.getI64Type(), value, false)));
+/// A formula in each lane, or its low 32 bits.
+Value Widener::widenIndex(Dim formula, bool truncates) {
+  auto spread = [&](Dim size) {
+    Value value = b.create<dim::ValueOp>(b.getI64Type(), size, false);
+    return splat(truncates ? b.create<arith::TruncIOp>(b.getI32Type(), value)
+                           : value);
   };
   Value steps = b.create<kernel::ApplyOp>(getVectorType(b.getI32Type()),
                                           rt::Function::Iota, ValueRange());
+  if (!truncates)
+    steps = b.create<arith::ExtSIOp>(getVectorType(b.getI64Type()), steps);
   if (Dim stride = formula.getStride(index); !stride.is(1))
-    steps = b.create<arith::MulIOp>(steps, low(stride));
-  return b.create<arith::AddIOp>(steps, low(formula));
+    steps = b.create<arith::MulIOp>(steps, spread(stride));
+  return b.create<arith::AddIOp>(steps, spread(formula));
 }
 
 void Widener::widenAccess(Operation &op, Value mask) {
@@ -260,7 +263,8 @@ void Widener::widen(Operation &op, Value mask) {
   if (auto test = dyn_cast<dim::TestOp>(op))
     return copies.map(result, widenTest(test.getCondition()));
   if (auto value = dyn_cast<dim::ValueOp>(op))
-    return copies.map(result, widenIndex(value.getFormula()));
+    return copies.map(result,
+                      widenIndex(value.getFormula(), isOnlyTruncated(value)));
   auto operands = llvm::map_to_vector(
       op.getOperands(), [&](Value value) { return getVector(value); });
   VectorType type = getVectorType(result.getType());

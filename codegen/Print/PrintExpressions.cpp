@@ -96,28 +96,38 @@ FunctionPrinter::Expression FunctionPrinter::expressOperator(Operation *op) {
   return {};
 }
 
+/// Narrow integers sit in 32-bit lanes, whose upper bits mean nothing.
+static std::string expressVectorCast(Operation *op, const std::string &x) {
+  Type from = getElementTypeOrSelf(op->getOperand(0));
+  Type to = getElementTypeOrSelf(op->getResult(0));
+  unsigned bits = from.getIntOrFloatBitWidth();
+  bool isWide = to.getIntOrFloatBitWidth() == 64;
+  if (isa<vector::BroadcastOp>(op))
+    return bits == 8 || bits == 16 ? "Splat(int32_t{" + x + "})"
+                                   : "Splat(" + x + ")";
+  if (isa<FloatType>(to))
+    return (isWide ? "ToDouble(" : "ToFloat(") + x + ")";
+  if (isa<arith::ExtUIOp>(op))
+    return formatv("And({0}, Splat({1}{{{2}}))",
+                   isWide ? "ToLong(" + x + ")" : x,
+                   isWide ? "int64_t" : "int32_t", llvm::maxUIntN(bits));
+  std::string lanes = x;
+  if (isa<arith::ExtSIOp>(op) && bits < 32)
+    lanes = formatv("ShiftRight(ShiftLeft({0}, Splat(int32_t{{{1}})), "
+                    "Splat(int32_t{{{1}}))",
+                    x, 32 - bits);
+  if (isWide)
+    return "ToLong(" + lanes + ")";
+  return isa<FloatType>(from) || bits == 64 ? "ToInt(" + x + ")" : lanes;
+}
+
 std::string FunctionPrinter::expressCast(Operation *op) {
   Value input = op->getOperand(0);
   Type from = getElementTypeOrSelf(input), to = op->getResult(0).getType();
   std::string x = use(input), target = spellType(to);
 
-  if (isa<VectorType>(to)) {
-    // Narrow integers sit in 32-bit lanes, whose upper bits mean nothing.
-    if (isa<vector::BroadcastOp>(op))
-      return from.isInteger(8) || from.isInteger(16)
-                 ? "Splat(int32_t{" + x + "})"
-                 : "Splat(" + x + ")";
-    unsigned bits = from.getIntOrFloatBitWidth();
-    if (isa<arith::ExtUIOp>(op))
-      return formatv("And({0}, Splat(int32_t{{{1}}))", x, llvm::maxUIntN(bits));
-    if (isa<arith::ExtSIOp>(op))
-      return formatv("ShiftRight(ShiftLeft({0}, Splat(int32_t{{{1}})), "
-                     "Splat(int32_t{{{1}}))",
-                     x, 32 - bits);
-    if (isa<arith::SIToFPOp, arith::FPToSIOp>(op))
-      return expressCall(isa<arith::SIToFPOp>(op) ? "ToFloat" : "ToInt", input);
-    return isa<arith::TruncIOp>(op) ? x : "";
-  }
+  if (isa<VectorType>(to))
+    return expressVectorCast(op, x);
   if (isa<arith::FPToSIOp>(op))
     return formatv("FloatToInt<{0}>({1})", target, x);
   if (isa<arith::FPToUIOp>(op))

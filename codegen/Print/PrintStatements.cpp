@@ -274,6 +274,12 @@ void FunctionPrinter::print(Operation *op) {
       .Case<scf::ForOp, scf::IfOp, scf::WhileOp, kernel::CallOp,
             kernel::LaunchOp, rt::TunedOp>([&](auto typed) { print(typed); })
       .Case([](kernel::LanesOp) {})
+      .Case([&](kernel::LocalOp local) {
+        declare(local, "staged");
+        os << "alignas(kBufferAlignment) "
+           << spellType(local.getType().getElementType()) << " " << use(local)
+           << "[" << local.getCount() << "];\n";
+      })
       .Case([&](kernel::ExitOp) { os << "return;\n"; })
       .Default([&](Operation *) {
         Expression expression = express(op);

@@ -47,6 +47,8 @@ static void noteNeeds(Operation *op, Program &program) {
     program.headers.insert(tuned.getHeader().str());
     program.products.insert(tuned.getProducts());
   }
+  if (isa<kernel::TransposeOp>(op))
+    program.headers.insert("simd/vector/transpose.h");
   auto call = dyn_cast<kernel::CallOp>(op);
   std::optional<rt::Function> function =
       call ? call.getCallee() : rt::findFunction(getFunctionName(op));

@@ -24,6 +24,8 @@ std::string ingot::spellType(Type type) {
     return "void *";
   if (auto vector = dyn_cast<VectorType>(type)) {
     Type lane = vector.getElementType();
+    if (lane.getIntOrFloatBitWidth() == 64)
+      return lane.isF64() ? "VD" : "VL";
     std::string name = lane.isF32() ? "VF" : lane.isInteger(1) ? "Mask" : "VI";
     return isBundle(type) ? "Bundle<" + name + ">" : name;
   }
@@ -130,6 +132,7 @@ std::string ingot::getFunctionName(Operation *op) {
           .Case("math.fma", "MulAdd")
           .Case("math.roundeven", "Round")
           .Case("math.expm1", "ExpM1")
+          .Case("kernel.transpose", "TransposeTile")
           .Case("vector.vscale", "Lanes")
           .Default("");
   // The rest of the maths has the names of C, with a capital.

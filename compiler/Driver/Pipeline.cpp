@@ -41,17 +41,19 @@ struct VerifySymbolsPass
 } // namespace
 
 static void addSchedulePasses(OpPassManager &passes, bool tuned) {
-  if (tuned)
-    passes.addPass(createExpandConv());
   passes.addPass(createExpandSoftmax({.tuned = tuned}));
-  if (tuned)
+  if (tuned) {
+    passes.addPass(createSplitReductions());
     passes.addPass(createShareWeights());
+  }
   passes.addPass(createRemoveDeadCode());
   passes.addPass(createFormKernels({.tuned = tuned}));
   passes.addPass(createCleanKernels());
   if (tuned)
     passes.addPass(createOrderKernels());
   passes.addPass(createShapeLoops());
+  if (tuned)
+    passes.addPass(createStageTransposes());
   passes.addPass(createParallelize());
   if (tuned) {
     passes.addPass(createCutLoops());

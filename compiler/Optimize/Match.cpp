@@ -72,6 +72,17 @@ TransposeOp ingot::matchChannelsFirst(Value value) {
              : nullptr;
 }
 
+bool ingot::readsChannelsFirst(ConvOp op) {
+  auto view = op.getInput().getDefiningOp<TransposeOp>();
+  return view && view.getPermutation().back() == 1 &&
+         llvm::is_sorted(view.getPermutation().drop_back());
+}
+
+bool ingot::transposesRows(Value value) {
+  auto view = value.getDefiningOp<TransposeOp>();
+  return view && view.getPermutation().back() != view.getType().getRank() - 1;
+}
+
 static SmallVector<int64_t> getLongAxes(ArrayRef<Dim> shape) {
   return llvm::filter_to_vector(
       llvm::seq(std::ssize(shape)),

@@ -27,6 +27,12 @@ graph::ConstantOp getConstantWeights(Operation *op);
 /// null.
 graph::TransposeOp matchChannelsFirst(Value value);
 
+/// Whether the input of `op` is a view of a tensor with its channels first.
+bool readsChannelsFirst(graph::ConvOp op);
+
+/// Whether `value` is a transpose that gives its rows another axis.
+bool transposesRows(Value value);
+
 /// How the window of `op` moves.
 Sliding getSliding(GraphBuilder &b, graph::ConvOp op);
 

@@ -14,8 +14,8 @@ def ExpandSoftmax : Schedule_Pass<"expand-softmax"> {
   let options = [tunedOption];
 }
 
-def ExpandConv : Schedule_Pass<"expand-conv"> {
-  let summary = "Make products of convolutions that have no tuned kernel";
+def SplitReductions : Schedule_Pass<"split-reductions"> {
+  let summary = "Combine the rows of a tall tensor a band at a time";
 }
 
 def ShareWeights : Schedule_Pass<"share-weights"> {
@@ -41,6 +41,10 @@ def OrderKernels : Schedule_Pass<"order-kernels"> {
 
 def ShapeLoops : Schedule_Pass<"shape-loops"> {
   let summary = "Split, reorder and merge loops for long, contiguous inner ones";
+}
+
+def StageTransposes : Schedule_Pass<"stage-transposes"> {
+  let summary = "Pass what a loop reads or writes across rows through a tile";
 }
 
 def Parallelize : Schedule_Pass<"parallelize"> {

@@ -56,8 +56,12 @@ void CallBuilder::buildEpilogue(Region &callback, const Epilogue &epilogue) {
   using namespace ingot_rt;
   int64_t whole = width.getConstant().value_or(0);
   int64_t part = PartSize(whole, kBlockColumns, kPanelWidth);
-  if (!hasVectors || &epilogue == &call.scores ||
-      (whole > 0 && part == whole)) {
+  if (&epilogue == &call.scores && call.probes > 0) {
+    // The kernel leaves out the keys that are hidden.
+  } else if (tileWidth && tileWidth != width) {
+    columns = tileWidth;
+  } else if (!hasVectors || &epilogue == &call.scores || tileWidth ||
+             (whole > 0 && part == whole)) {
     column = zero;
     columns = width;
   } else if (whole > 0 && whole % part == 0) {
@@ -66,13 +70,16 @@ void CallBuilder::buildEpilogue(Region &callback, const Epilogue &epilogue) {
     columns = floorDiv(columns, kPanelWidth) * kPanelWidth;
   }
 
+  bool isTransposed = call.kernel->transposesTiles;
   auto buildElement = [&](Dim i, Dim j) {
     b.facts.assume(lt(i, height) & lt(j, width));
     Shape index = delinearize(batched ? batch : i, leading, b.facts);
     if (batched)
       index.push_back(i);
     index.push_back(j);
-    Value at = kernel::createIndex(b, (i - row) * stride + j - column);
+    Value at =
+        kernel::createIndex(b, isTransposed ? (j - column) * stride + i - row
+                                            : (i - row) * stride + j - column);
     Expr value = kernels.computeEpilogue(
         epilogue, b.wrap(b.create<memref::LoadOp>(tile, at)), index);
     if (&epilogue == &call.scores)
@@ -92,7 +99,7 @@ void CallBuilder::buildEpilogue(Region &callback, const Epilogue &epilogue) {
       forRange(column, columns, [&](Dim j) { buildElement(i, j); });
     });
   if (auto loop = dyn_cast<dim::ForOp>(block.back());
-      loop && &epilogue != &call.scores && hasVectors)
+      loop && &epilogue != &call.scores && hasVectors && !isTransposed)
     prefetchNextTile(b, loop, tile, height, width);
   b.create<dim::YieldOp>();
 }
@@ -130,14 +137,17 @@ Value CallBuilder::getStart(Value buffer, Dim offset) {
                                   kernel::createIndex(b, offset));
 }
 
+Value CallBuilder::getMatrix(Value buffer, const StridedMatrices &strides) {
+  return kernel::Arguments(b)
+      .add(getStart(buffer, strides.offset))
+      .add(strides.batchStrides)
+      .add({strides.rowStride, strides.columnStride})
+      .make<rt::MatrixOp>();
+}
+
 void CallBuilder::addMatrices(kernel::Arguments &operands) {
   for (const StridedMatrices &operand : call.operands)
-    operands.add(
-        kernel::Arguments(b)
-            .add(getStart(kernels.getBuffer(operand.base), operand.offset))
-            .add(operand.batchStrides)
-            .add({operand.rowStride, operand.columnStride})
-            .make<rt::MatrixOp>());
+    operands.add(getMatrix(kernels.getBuffer(operand.base), operand));
 }
 
 Value CallBuilder::getInput() {
@@ -163,11 +173,12 @@ Value CallBuilder::getWeights(const Twine &layout,
       pack);
 }
 
-/// The runtime's convolutions are 2-D; a line is an image of one row.
+/// The last two spatial axes; a line is an image of one row.
 Value CallBuilder::getConvShape() {
   auto op = cast<graph::ConvOp>(call.anchor);
   Shape shape;
   auto addPlane = [&](ArrayRef<Dim> spatial, int64_t fill) {
+    spatial = spatial.take_back(2);
     shape.append(2 - spatial.size(), b.dim(fill));
     llvm::append_range(shape, spatial);
   };
@@ -181,4 +192,17 @@ Value CallBuilder::getConvShape() {
   addPlane(b.dims(op.getDilations()), 1);
   addPlane(op.getBefore(), 0);
   return kernel::Arguments(b).add(shape).make<rt::ConvShapeOp>();
+}
+
+Value CallBuilder::getConvDepth() {
+  auto op = cast<graph::ConvOp>(call.anchor);
+  Shape depth = b.dims({1, 1, 1, 1, 1, 0});
+  if (op.getStrides().size() == 3)
+    depth = {lhs.getSize(1),
+             result.getSize(1),
+             rhs.getSize(0),
+             b.dim(op.getStrides()[0]),
+             b.dim(op.getDilations()[0]),
+             op.getBefore()[0]};
+  return kernel::Arguments(b).add(depth).make<rt::ConvDepthOp>();
 }

@@ -38,9 +38,11 @@ public:
   /// The one input of a kernel that has weights.
   Value getInput();
   Value getConvShape();
+  Value getConvDepth();
   Value getBatch() {
     return kernel::Arguments(b).add(call.batch).make<rt::BatchOp>();
   }
+  Value getMatrix(Value buffer, const StridedMatrices &strides);
   void addMatrices(kernel::Arguments &operands);
   Value getWeights(const Twine &layout, function_ref<BlobRef()> pack);
   /// The length of each sum over the weights, and the rows of the result.
@@ -59,6 +61,8 @@ public:
   graph::ConstantOp weights;
   /// Whether a plain epilogue may have an addend, and end within a panel.
   bool takesAddend = true, takesAnyWidth = false;
+  /// The columns of every tile, if they are not those of the usual blocks.
+  Dim tileWidth;
 
 private:
   Value getStart(Value buffer, Dim offset);

@@ -51,19 +51,22 @@ findElementwiseStep(Value start, function_ref<bool(Operation *)> accepts) {
 }
 
 Epilogue ingot::growEpilogue(GraphBuilder &b, Value source,
-                             const DenseSet<Operation *> &taken) {
+                             const DenseSet<Operation *> &taken,
+                             bool alsoByColumns) {
   Facts::Scope scope(b.facts);
   Shape index;
   for (Dim size : b.wrap(source).getShape())
     index.push_back(Dim::get(b.declareIndex(size)));
   Symbol column = index.back().getSymbol();
+  Symbol row = index[index.size() - 2].getSymbol();
+  unsigned widest = std::max(getBitWidth(graph::getDType(source)), 32U);
 
   auto isFree = [&](Operation *op) {
     return op->getBlock() == source.getParentBlock() && !taken.contains(op);
   };
   auto takesVectors = [&](Operation *op) {
     return isFree(op) && isa<graph::ElementwiseOp>(op) &&
-           (getBitWidth(graph::getDType(op->getResult(0))) <= 32 ||
+           (getBitWidth(graph::getDType(op->getResult(0))) <= widest ||
             !rt::targetHas(op, rt::Capability::Vectors));
   };
 
@@ -85,13 +88,13 @@ Epilogue ingot::growEpilogue(GraphBuilder &b, Value source,
     trial.operations.append(step);
     trial.result = step.back()->getResult(0);
 
-    Dim stride = b.facts
-                     .simplify(linearize(b.getContext(), index,
-                                         b.wrap(trial.result).getShape()))
-                     .getStride(column);
+    Dim offset = b.facts.simplify(
+        linearize(b.getContext(), index, b.wrap(trial.result).getShape()));
+    Dim stride = offset.getStride(column);
+    Dim rowStride = alsoByColumns ? offset.getStride(row) : b.dim(0);
     if (isView) {
       // A view is free for its consumer, so take it only if it costs nothing.
-      if (stride && stride.is(1))
+      if (stride && rowStride && (stride.is(1) || rowStride.is(1)))
         best = trial;
       continue;
     }
@@ -101,9 +104,11 @@ Epilogue ingot::growEpilogue(GraphBuilder &b, Value source,
                !llvm::is_contained(trial.operations, operand.getDefiningOp());
       });
     });
-    if (!stride || (readsOthers && !llvm::all_of(index, [&](Dim position) {
-                      return static_cast<bool>(position.getStride(column));
-                    })))
+    if (!stride || !rowStride ||
+        (readsOthers && !llvm::all_of(index, [&](Dim position) {
+           return position.getStride(column) &&
+                  (!alsoByColumns || position.getStride(row));
+         })))
       break;
     best = trial;
   }

@@ -23,9 +23,11 @@ struct Epilogue {
 Shape moveIndex(GraphBuilder &b, Operation *view, ArrayRef<Dim> index);
 
 /// The longest epilogue after `source` that takes no operation in `taken`, and
-/// still works on whole vectors of a tile's rows.
+/// still works on whole vectors of a tile's rows or, if `alsoByColumns`, of its
+/// columns.
 Epilogue growEpilogue(GraphBuilder &b, Value source,
-                      const DenseSet<Operation *> &taken);
+                      const DenseSet<Operation *> &taken,
+                      bool alsoByColumns = false);
 
 } // namespace ingot
 

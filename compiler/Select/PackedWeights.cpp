@@ -20,16 +20,22 @@ static std::pair<int64_t, int64_t> getMatrixSizes(ConstantOp weights) {
           shape.back().getConstantTerm()};
 }
 
-BlobRef ingot::packFloats(ConstantOp weights, int64_t groups) {
+BlobRef ingot::packFloats(ConstantOp weights) {
   auto [k, n] = getMatrixSizes(weights);
-  int64_t count = PackedWeightCount(k, n / groups);
-  return repack<float, float>(
-      weights.getBlob(), groups * count * kFloatBytes,
-      [k, n, groups, count](const float *from, float *to) {
-        for (int64_t i : llvm::seq(groups))
-          PackWeights(from + i * n / groups, n, 1, k, n / groups,
-                      to + i * count);
-      });
+  return repack<float, float>(weights.getBlob(),
+                              PackedWeightCount(k, n) * kFloatBytes,
+                              [k, n](const float *from, float *to) {
+                                PackWeights(from, n, 1, k, n, to);
+                              });
+}
+
+BlobRef ingot::reorderAxes(ConstantOp weights, ArrayRef<int64_t> permutation) {
+  auto shape = llvm::map_to_vector(graph::getShape(weights), [](Dim size) {
+    return size.getConstantTerm();
+  });
+  return LazyArray::ofDense(graph::getDType(weights), shape, weights.getBlob())
+      .transpose(permutation)
+      .getDense();
 }
 
 BlobRef ingot::packIntegers(ConstantOp weights) {

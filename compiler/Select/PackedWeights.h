@@ -30,11 +30,14 @@ BlobRef repack(BlobRef source, int64_t bytes, Pack pack) {
 
 /// Each takes a constant as a matrix whose columns are its last axis, and only
 /// writes a recipe. The layouts are in `runtime_support`.
-BlobRef packFloats(graph::ConstantOp weights, int64_t groups = 1);
+BlobRef packFloats(graph::ConstantOp weights);
 BlobRef packNarrow(graph::ConstantOp weights, const WeightFormat &format);
 BlobRef packIntegers(graph::ConstantOp weights);
 /// For the scalar kernels; float32 or int8.
 BlobRef packColumns(graph::ConstantOp weights);
+
+/// The recipe for a transpose of a constant.
+BlobRef reorderAxes(graph::ConstantOp weights, ArrayRef<int64_t> permutation);
 
 } // namespace ingot
 

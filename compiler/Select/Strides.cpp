@@ -171,6 +171,14 @@ void ingot::findBatchedStrides(GraphBuilder &b, TunedCall &call,
   call.batch = batch;
 }
 
+StridedMatrices ingot::findAxisStrides(GraphBuilder &b, Value operand,
+                                       IsStored isStored) {
+  Shape batch = getBatch(b, operand);
+  return StrideFinder(b, batch, isStored)
+      .find(operand)
+      .value_or(getDenseStrides(b, operand, batch));
+}
+
 StridedMatrices ingot::findRowStride(GraphBuilder &b, Value operand,
                                      IsStored isStored) {
   Shape rows = getBatch(b, operand);

@@ -12,6 +12,10 @@ namespace ingot {
 void findBatchedStrides(GraphBuilder &b, TunedCall &call,
                         ArrayRef<Value> operands, IsStored isStored);
 
+/// With a batch stride for each axis but the last two.
+StridedMatrices findAxisStrides(GraphBuilder &b, Value operand,
+                                IsStored isStored);
+
 /// All the rows of `operand` as one matrix with a column stride of 1.
 StridedMatrices findRowStride(GraphBuilder &b, Value operand,
                               IsStored isStored);

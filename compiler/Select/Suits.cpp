@@ -73,12 +73,15 @@ Value ingot::matchRoundedInput(Operation *op) {
 }
 
 bool ingot::suitsFloatProduct(Operation *op) {
+  return isLargeProduct(op) && getDType(op->getResult(0)) == DType::F32;
+}
+
+bool ingot::isLargeProduct(Operation *op) {
   // Up to this many multiplications, a loop with constant bounds is done before
   // a tuned kernel has set up.
   constexpr int64_t small = 2048;
   auto matmul = dyn_cast<MatMulOp>(op);
-  if (!matmul || getDType(matmul) != DType::F32 ||
-      getShape(matmul).back().is(1))
+  if (!matmul || getShape(matmul).back().is(1))
     return false;
   Dim work = matmul.getType().getCount() * getShape(matmul.getLhs()).back();
   return work.getConstant().value_or(small + 1) > small;
@@ -88,11 +91,12 @@ ConvOp ingot::matchTunedConv(Operation *op) {
   auto conv = dyn_cast<ConvOp>(op);
   if (!conv || isIntegerProduct(op))
     return conv;
-  if (getDType(conv) != DType::F32 || conv.getStrides().size() > 2 ||
+  bool hasVectors = rt::targetHas(op, rt::Capability::Vectors);
+  if (getDType(conv) != DType::F32 ||
+      conv.getStrides().size() > (hasVectors ? 3 : 2) ||
       !conv.getWeights().getDefiningOp<ConstantOp>())
     return nullptr;
-  bool takesLongSums =
-      conv.getGroups() == 1 && rt::targetHas(op, rt::Capability::Vectors);
+  bool takesLongSums = conv.getGroups() == 1 && hasVectors;
   return takesLongSums || !hasLongSums(conv.getWeights()) ? conv : nullptr;
 }
 

@@ -32,15 +32,17 @@ bool canReadBfloat(Operation *op);
 /// The input of such an operation as bfloat16, if it was just rounded to that.
 Value matchRoundedInput(Operation *op);
 
-/// Whether `op` is a float32 product that is large enough for a tuned kernel.
+/// Whether `op` is a product that is large enough for a tuned kernel.
+bool isLargeProduct(Operation *op);
+/// Whether it is of float32, too.
 bool suitsFloatProduct(Operation *op);
 
 /// `op`, if it is a convolution of float32 or of integers whose weights and
 /// axes suit a tuned kernel. Otherwise null.
 graph::ConvOp matchTunedConv(Operation *op);
 
-/// Whether each sum over these constant weights is long. Only the dense kernels
-/// for vectors then keep its digits, as a generated loop does.
+/// Whether each sum over these constant weights is long. Only the dense and the
+/// planar kernels for vectors then keep its digits, as a generated loop does.
 bool hasLongSums(Value weights);
 
 } // namespace ingot

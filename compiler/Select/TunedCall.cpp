@@ -5,27 +5,24 @@
 #include "compiler/Select/Suits.h"
 
 namespace ingot {
-extern const TunedKernel packedProduct, stridedProduct, winogradConv, denseConv,
-    depthwiseConv, groupedConv;
+extern const TunedKernel packedProduct, stridedProduct, winogradConv,
+    planarConv, denseConv, depthwiseConv;
 } // namespace ingot
 
 using namespace ingot;
 
 /// The first that applies is taken.
 static const TunedKernel *const kernels[] = {&packedProduct, &stridedProduct,
-                                             &winogradConv,  &denseConv,
-                                             &depthwiseConv, &groupedConv};
+                                             &winogradConv,  &planarConv,
+                                             &denseConv,     &depthwiseConv};
 
-bool ingot::hasTunedKernel(graph::ConvOp op) {
-  // The special kernels take longer to ask.
-  return llvm::any_of(llvm::reverse(kernels), [&](const TunedKernel *kernel) {
-    return kernel->applies(op);
-  });
+static std::optional<Centered> matchIntegerInput(Operation *op) {
+  return isIntegerProduct(op) ? matchCentered(op->getOperand(0)) : std::nullopt;
 }
 
 static void findOperands(GraphBuilder &b, TunedCall &call, IsStored isStored) {
   Value input = call.anchor->getOperand(0);
-  if (std::optional<Centered> centered = matchCentered(input)) {
+  if (std::optional<Centered> centered = matchIntegerInput(call.anchor)) {
     input = centered->values;
     call.zero = centered->zero;
   } else if (Value rounded = matchRoundedInput(call.anchor)) {
@@ -49,7 +46,7 @@ std::vector<TunedCall> ingot::findTunedCalls(GraphBuilder &b, Block &entry) {
     if (chosen == std::end(kernels))
       return;
     // An earlier epilogue must stop at the narrow values.
-    if (std::optional<Centered> input = matchCentered(op->getOperand(0)))
+    if (std::optional<Centered> input = matchIntegerInput(op))
       taken.insert_range(input->operations);
     else if (matchRoundedInput(op))
       taken.insert(op->getOperand(0).getDefiningOp());
@@ -62,7 +59,8 @@ std::vector<TunedCall> ingot::findTunedCalls(GraphBuilder &b, Block &entry) {
   // Where two products meet, as in a residual block, the later one goes on.
   DenseSet<Value> results;
   for (TunedCall &call : llvm::reverse(calls)) {
-    call.epilogue = growEpilogue(b, call.anchor->getResult(0), taken);
+    call.epilogue = growEpilogue(b, call.anchor->getResult(0), taken,
+                                 call.kernel->transposesTiles);
     call.operations.append(call.epilogue.operations);
     taken.insert_range(call.epilogue.operations);
     results.insert(call.epilogue.result);

@@ -37,6 +37,8 @@ struct TunedKernel {
   /// it. Without this, that is the only one, and is dense.
   void (*findOperands)(GraphBuilder &b, TunedCall &call, Value input,
                        IsStored isStored) = nullptr;
+  /// Whether the rows of a tile are neighbours, and its columns a stride apart.
+  bool transposesTiles = false;
 };
 
 struct TunedCall {
@@ -52,17 +54,17 @@ struct TunedCall {
   graph::SoftmaxOp softmax;
   /// Whether the model replaces NaN in the softmax by 0.
   bool zeroNanRows = false;
+  /// As the runtime's Attention takes it.
+  int64_t probes = 0;
 
   Shape batch;
-  /// A convolution has only the base of its dense input.
+  /// Most convolutions have only the base of their dense input.
   SmallVector<StridedMatrices, 3> operands;
   /// Only for the integer kernels: the zero point of the input, or null for 0.
   Value zero;
   /// All the operations that the call stands for, in order.
   SmallVector<Operation *> operations;
 };
-
-bool hasTunedKernel(graph::ConvOp op);
 
 /// The calls of attention, which spans two products and so is found first. Adds
 /// their operations to `taken`.

@@ -66,6 +66,22 @@ def Kernel_StoreStridedOp : Kernel_Op<"store_strided"> {
   let assemblyFormat = "operands attr-dict `:` type(operands)";
 }
 
+def Kernel_LocalOp : Kernel_Op<"local"> {
+  let summary = "A buffer of `count` elements on the stack";
+  let arguments = (ins I64Attr:$count);
+  let results = (outs Res<Kernel_Buffer, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$count attr-dict `:` type($result)";
+}
+
+def Kernel_TransposeOp : Kernel_Op<"transpose"> {
+  let summary = "Copies each row of a tile to a column of another";
+  let arguments = (ins Arg<Kernel_Buffer, "", [MemRead]>:$source,
+                       Index:$source_stride, Index:$rows, Index:$columns,
+                       Arg<Kernel_Buffer, "", [MemWrite]>:$target,
+                       Index:$target_stride);
+  let assemblyFormat = "operands attr-dict `:` type($source) `to` type($target)";
+}
+
 def Kernel_InlineOp : Kernel_Op<"inline", [SingleBlock, NoTerminator]> {
   let summary = "A kernel that still stands where it will be launched";
   let arguments = (ins DimAttr:$flops);

@@ -55,7 +55,10 @@ enum Trait : uint16_t {
   Checked = 1 << 6,
   OnVectors = 1 << 7,
   /// It waits on its own results, and also takes a bundle of vectors.
-  LongChain = 1 << 8
+  LongChain = 1 << 8,
+  /// Its last operand is scratch, which a `graph.call` leaves out. The last
+  /// input there is the bytes for each thread.
+  HasScratch = 1 << 9
 };
 
 struct FunctionInfo {

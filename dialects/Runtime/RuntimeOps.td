@@ -11,6 +11,7 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 class Buffer<list<Type> elements> : MemRefRankOf<elements, [1]>;
 class In<list<Type> elements> : Arg<Buffer<elements>, "", [MemRead]>;
 def Floats : In<[F32]>;
+def Numbers : In<[F32, F64, AnyIntOfWidths<[32, 64]>]>;
 def Halves : In<[BF16, I16]>;
 def Bytes : In<[AnyIntOfWidths<[1, 2, 4, 8]>]>;
 def MoreFloats : Arg<Optional<Buffer<[F32]>>, "", [MemRead]>;
@@ -34,13 +35,15 @@ multiclass Struct<string short, dag members, list<Trait> traits = []> {
 }
 
 defm Batch : Struct<"batch", Indices<["outer", "middle", "inner"]>.all, [Pure]>;
-defm Matrix : Struct<"matrix", !con((ins Floats:$data), Indices<[
+defm Matrix : Struct<"matrix", !con((ins Numbers:$data), Indices<[
     "outer_stride", "middle_stride", "inner_stride", "row_stride",
     "column_stride"]>.all)>;
 defm ConvShape : Struct<"conv_shape", Indices<[
     "batch", "height", "width", "channels", "out_height", "out_width",
     "out_channels", "kernel_height", "kernel_width", "stride_h", "stride_w",
     "dilation_h", "dilation_w", "pad_top", "pad_left"]>.all, [Pure]>;
+defm ConvDepth : Struct<"conv_depth", Indices<[
+    "size", "out_size", "taps", "stride", "dilation", "pad"]>.all, [Pure]>;
 defm BlockLayout : Struct<"block_layout", Indices<[
     "bits", "block_rows", "k", "mantissa_bits"]>.all, [Pure]>;
 defm Activations : Struct<"activations",
@@ -101,22 +104,26 @@ def ScalarConvOp : Tuned<"scalar_conv", "scalar/product.h", Image<floats, ofFloa
 def ScalarIntegerConvOp : Tuned<"scalar_integer_conv", "scalar/integer_product.h", Image<integers, ofBytes>.all>;
 
 // Other convolutions.
-def ConvDepthwiseOp : Tuned<"conv_depthwise", "vector/conv/conv_depthwise.h", Image<floats, ofFloats>.all, 1>;
+def ConvDepthwiseOp : Tuned<"conv_depthwise", "vector/conv/conv_depthwise.h",
+    (ins ConvShape:$shape, ConvDepth:$depth, Floats:$input, Floats:$weights), 1>;
 def IntegerDepthwiseOp : Tuned<"integer_depthwise", "vector/integer/integer_depthwise.h", Image<integers, ofBytes>.all, 0, "Integer">;
 def ScalarConvDepthwiseOp : Tuned<"scalar_conv_depthwise", "scalar/depthwise.h", Image<floats, ofFloats>.all>;
 def ScalarIntegerDepthwiseOp : Tuned<"scalar_integer_depthwise", "scalar/integer_depthwise.h", Image<integers, ofBytes>.all>;
-def ConvGroupedOp : Tuned<"conv_grouped", "vector/conv/conv_grouped.h",
-    (ins ConvShape:$shape, Index:$groups, Floats:$input, Floats:$weights)>;
+def ConvPlanarOp : Tuned<"conv_planar", "vector/conv/conv_planar.h",
+    (ins ConvShape:$shape, ConvDepth:$depth, Index:$groups, Index:$chunk,
+         Matrix:$input, Matrix:$weights)>;
 def ConvWinogradOp : Tuned<"conv_winograd", "vector/conv/conv_winograd.h",
-    (ins ConvShape:$shape, Index:$tile, Floats:$input, Floats:$weights)>;
+    (ins ConvShape:$shape, ConvDepth:$depth, Index:$tile, Floats:$input,
+         Floats:$weights)>;
 
 // Products of strided matrices. `scores` rewrites a tile in place.
-def MatMulOp : Tuned<"matmul", "vector/product/matmul.h",
-    !con((ins Batch:$batch), sizes, (ins Matrix:$a, Matrix:$b))>;
+defvar strided = !con((ins Batch:$batch), sizes, (ins Matrix:$a, Matrix:$b));
+def MatMulOp : Tuned<"matmul", "vector/product/matmul.h", strided>;
+def MatMulAnyOp : Tuned<"matmul_any", "vector/product/matmul_any.h", strided>;
 
 defvar attention = (ins Batch:$batch, Index:$queries, Index:$keys, Index:$depth,
                         Index:$value_depth, Matrix:$q, Matrix:$k, Matrix:$v,
-                        I1:$zero_empty_rows, I1:$zero_nan_rows);
+                        I1:$zero_empty_rows, I1:$zero_nan_rows, Index:$probes);
 let regions = (region SizedRegion<1>:$scores, SizedRegion<1>:$epilogue) in {
 def AttentionOp : Tuned<"attention", "vector/attention/attention.h", attention>;
 def AttentionPairsOp : Tuned<"attention_pairs", "vector/attention/pair_attention.h", attention, 0, "Bfloat">;

@@ -53,12 +53,49 @@ static Value raiseQuotient(Rewriter &b, ElementwiseOp op) {
   return b.softmax(x, x.getRank() - 1);
 }
 
+static bool keepsMatrices(ReshapeOp op) {
+  ArrayRef<Dim> from = getShape(op.getInput()), to = getShape(op);
+  return from.size() >= 2 && from.take_back(2) == to.take_back(2);
+}
+
+/// Looks through a reshape of the batch that nothing else reads.
+static Value skipBatchReshape(Value value) {
+  auto reshape = value.getDefiningOp<ReshapeOp>();
+  return reshape && value.hasOneUse() && keepsMatrices(reshape)
+             ? reshape.getInput()
+             : value;
+}
+
+/// Moves a factor for whole rows of a softmax, such as a mask of heads, behind
+/// the product that reads it. It would keep attention from being found.
+static Value deferRowFactor(Rewriter &b, MatMulOp op) {
+  ElementwiseOp scaled = matchFunction(skipBatchReshape(op.getLhs()), Fn::Mul);
+  if (!scaled || !scaled->hasOneUse())
+    return nullptr;
+  for (unsigned side : {0, 1}) {
+    Value weights = scaled.getOperand(side);
+    Expr factor = b.wrap(skipBroadcast(scaled.getOperand(1 - side)));
+    if (!skipBatchReshape(weights).getDefiningOp<SoftmaxOp>() ||
+        !factor.getSize(-1).is(1))
+      continue;
+    Expr sums =
+        b.matmul(b.reshape(b.wrap(weights), b.wrap(op.getLhs()).getShape()),
+                 b.wrap(op.getRhs()));
+    Shape shape = b.wrap(weights).getShape();
+    shape.back() = sums.getSize(-1);
+    return b.reshape(b.reshape(sums, shape) * factor, sums.getShape());
+  }
+  return nullptr;
+}
+
 namespace {
 
 struct RaiseSoftmaxPass : ingot::impl::RaiseSoftmaxBase<RaiseSoftmaxPass> {
   void runOnOperation() override {
     rewriteGraph(getOperation(), Order::Forward,
                  [](Rewriter &b, Operation *op) -> Value {
+                   if (auto product = dyn_cast<MatMulOp>(op))
+                     return deferRowFactor(b, product);
                    auto function = dyn_cast<ElementwiseOp>(op);
                    return function ? raiseQuotient(b, function) : nullptr;
                  });

@@ -3,6 +3,7 @@
 #include "compiler/Optimize/Match.h"
 #include "compiler/Optimize/Passes.h"
 #include "compiler/Optimize/Rewriter.h"
+#include "dialects/Runtime/Runtime.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_SIMPLIFYCONVS
@@ -11,6 +12,9 @@ namespace ingot {
 
 using namespace ingot;
 using namespace ingot::graph;
+
+/// Rows of this many pixels fill vectors.
+constexpr int64_t widePlane = 32;
 
 /// Whether `pad` only adds zeros around the image, as a convolution does.
 static bool addsZerosAround(GraphBuilder &b, PadOp pad) {
@@ -60,7 +64,11 @@ static Value simplifyConv(Rewriter &b, Operation *candidate) {
       before = before + more;
     return b.conv(b.wrap(pad.getInput()), weights, groups, sliding);
   }
-  if (groups != 1 || keepsFormat(op) ||
+  // A product would need a transposed copy of such an image.
+  bool isPlanar =
+      readsChannelsFirst(op) && rt::targetHas(op, rt::Capability::Vectors) &&
+      input.getSize(-2).getConstant().value_or(widePlane) >= widePlane;
+  if (groups != 1 || keepsFormat(op) || isPlanar ||
       !isPointwise(b, input, weights, sliding))
     return nullptr;
   return b.matmul(

@@ -150,6 +150,9 @@ void KernelFormer::form(graph::CallOp op) {
       returned = result;
   }
   const rt::FunctionInfo &info = rt::getInfo(op.getCallee());
+  if (info.has(rt::HasScratch))
+    inputs.push_back(
+        kernels.allocateScratch(b.bind(b.wrap(op.getInputs().back()))));
   StringAttr text = info.takes(rt::Kind::Node)
                         ? b.getStringAttr(describeNodes(op.getLoc()))
                         : op.getTextAttr();

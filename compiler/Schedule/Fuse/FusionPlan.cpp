@@ -4,7 +4,9 @@
 
 #include "compiler/Builder/Element.h"
 #include "compiler/Builder/Quantized.h"
+#include "compiler/Optimize/Match.h"
 #include "compiler/Schedule/Fuse/Reads.h"
+#include "compiler/Schedule/Loops/Loops.h"
 #include "dialects/ContainsOp.h"
 #include "dialects/Runtime/Runtime.h"
 
@@ -98,10 +100,15 @@ void FusionPlan::classify(Operation *op) {
   bool repeatsNarrow =
       isa<BroadcastOp>(op) && (getBitWidth(getDType(result)) <= 32 ||
                                !rt::targetHas(op, rt::Capability::Vectors));
+  // So that a normalisation reads its input thrice, and stores no copy of it.
+  bool centers = function && function.getFn() == Fn::Sub &&
+                 isFloat(getDType(result)) &&
+                 function.getOperand(1).getDefiningOp<BroadcastOp>() &&
+                 !result.hasOneUse();
   if (isFormula)
     formulas.insert(result);
-  if (isFormula || isOuter || repeatsNarrow || matchWidening(result) ||
-      (isView(op) && cheap.contains(reads[0])))
+  if (isFormula || isOuter || repeatsNarrow || centers ||
+      matchWidening(result) || (isView(op) && cheap.contains(reads[0])))
     cheap[result] = cost;
 }
 
@@ -152,6 +159,9 @@ void FusionPlan::addReads(Operation *op, const Access &access) {
     inner.rows = std::min(access.rows, read.rows);
     inner.depth += 1;
     inner.repeats |= read.repeats;
+    // No order of the loops makes such rows contiguous.
+    inner.needsMemory |= read.looksUpRows && transposesRows(read.tensor) &&
+                         rt::targetHas(op, rt::Capability::Vectors);
     addAccess(read.tensor, inner);
   }
 }
@@ -163,6 +173,12 @@ static bool isScalarWork(Operation *op, const DenseSet<Value> &formulas) {
     return false;
   if (auto gather = dyn_cast<GatherOp>(op))
     return gather.getAxis() + 1 == getRank(gather.getInput());
+  if (auto generate = dyn_cast<GenerateOp>(op);
+      generate && !generate.getSymbols().empty() &&
+      findVaryingSymbols(op,
+                         cast<Symbol>(generate.getSymbols().getValue().back()))
+              .size() > 1)
+    return true;
   return getBitWidth(getDType(op->getResult(0))) <= 32 &&
          llvm::any_of(getTensorsRead(op), [&](Value read) {
            return getBitWidth(getDType(read)) > 32 && !formulas.contains(read);

@@ -16,6 +16,8 @@ static unsigned countLeading(size_t rank, function_ref<bool(unsigned)> keeps) {
 static SmallVector<Read> describeGenerate(GenerateOp op) {
   ArrayRef<Dim> shape = op.getType().getShape();
   auto symbols = llvm::to_vector(op.getSymbols().getAsRange<Symbol>());
+  DenseSet<Symbol> bound;
+  op.walk([&](dim::BindOp bind) { bound.insert(bind.getSymbol()); });
   SmallVector<Read> reads;
   op.walk([&](ReadOp read) {
     if (!isTensor(read.getSource()))
@@ -33,7 +35,13 @@ static SmallVector<Read> describeGenerate(GenerateOp op) {
         {read.getSource(),
          countLeading(std::min(index.size(), shape.size()),
                       [&](unsigned i) { return index[i] == own(i); }),
-         !usesEveryAxis || (loop && op->isAncestor(loop))});
+         !usesEveryAxis || (loop && op->isAncestor(loop)),
+         !index.empty() && !shape.empty() && !shape.back().is(1) &&
+             index.back().uses(symbols.back()) &&
+             llvm::any_of(index, [&](Dim at) {
+               return !at.usesOnly(
+                   [&](Symbol s) { return !bound.contains(s); });
+             })});
   });
   return reads;
 }

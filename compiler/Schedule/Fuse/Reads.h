@@ -13,6 +13,8 @@ struct Read {
   unsigned rows;
   /// Whether an element may be read more than once for the whole result.
   bool repeats;
+  /// Whether whole rows are read, at places that data decide.
+  bool looksUpRows = false;
 };
 
 /// The reads that `buildElement` makes for `op`.

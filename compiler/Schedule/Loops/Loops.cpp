@@ -40,6 +40,32 @@ dim::ForOp ingot::getPerfectChild(dim::ForOp loop) {
   return child;
 }
 
+bool ingot::startsNest(dim::ForOp loop) {
+  auto parent = dyn_cast<dim::ForOp>(loop->getParentOp());
+  return loop.getKind() == dim::LoopKind::Parallel &&
+         (!parent || getPerfectChild(parent) != loop);
+}
+
+SymbolSet ingot::findVaryingSymbols(Operation *root, Symbol index) {
+  SymbolSet symbols;
+  symbols.insert(index);
+  DenseSet<Value> values;
+  root->walk([&](Operation *op) {
+    SymbolSet used;
+    collectOwnSymbols(op, used);
+    if (llvm::none_of(used, [&](Symbol s) { return symbols.contains(s); }) &&
+        llvm::none_of(op->getOperands(),
+                      [&](Value v) { return values.contains(v); }))
+      return;
+    if (auto bind = dyn_cast<dim::BindOp>(op))
+      symbols.insert(bind.getSymbol());
+    values.insert_range(
+        (op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp() : op)
+            ->getResults());
+  });
+  return symbols;
+}
+
 static Dim estimateWork(Block &block, DenseSet<Symbol> &inner) {
   // A guess at the turns of a loop whose bounds are known only inside.
   constexpr int64_t usualTurns = 8;
@@ -57,7 +83,7 @@ static Dim estimateWork(Block &block, DenseSet<Symbol> &inner) {
       bool known = loop.getKind() != dim::LoopKind::Conditional &&
                    turns.usesOnly(
                        [&](Symbol symbol) { return !inner.contains(symbol); });
-      nested = known ? nested * turns : nested * usualTurns;
+      nested = known ? nested * turns : nested * Facts().getRange(turns).upper.value_or(usualTurns);
     }
     work = work + nested +
            (isa<graph::ElementwiseOp, memref::StoreOp>(op) ? 1 : 0);
@@ -67,7 +93,7 @@ static Dim estimateWork(Block &block, DenseSet<Symbol> &inner) {
 
 Dim ingot::estimateWork(Block &block) {
   DenseSet<Symbol> inner;
-  if (auto loop = dyn_cast<dim::ForOp>(block.getParentOp()))
+  for (auto loop = dyn_cast<dim::ForOp>(block.getParentOp()); loop && loop.getKind() == dim::LoopKind::Parallel; loop = dyn_cast<dim::ForOp>(loop->getParentOp()))
     inner.insert(loop.getSymbol());
   Dim work = ::estimateWork(block, inner);
   return work.overflows() ? Dim::get(work.getContext(), 1) : work;

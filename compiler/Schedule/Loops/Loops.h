@@ -18,6 +18,13 @@ Dim findSplit(Dim formula, Symbol index, Dim extent, const Facts &facts,
 /// bounds do not depend on `loop`.
 dim::ForOp getPerfectChild(dim::ForOp loop);
 
+/// Whether `loop` is the outermost of a perfect nest of parallel loops.
+bool startsNest(dim::ForOp loop);
+
+/// `index`, and the symbols under `root` that are bound to values which vary
+/// with it.
+SymbolSet findVaryingSymbols(Operation *root, Symbol index);
+
 /// Roughly how many scalar operations a block runs, in the symbols from
 /// outside.
 Dim estimateWork(Block &block);

@@ -76,6 +76,20 @@ void Spreader::placeRows(Operation *root, Dim slot) {
   });
 }
 
+/// Whether the turns of `child` should be items too, beside those of the loops
+/// around it. Each item pays for the divisions that find its indices.
+static bool needsMoreItems(ArrayRef<Dim> extents, ForOp child) {
+  // A guess at a size that varies. One of them is the batch, which is often 1.
+  constexpr int64_t usualSize = 8, smallItem = 512;
+  Dim items = product(child.getContext(), extents);
+  int64_t guess = items.getConstant().value_or(
+      items.evaluate([](Symbol) { return usualSize; }).value_or(0) / usualSize);
+  bool isSmall =
+      estimateWork(*child.getBody()).getConstant().value_or(smallItem) <
+      smallItem;
+  return guess < (isSmall ? usualSize / 2 : enoughItems);
+}
+
 void Spreader::spread(ForOp loop) {
   // The innermost loop is for the vectors. The items are the turns of the loops
   // around it or, if there are none, blocks of its own turns.
@@ -83,7 +97,7 @@ void Spreader::spread(ForOp loop) {
   Shape extents = {loop.getEnd()};
   for (ForOp child = getPerfectChild(loop);
        child && child.getBegin().is(0) && child.holdsParallelLoop() &&
-       extents.back().getConstant().value_or(0) < enoughItems;
+       needsMoreItems(extents, child);
        child = getPerfectChild(child)) {
     nest.push_back(child);
     extents.push_back(child.getEnd());

@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "compiler/Schedule/Loops/LaneCost.h"
 #include "compiler/Schedule/Loops/Loops.h"
 #include "compiler/Schedule/Passes.h"
 #include "dialects/ContainsOp.h"
@@ -71,62 +72,6 @@ static bool split(ForOp loop, Facts &facts, SymbolSource &symbols) {
   b.create<dim::YieldOp>(loop.getLoc());
   simplifyBody(loop, facts);
   return true;
-}
-
-/// The cost of an element of `body` if the index of `loop` runs across the
-/// lanes, in units of one contiguous access at full width.
-static double getLaneCost(ForOp loop, ForOp body) {
-  constexpr double lanes = 16, strided = 8;
-  double cost = 1;
-  bool linear = true;
-  body.walk([&](Operation *op) {
-    if (!isa<memref::LoadOp, memref::StoreOp>(op))
-      return;
-    Dim stride = kernel::getFormula(op->getOperands().back())
-                     .getStride(loop.getSymbol());
-    linear &= static_cast<bool>(stride);
-    // A stride that is decided at run time is most often 1.
-    bool isNear =
-        stride && (stride.is(0) || stride.is(1) ||
-                   (stride.getTerms().size() == 1 &&
-                    llvm::all_of(stride.getTerms()[0].factors,
-                                 [](Atom atom) {
-                                   return atom.getKind() == Atom::Kind::Select;
-                                 }) &&
-                    stride.getTerms()[0].coefficient == 1));
-    cost += isNear ? 1 : isa<memref::StoreOp>(op) ? 1.5 * strided : strided;
-  });
-  body.walk([&](dim::BindOp bind) {
-    Operation *source = bind.getValue().getDefiningOp();
-    if (auto load = dyn_cast_if_present<memref::LoadOp>(source))
-      linear &=
-          !kernel::getFormula(load.getIndices()[0]).uses(loop.getSymbol());
-  });
-  auto turns = static_cast<double>(
-      (loop.getEnd() - loop.getBegin()).getConstant().value_or(64));
-  return cost * (linear ? lanes / std::clamp(turns, 1.0, lanes) : lanes);
-}
-
-static void swapIndices(ForOp a, ForOp b) {
-  std::swap(a.getProperties(), b.getProperties());
-}
-
-/// Moves the cheapest loop of a perfect nest innermost.
-static void reorder(ArrayRef<ForOp> nest) {
-  ForOp innermost = nest.back();
-  // A reduction along contiguous elements has its own vectors.
-  if (innermost.holdsLoop())
-    return;
-  size_t best = nest.size() - 1;
-  double least = getLaneCost(innermost, innermost) / 1.5;
-  for (size_t i = nest.size() - 1; i-- > 0;) {
-    if (double cost = getLaneCost(nest[i], innermost); cost < least) {
-      least = cost;
-      best = i;
-    }
-  }
-  for (size_t i = best; i + 1 < nest.size(); ++i)
-    swapIndices(nest[i], nest[i + 1]);
 }
 
 /// Whether every use of the two indices is of `outer * extent + inner`.
@@ -219,9 +164,10 @@ static void shapeNest(ForOp outermost) {
     }
   };
   mergeNest();
-  reorder(nest);
+  for (size_t i = chooseLaneLoop(nest); i + 1 < nest.size(); ++i)
+    swapIndices(nest[i], nest[i + 1]);
   mergeNest();
-  if (nest.size() > 1)
+  if (nest.size() > 1 && !findStaging(nest, nest.back()).partner)
     sinkInterleavingLoop(nest[nest.size() - 2], nest.back());
 }
 
@@ -245,15 +191,15 @@ struct ShapeLoopsPass : ingot::impl::ShapeLoopsBase<ShapeLoopsPass> {
     });
 
     entry->walk<WalkOrder::PreOrder>([](ForOp loop) {
-      auto parent = dyn_cast<ForOp>(loop->getParentOp());
-      if (loop.getKind() == LoopKind::Parallel &&
-          (!parent || getPerfectChild(parent) != loop))
-        shapeNest(loop);
       while (ForOp inner = getNestedReduction(loop)) {
         if (!walksAsOne(loop, inner))
           break;
         merge(loop, inner);
       }
+    });
+    entry->walk<WalkOrder::PreOrder>([](ForOp loop) {
+      if (startsNest(loop))
+        shapeNest(loop);
     });
   }
 };

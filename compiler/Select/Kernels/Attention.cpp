@@ -31,6 +31,7 @@ static void build(CallBuilder &c) {
             graph::SoftmaxOp softmax = c.call.softmax;
             for (bool flag : {softmax.getZeroEmptyRows(), c.call.zeroNanRows})
               operands.add(b.scalar(DType::Bool, flag).getValue());
+            operands.add(c.call.probes);
           });
 }
 
@@ -78,6 +79,50 @@ static SmallVector<Operation *> matchZeroForNan(GraphBuilder &b, Value value) {
   return {};
 }
 
+/// How many ends of their range must go through `scores` to bound what it makes
+/// of them: 1 if it rises, and 2 if it may fall. 0 if it may do both, or has no
+/// mask.
+static int64_t countProbes(GraphBuilder &b, const Epilogue &scores) {
+  bool rises = true, hasMask = false;
+  Value score = scores.source;
+  for (Operation *op : scores.operations) {
+    Value before = std::exchange(score, op->getResult(0));
+    auto function = dyn_cast<graph::ElementwiseOp>(op);
+    if (!function)
+      continue;
+    if (!before.hasOneUse() || *before.user_begin() != op ||
+        !isFloat(graph::getDType(score)))
+      return 0;
+    bool isFirst = op->getOperand(0) == before;
+    Value other = op->getOperand(isFirst ? op->getNumOperands() - 1 : 0);
+    std::optional<Number> number = b.getSplat(other);
+    hasMask |= other != before && !number;
+    switch (function.getFn()) {
+    case Fn::Div:
+      if (!isFirst)
+        return 0;
+      [[fallthrough]];
+    case Fn::Mul:
+      rises &= number && number->isConstant() && number->getReal() > 0;
+      break;
+    case Fn::Sub:
+      rises &= isFirst;
+      break;
+    case Fn::Add:
+    case Fn::Cast:
+    case Fn::Max:
+    case Fn::Min:
+    case Fn::Narrow:
+    case Fn::Select:
+    case Fn::Tanh:
+      break;
+    default:
+      return 0;
+    }
+  }
+  return !hasMask ? 0 : rises ? 1 : 2;
+}
+
 static std::optional<TunedCall>
 matchAttention(GraphBuilder &b, graph::SoftmaxOp softmax,
                const DenseSet<Operation *> &taken) {
@@ -114,6 +159,7 @@ matchAttention(GraphBuilder &b, graph::SoftmaxOp softmax,
     call.operations = {first};
     call.operations.append(scores.operations);
     call.operations.append(after);
+    call.probes = countProbes(b, scores);
     call.scores = std::move(scores);
     return call;
   }

@@ -29,8 +29,10 @@ static void build(CallBuilder &c) {
   c.takesAddend = false;
   c.takesAnyWidth = true;
   c.build(chooseOp(c), scratch, [&](kernel::Arguments &operands) {
-    operands.add(c.getConvShape()).add(c.getInput());
-    operands.add(c.kernels.getBuffer(c.weights));
+    operands.add(c.getConvShape());
+    if (c.hasVectors && !c.isInteger)
+      operands.add(c.getConvDepth());
+    operands.add(c.getInput()).add(c.kernels.getBuffer(c.weights));
   });
 }
 

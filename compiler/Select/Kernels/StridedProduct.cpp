@@ -7,7 +7,9 @@
 using namespace ingot;
 
 static bool applies(Operation *op) {
-  return suitsFloatProduct(op) && rt::targetHas(op, rt::Capability::Vectors);
+  return isLargeProduct(op) &&
+         getBitWidth(graph::getDType(op->getResult(0))) >= 32 &&
+         rt::targetHas(op, rt::Capability::Vectors);
 }
 
 static void findOperands(GraphBuilder &b, TunedCall &call, Value input,
@@ -17,8 +19,13 @@ static void findOperands(GraphBuilder &b, TunedCall &call, Value input,
 
 static void build(CallBuilder &c) {
   Dim m = c.result.getSize(-2), n = c.result.getSize(-1), k = c.lhs.getSize(-1);
-  c.build(KernelOp::of<rt::MatMulOp>(), c.result.getCount() * k,
-          ingot_rt::MatMulScratch(m, n, k), [&](kernel::Arguments &operands) {
+  bool isFloat = c.result.getType() == DType::F32;
+  c.build(isFloat ? KernelOp::of<rt::MatMulOp>()
+                  : KernelOp::of<rt::MatMulAnyOp>(),
+          c.result.getCount() * k,
+          isFloat ? ingot_rt::MatMulScratch(m, n, k)
+                  : ingot_rt::MatMulAnyScratch(m, n, k),
+          [&](kernel::Arguments &operands) {
             c.addMatrices(operands.add(c.getBatch()).add({m, n, k}));
           });
 }

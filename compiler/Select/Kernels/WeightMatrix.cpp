@@ -27,7 +27,7 @@ static bool productApplies(Operation *op) {
 
 static bool convApplies(Operation *op) {
   graph::ConvOp conv = matchTunedConv(op);
-  return conv && conv.getGroups() == 1;
+  return conv && conv.getGroups() == 1 && conv.getStrides().size() <= 2;
 }
 
 template <class Product, class Conv>

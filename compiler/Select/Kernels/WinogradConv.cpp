@@ -15,14 +15,20 @@ int64_t ingot::chooseWinogradTile(ConvOp op) {
 
   ArrayRef<Dim> weights = getShape(op.getWeights());
   auto isOne = [](int64_t value) { return value == 1; };
-  if (weights.size() != 4 || !weights[0].is(3) || !weights[1].is(3) ||
-      !llvm::all_of(op.getStrides(), isOne) ||
-      !llvm::all_of(op.getDilations(), isOne))
+  if (weights.size() < 4 ||
+      !llvm::all_of(weights.drop_back(2).take_back(2),
+                    [](Dim taps) { return taps.is(3); }) ||
+      !llvm::all_of(op.getStrides().take_back(2), isOne) ||
+      !llvm::all_of(op.getDilations().take_back(2), isOne))
     return 0;
-  int64_t channels =
-      std::min(weights[2].getConstantTerm(), weights[3].getConstantTerm());
-  if (channels < fewestChannels)
-    return 0;
+  int64_t channels = mostChannelsForFour + 1;
+  for (Dim size : weights.take_back(2)) {
+    int64_t count = size.getConstantTerm();
+    // A single panel pays only if it is full.
+    if (count < fewestChannels && count != kPanelWidth)
+      return 0;
+    channels = std::min(channels, count);
+  }
   int64_t tile = channels <= mostChannelsForFour ? 4 : 2;
   // Its weights are larger, and must be float32. Only the larger tile saves
   // more than bfloat16 products do.
@@ -44,11 +50,19 @@ static bool applies(Operation *op) {
   return looksTrained(weights) && !isSparse(weights);
 }
 
+/// Of all the planes that a window covers.
+static int64_t countChannels(ConstantOp weights) {
+  return product(weights.getContext(), getShape(weights).drop_back())
+             .getConstantTerm() /
+         9;
+}
+
 static BlobRef pack(ConstantOp weights, int64_t tile) {
-  int64_t channels = graph::getShape(weights)[2].getConstantTerm();
-  int64_t filters = graph::getShape(weights)[3].getConstantTerm();
+  int64_t channels = countChannels(weights);
+  int64_t filters = getShape(weights).back().getConstantTerm();
   return repack<float, float>(
-      weights.getBlob(),
+      getShape(weights).size() == 4 ? weights.getBlob()
+                                    : reorderAxes(weights, {1, 2, 0, 3, 4}),
       WinogradWeightCount(tile, channels, filters) * kFloatBytes,
       [=](const float *from, float *to) {
         PackWinogradWeights(tile, from, channels, filters, to);
@@ -57,13 +71,16 @@ static BlobRef pack(ConstantOp weights, int64_t tile) {
 
 static void build(CallBuilder &c) {
   int64_t tile = chooseWinogradTile(cast<ConvOp>(c.call.anchor));
-  Dim tiles = c.lhs.getSize(0) * ceilDiv(c.result.getSize(1), tile) *
-              ceilDiv(c.result.getSize(2), tile);
-  Dim scratch =
-      ConvWinogradScratch(tile, tiles, c.lhs.getSize(-1), c.result.getSize(-1));
+  Dim planes =
+      product(c.b.getContext(), ArrayRef(c.result.getShape()).drop_back(3));
+  Dim tiles = planes * ceilDiv(c.result.getSize(-3), tile) *
+              ceilDiv(c.result.getSize(-2), tile);
+  Dim scratch = ConvWinogradScratch(
+      tile, tiles, c.b.dim(countChannels(c.weights)), c.result.getSize(-1));
   c.build(KernelOp::of<rt::ConvWinogradOp>(), scratch,
           [&](kernel::Arguments &operands) {
-            operands.add(c.getConvShape()).add(tile).add(c.getInput());
+            operands.add(c.getConvShape()).add(c.getConvDepth());
+            operands.add(tile).add(c.getInput());
             operands.add(c.getWeights("winograd",
                                       [&] { return pack(c.weights, tile); }));
           });

@@ -38,12 +38,6 @@ int64_t PopHeap(int64_t *heap, int64_t count, Before before) {
   return heap[count - 1] = root;
 }
 
-template <class Before>
-void SortHeap(int64_t *heap, int64_t count, Before before) {
-  for (; count > 1; --count)
-    PopHeap(heap, count, before);
-}
-
 // NaN equals itself and is the largest, which makes the order total.
 template <class T>
 INGOT_INLINE bool IsLess(T a, T b) {

@@ -166,7 +166,6 @@ constexpr int64_t kWinogradTiles = 30;
 constexpr int64_t kWinogradRun = 4;
 constexpr int64_t kDepthwisePixels = 28;
 constexpr int64_t kDepthwiseLead = 6;
-constexpr int64_t kGroupedPixels = 12;
 
 // The parts of scratch, in floats. Each is a multiple of 16.
 
@@ -207,6 +206,12 @@ static constexpr Size MatMulScratch(Size m, Size n, Size k) {
          kFloatBytes;
 }
 
+// Elements have up to 8 bytes, so blocks are half as deep.
+template <class Size>
+static constexpr Size MatMulAnyScratch(Size m, Size n, Size k) {
+  return (SumFloats(m, n) + min(k, kBlockDepth / 2) * BlockWidth(n)) * 8;
+}
+
 template <class Size>
 static constexpr Size AttentionScratch(Size queries, Size keys, Size depth,
                                        Size value_depth) {
@@ -242,14 +247,6 @@ static constexpr Size ConvWinogradScratch(int64_t tile, Size tiles,
   // The last cache line says which tiles are summed directly.
   return (point * WinogradPoints(tile) + width * (kWinogradRun * tile * tile) +
           kPanelWidth) *
-         kFloatBytes;
-}
-
-// Sums, a pixel of zeros, and an address for each tap and pixel.
-static constexpr int64_t ConvGroupedScratch(int64_t taps, int64_t channels,
-                                            int64_t out_channels) {
-  return (kGroupedPixels * (PadToPanels(out_channels) + kPanelWidth) +
-          PadToPanels(channels) + PadToPanels(taps * kGroupedPixels * 2)) *
          kFloatBytes;
 }
 

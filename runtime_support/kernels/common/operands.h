@@ -19,14 +19,14 @@ namespace ingot_rt::INGOT_ISA {
 // run on several threads at once, and may overwrite the tile.
 //
 // A tile has PartSize(n, kBlockColumns, kPanelWidth) of the n columns, or fewer
-// at the right edge; one of attention's scores has all. A row of a tile has
+// at the right edge, unless its kernel says otherwise. A row of a tile has
 // room up to the next multiple of 16.
-using Epilogue =
-    FunctionRef<int64_t, int64_t, int64_t, int64_t, int64_t, float *, int64_t>;
+template <class T>
+using EpilogueOf =
+    FunctionRef<int64_t, int64_t, int64_t, int64_t, int64_t, T *, int64_t>;
 
-// The same for a tile of integer sums.
-using IntegerEpilogue = FunctionRef<int64_t, int64_t, int64_t, int64_t, int64_t,
-                                    int32_t *, int64_t>;
+using Epilogue = EpilogueOf<float>;
+using IntegerEpilogue = EpilogueOf<int32_t>;
 
 // Each 8-bit element stands for its value less `zero`, which is in the same
 // range.
@@ -60,12 +60,15 @@ struct Batch {
 };
 
 // Strides count elements, and may be anything.
-struct Matrix {
-  const float *data;
+template <class T>
+struct MatrixOf {
+  const T *data;
   int64_t batch_stride[3];
   int64_t row_stride;
   int64_t column_stride;
 };
+
+using Matrix = MatrixOf<float>;
 
 // The convolutions read dense NHWC. For their epilogues the batch is 0, a row
 // is an output pixel of any image, and a column is an output channel.
@@ -76,6 +79,11 @@ struct ConvShape {
   int64_t stride_h, stride_w;
   int64_t dilation_h, dilation_w;
   int64_t pad_top, pad_left;
+};
+
+// The first spatial axis of a volume, whose other two a ConvShape describes.
+struct ConvDepth {
+  int64_t size = 1, out_size = 1, taps = 1, stride = 1, dilation = 1, pad = 0;
 };
 
 // Whether each pixel is its own window.

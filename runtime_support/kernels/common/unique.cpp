@@ -1,6 +1,6 @@
 #include "ingot_runtime/kernels/common/unique.h"
 
-#include "ingot_runtime/kernels/common/heap.h"
+#include "ingot_runtime/kernels/common/sort.h"
 
 namespace ingot_rt::INGOT_ISA {
 
@@ -8,29 +8,26 @@ template <class T>
 int64_t GroupRows(Env &, const T *keys, int64_t rows, int64_t width,
                   int64_t sorted, int64_t *firsts, int64_t *groups,
                   int64_t *sizes, int64_t *scratch) {
-  const auto compare = [&](int64_t a, int64_t b) {
-    for (int64_t i = 0; i < width; ++i) {
-      const T x = keys[a * width + i], y = keys[b * width + i];
-      if (IsLess(x, y) || IsLess(y, x))
-        return IsLess(x, y) ? -1 : 1;
-    }
-    return 0;
-  };
-  const auto before = [&](int64_t a, int64_t b) {
-    const int sign = compare(a, b);
-    return sign != 0 ? sign < 0 : a < b;
-  };
-  int64_t *order = scratch;
+  auto *order = reinterpret_cast<SortEntry *>(scratch);
+  auto *spare = reinterpret_cast<SortEntry *>(sizes);
   for (int64_t row = 0; row < rows; ++row)
     order[row] = row;
-  MakeHeap(order, rows, before);
-  SortHeap(order, rows, before);
+  for (int64_t column = width - 1; column >= 0; --column)
+    SortBy(order, spare, rows,
+           [&](int64_t row) { return RankOf(keys[row * width + column]); });
 
+  const auto differ = [&](int64_t a, int64_t b) {
+    for (int64_t i = 0; i < width; ++i)
+      if (RankOf(keys[a * width + i]) != RankOf(keys[b * width + i]))
+        return true;
+    return false;
+  };
   int64_t count = 0;
   for (int64_t i = 0; i < rows; ++i) {
-    if (i == 0 || compare(order[i - 1], order[i]) != 0)
-      firsts[count++] = order[i];
-    groups[order[i]] = count - 1;
+    const int64_t row = IndexOf(order[i]);
+    if (i == 0 || differ(IndexOf(order[i - 1]), row))
+      firsts[count++] = row;
+    groups[row] = count - 1;
   }
 
   if (!sorted) {

@@ -5,6 +5,7 @@
 #define INGOT_SIMD_VECTOR_LOOP_H
 
 #include "ingot_runtime/simd/vector/bundle.h"
+#include "ingot_runtime/simd/vector/wide.h"
 
 namespace ingot_rt::INGOT_ISA {
 
@@ -33,8 +34,8 @@ template <class T>
 INGOT_INLINE auto LoadBundleFirst(const T *p, AllLanes) {
   return LoadBundle(p);
 }
-template <class T>
-INGOT_INLINE void StoreFirst(detail::VectorOf<T> v, T *p, AllLanes) {
+template <class V, class T>
+INGOT_INLINE void StoreFirst(V v, T *p, AllLanes) {
   Store(v, p);
 }
 template <class T>

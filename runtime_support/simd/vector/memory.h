@@ -199,7 +199,7 @@ INGOT_INLINE void StoreSpread(VectorOf<T> v, T *p, int64_t stride) {
       gaps[lane] = static_cast<int32_t>((first + lane) % stride);
     }
     StoreMasked(
-        {hn::TableLookupLanes(v.raw, hn::SetTableIndices(tag, sources))},
+        VectorOf<T>{hn::TableLookupLanes(v.raw, hn::SetTableIndices(tag, sources))},
         p + first, Eq(Load(gaps), Splat(0)));
   }
 }

@@ -1,5 +1,5 @@
 // The vectors that all kernels compute with, and their primitive operations.
-// This is the only file that includes Highway.
+// This is the only file that includes Highway, and only this folder names it.
 //
 // Vectors are wrapped so that argument-dependent lookup never reaches Highway's
 // operations of the same names, which treat NaN and shift counts differently.
@@ -283,6 +283,25 @@ INGOT_INLINE VF ZipUpper(VF a, VF b) {
 }
 
 namespace detail {
+// Takes as many of Highway's vectors as each has lanes.
+template <class V, size_t Count>
+INGOT_INLINE void TransposeVectors(V (&v)[Count]) {
+  const hn::DFromV<V> tag;
+  // Each round rotates the bits of (vector, lane) by one place.
+  INGOT_UNROLL
+  for (size_t round = 1; round < Count; round *= 2) {
+    V zipped[Count];
+    INGOT_UNROLL
+    for (size_t i = 0; i < Count / 2; ++i) {
+      zipped[2 * i] = hn::InterleaveWholeLower(tag, v[i], v[i + Count / 2]);
+      zipped[2 * i + 1] = hn::InterleaveWholeUpper(tag, v[i], v[i + Count / 2]);
+    }
+    INGOT_UNROLL
+    for (size_t i = 0; i < Count; ++i)
+      v[i] = zipped[i];
+  }
+}
+
 template <class V>
 INGOT_INLINE auto MultiplyLanes(V v) {
   // Before each step, every group of lanes holds its product in all of them.

@@ -186,33 +186,51 @@ static Expr importDeformConv(Node &n, GraphBuilder &b) {
   Expr offsets = perTap(2, rank, "offsets");
   Expr mask = n.optionalInput(4) ? perTap(4, 1, "a mask") : Expr();
 
+  // The tables are [batch, groups, kernel..., positions...].
+  SmallVector<Taps> axes;
+  for (int64_t i : llvm::seq(rank)) {
+    Expr shifts = takeAt(offsets, rank + 2, b.dim(i));
+    auto count = [&](int64_t axis) {
+      return b.cast(alongAxis(b.iota(DType::I32, shifts.getSize(axis), 0), axis,
+                              shifts.getRank()),
+                    shifts.getType());
+    };
+    Expr places = count(rank + 2 + i) * static_cast<double>(window.strides[i]) +
+                  count(2 + i) * static_cast<double>(window.dilations[i]) -
+                  window.before[i];
+    axes.push_back(findTaps(shifts + places, extents[i], Interpolation::Linear,
+                            Outside::Zeros));
+  }
+  if (mask)
+    mask = takeAt(mask, rank + 2, b.dim(0));
+
+  x = toChannelsLast(x);
   Shape pixels = join(batch, window.positions);
+  Dim width = floorDiv(channels, groups);
   Expr patches = b.generate(
-      join(pixels, join(channels, kernel)), [&](ArrayRef<Dim> index) {
-        ArrayRef<Dim> position = index.slice(1, rank),
-                      tap = index.take_back(rank);
-        Dim channel = index[rank + 1];
-        auto at = [&](int64_t entry) {
-          return join(
-              join({index[0], floorDiv(channel * groups, channels)}, tap),
-              join(b.dim(entry), position));
-        };
-        SmallVector<Expr> point;
-        for (int64_t i : llvm::seq(rank))
-          point.push_back(offsets[at(i)] +
-                          (position[i] * window.strides[i] +
-                           tap[i] * window.dilations[i] - window.before[i]));
-        Expr value = sample(x, {index[0], channel}, point,
-                            Interpolation::Linear, Outside::Zeros);
-        return mask ? value * mask[at(0)] : value;
+      join(join(pixels, kernel), {b.dim(groups), width}),
+      [&](ArrayRef<Dim> index) {
+        Dim group = index[2 * rank + 1];
+        Shape entry = join(join({index[0], group}, index.slice(rank + 1, rank)),
+                           index.slice(1, rank));
+        Expr value = sample(x, index[0], readTaps(axes, entry),
+                            group * width + index.back());
+        return mask ? value * mask[entry] : value;
       });
 
-  SmallVector<int64_t> ones(rank, 1);
-  Expr matrix = b.transpose(flatten(weights, 1), {1, 0});
-  Expr y = b.conv(b.reshape(patches, join(pixels, channels * taps)),
-                  b.reshape(matrix, join(b.dims(ones), matrix.getShape())),
-                  getGroups(n, "group"),
-                  {ones, ones, Shape(rank, b.dim(0)), window.positions});
+  // Each pixel is a line of taps, which one window covers.
+  Dim filters = weights.getSize(0),
+      count = product(b.getContext(), window.positions);
+  weights = b.transpose(b.reshape(weights, {filters, weights.getSize(1), taps}),
+                        {2, 1, 0});
+  int64_t filterGroups = getGroups(n, "group");
+  Expr y = filterGroups == 1 && b.provesEqual(weights.getSize(1), channels)
+               ? b.matmul(b.reshape(patches, {batch * count, taps * channels}),
+                          b.reshape(weights, {taps * channels, filters}))
+               : b.conv(b.reshape(patches, {batch, count, taps, channels}),
+                        unsqueeze(weights, 0), filterGroups,
+                        {{1, 1}, {1, 1}, b.dims({0, 0}), {count, b.dim(1)}});
+  y = b.reshape(y, join(pixels, filters));
   return addBias(y, n.optionalInput(3));
 }
 
@@ -255,7 +273,6 @@ void addConvolutionOperators(OperatorTable &table) {
     return buildConv(n, n.input(0), n.input(1), n.optionalInput(2));
   });
   table.add("ConvTranspose", importConvTranspose);
-  table.add("DeformConv", importDeformConv)
-      .note("Its sampling is a scalar loop.");
+  table.add("DeformConv", importDeformConv);
 }
 } // namespace ingot

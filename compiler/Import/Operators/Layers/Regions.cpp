@@ -21,21 +21,6 @@ static Dim bindClamped(Expr value, Dim most) {
   return b.bind(min(max(b.cast(value, DType::I64), 0.0), most), b.dim(0), most);
 }
 
-/// The largest of the four weighted neighbours, as ONNX defines max mode.
-static Expr getLargestTerm(Expr x, ArrayRef<Dim> plane, ArrayRef<Expr> point) {
-  GraphBuilder &b = x.getBuilder();
-  return b.fold(Fn::Max, b.dims({2, 2}), [&](ArrayRef<Dim> tap) {
-    Shape index(plane);
-    Expr weight = b.scalar(x.getType(), 1);
-    for (auto [coordinate, offset] : llvm::zip(point, tap)) {
-      Expr position = apply(Fn::Floor, coordinate) + offset;
-      weight = weight * getWeight(Interpolation::Linear, position - coordinate);
-      index.push_back(bindClamped(position, x.getSize(std::ssize(index)) - 1));
-    }
-    return x[index] * weight;
-  });
-}
-
 static Expr importRoiAlign(Node &n, GraphBuilder &b) {
   Expr x = widen(n.input(0, 4)), images = n.input(2, 1);
   Expr boxes =
@@ -52,9 +37,12 @@ static Expr importRoiAlign(Node &n, GraphBuilder &b) {
   // Keeps a region with absurd corners from stalling the run.
   Dim mostSamples = b.dim(4096);
 
-  return b.generate(
-      join({images.getSize(0), x.getSize(1)}, bins), [&](ArrayRef<Dim> index) {
-        Shape plane = {bindImage(images[index[0]], x), index[1]}, counts;
+  x = toChannelsLast(x);
+  return toChannelsFirst(b.generate(
+      join(join(images.getSize(0), bins), x.getSize(-1)),
+      [&](ArrayRef<Dim> index) {
+        Dim image = bindImage(images[index[0]], x);
+        Shape counts;
         SmallVector<Expr> starts, lengths;
         for (int64_t i : {0, 1}) {
           auto corner = [&](int64_t entry) {
@@ -63,7 +51,7 @@ static Expr importRoiAlign(Node &n, GraphBuilder &b) {
           };
           Expr start = corner(1 - i), side = corner(3 - i) - start;
           lengths.push_back((isCentered ? side : max(side, 1.0)) / bins[i]);
-          starts.push_back(start + lengths[i] * index[i + 2]);
+          starts.push_back(start + lengths[i] * index[i + 1]);
           counts.push_back(
               ratio > 0
                   ? b.dim(ratio)
@@ -74,27 +62,31 @@ static Expr importRoiAlign(Node &n, GraphBuilder &b) {
                         << " samples along one side of a bin, and its limit is "
                         << mostSamples);
         }
-        Expr total = b.fold(
-            averages ? Fn::Add : Fn::Max, counts, [&](ArrayRef<Dim> step) {
-              SmallVector<Expr> point;
-              Expr isNear = b.scalar(DType::Bool, 1);
-              for (int64_t i : {0, 1}) {
-                Expr at = starts[i] + (b.like(starts[i], step[i]) + 0.5) *
-                                          lengths[i] / counts[i];
-                isNear = isNear & ge(at, -1.0) & le(at, extents[i]);
-                point.push_back(min(max(at, 0.0), extents[i] - 1));
-              }
-              return select(isNear,
-                            averages
-                                ? sample(x, plane, point, Interpolation::Linear,
-                                         Outside::Border)
-                                : getLargestTerm(x, plane, point),
-                            0.0);
-            });
+        // Max mode takes the largest weighted neighbour, as ONNX defines it.
+        Fn fn = averages ? Fn::Add : Fn::Max;
+        auto locate = [&](int64_t i, Dim step) {
+          Expr at = starts[i] +
+                    (b.like(starts[i], step) + 0.5) * lengths[i] / counts[i];
+          Expr isNear = ge(at, -1.0) & le(at, extents[i]);
+          at = select(gt(at, 0.0), at, 0.0);
+          at = select(lt(at, extents[i] - 1), at, b.like(at, extents[i] - 1));
+          Expr below = min(b.cast(at, DType::I32), extents[i] - 1);
+          Expr share = at - b.cast(below, at.getType());
+          return Taps{
+              {select(isNear, below, -1.0), 1.0 - share},
+              {select(isNear, min(below + 1.0, extents[i] - 1), -1.0), share}};
+        };
+        Expr total = b.fold(fn, counts[0], [&](ArrayRef<Dim> down) {
+          Taps rows = locate(0, down[0]);
+          return b.fold(fn, counts[1], [&](ArrayRef<Dim> across) {
+            return sample(x, image, {rows, locate(1, across[0])}, index.back(),
+                          fn);
+          });
+        });
         Dim count = counts[0] * counts[1];
         return select(b.scalar(gt(count, 0)), averages ? total / count : total,
                       0.0);
-      });
+      }));
 }
 
 static Expr importMaxRoiPool(Node &n, GraphBuilder &b) {
@@ -133,6 +125,6 @@ static Expr importMaxRoiPool(Node &n, GraphBuilder &b) {
 namespace ingot {
 void addRegionsOperators(OperatorTable &table) {
   table.add("MaxRoiPool", importMaxRoiPool).scalar();
-  table.add("RoiAlign", importRoiAlign).scalar();
+  table.add("RoiAlign", importRoiAlign);
 }
 } // namespace ingot

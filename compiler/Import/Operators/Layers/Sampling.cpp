@@ -17,13 +17,15 @@ Expr ingot::getWeight(Interpolation kind, Expr distance, double a) {
 }
 
 void ingot::requireSamples(Expr x) {
-  for (Dim size : getSpatialSizes(x))
+  for (Dim size : getSpatialSizes(x)) {
     x.getBuilder().require(gt(size, 0), Message()
                                             << "samples " << x.getShape());
+    requireLimit(x.getBuilder(), size, INT32_MAX);
+  }
 }
 
-/// The index that a whole-numbered position reads; always in range.
-static Dim bindPosition(Expr position, Dim extent, Outside outside) {
+/// The index that a whole-numbered position reads.
+static Expr findIndex(Expr position, Dim extent, Outside outside) {
   GraphBuilder &b = position.getBuilder();
   if (outside == Outside::ReflectCenters || outside == Outside::ReflectEdges) {
     double margin = outside == Outside::ReflectEdges ? 0.5 : 0;
@@ -31,35 +33,70 @@ static Dim bindPosition(Expr position, Dim extent, Outside outside) {
     Expr phase = apply(Fn::Mod, position + margin, period);
     position = min(phase, period - phase) - margin;
   }
-  return b.bind(min(max(b.cast(position, DType::I64), 0.0), extent - 1),
-                b.dim(0), extent - 1, "at");
+  Expr index = min(max(b.cast(position, DType::I32), 0.0), extent - 1);
+  return outside == Outside::Zeros
+             ? select(ge(position, 0.0) & lt(position, extent), index, -1.0)
+             : index;
 }
 
-Expr ingot::sample(Expr x, ArrayRef<Dim> plane, ArrayRef<Expr> point,
-                   Interpolation kind, Outside outside) {
+Taps ingot::findTaps(Expr coordinate, Dim extent, Interpolation kind,
+                     Outside outside) {
+  if (kind == Interpolation::Nearest)
+    return {{findIndex(apply(Fn::Round, coordinate), extent, outside), {}}};
+  int radius = kind == Interpolation::Cubic ? 2 : 1;
+  Expr below = apply(Fn::Floor, coordinate);
+  Taps taps;
+  for (int offset = 1 - radius; offset <= radius; ++offset) {
+    Expr position = offset == 0 ? below : below + offset;
+    taps.push_back({findIndex(position, extent, outside),
+                    getWeight(kind, position - coordinate)});
+  }
+  return taps;
+}
+
+SmallVector<Taps> ingot::readTaps(ArrayRef<Taps> axes, ArrayRef<Dim> index) {
+  SmallVector<Taps> elements(axes);
+  for (Taps &taps : elements)
+    for (Tap &tap : taps)
+      tap = {tap.index[index], tap.weight ? tap.weight[index] : Expr()};
+  return elements;
+}
+
+Expr ingot::sample(Expr x, Dim image, ArrayRef<Taps> axes, Dim channel, Fn fn) {
   GraphBuilder &b = x.getBuilder();
-  int64_t taps = kind == Interpolation::Cubic    ? 4
-                 : kind == Interpolation::Linear ? 2
-                                                 : 1;
-  return b.fold(
-      Fn::Add, Shape(point.size(), b.dim(taps)), [&](ArrayRef<Dim> tap) {
-        Shape index(plane);
-        Expr weight = b.scalar(x.getType(), 1),
-             isInside = b.scalar(DType::Bool, 1);
-        for (auto [coordinate, offset] : llvm::zip(point, tap)) {
-          Expr position = apply(Fn::Round, coordinate);
-          if (kind != Interpolation::Nearest) {
-            position = apply(Fn::Floor, coordinate) + (offset + 1 - taps / 2);
-            weight = weight * b.cast(getWeight(kind, position - coordinate),
-                                     x.getType());
-          }
-          Dim extent = x.getSize(std::ssize(index));
-          if (outside == Outside::Zeros)
-            isInside = isInside & ge(position, 0.0) & lt(position, extent);
-          index.push_back(bindPosition(position, extent, outside));
-        }
-        return select(isInside, x[index] * weight, 0.0);
-      });
+  // Each has code of its own.
+  constexpr size_t mostCorners = 4096;
+  struct Corner {
+    Shape index;
+    /// Negative if the corner is outside.
+    Expr signs, weight;
+  };
+  SmallVector<Corner> corners = {{{image}, {}, {}}};
+  for (auto [axis, taps] : llvm::enumerate(axes)) {
+    if (corners.size() * taps.size() > mostCorners)
+      b.fail("blends more than " + Twine(mostCorners) +
+             " elements into each sample");
+    SmallVector<Corner> more;
+    for (const Tap &tap : taps) {
+      Dim at = b.bind(max(tap.index, 0.0), b.dim(0),
+                      x.getSize(static_cast<int64_t>(axis) + 1) - 1, "at");
+      for (const Corner &corner : corners)
+        more.push_back(
+            {join(corner.index, at),
+             corner.signs ? corner.signs | tap.index : tap.index,
+             corner.weight ? corner.weight * tap.weight : tap.weight});
+    }
+    corners = std::move(more);
+  }
+  Expr total;
+  for (const Corner &corner : corners) {
+    Expr term = x[join(corner.index, channel)];
+    if (corner.weight)
+      term = term * b.cast(corner.weight, x.getType());
+    term = select(ge(corner.signs, 0.0), term, 0.0);
+    total = total ? apply(fn, total, term) : term;
+  }
+  return total;
 }
 
 static Expr importGridSample(Node &n, GraphBuilder &b) {
@@ -89,21 +126,23 @@ static Expr importGridSample(Node &n, GraphBuilder &b) {
   pixels.front() = x.getSize(0);
   grid = requireShape(grid, join(pixels, b.dim(rank)), "a grid");
 
-  Expr y = b.generate(join(pixels, x.getSize(1)), [&](ArrayRef<Dim> index) {
-    SmallVector<Expr> point;
-    for (int64_t i : llvm::seq(rank)) {
-      // The grid lists the last axis first, from -1 to 1.
-      Expr unit = grid[join(index.drop_back(), b.dim(rank - 1 - i))] + 1.0;
-      // PyTorch and onnxruntime read NaN as -1.
-      unit = select(eq(unit, unit), unit, 0.0);
-      Expr at = alignsCorners ? unit * 0.5 * (extents[i] - 1)
-                              : (unit * extents[i] - 1.0) * 0.5;
-      // From here on every tap reads the border, and the weights stay finite.
-      if (outside == Outside::Border)
-        at = min(max(at, -2.0), extents[i] + 1);
-      point.push_back(at);
-    }
-    return sample(x, {index.front(), index.back()}, point, kind, outside);
+  SmallVector<Taps> axes;
+  for (int64_t i : llvm::seq(rank)) {
+    // The grid lists the last axis first, from -1 to 1.
+    Expr unit = takeAt(grid, rank + 1, b.dim(rank - 1 - i)) + 1.0;
+    // PyTorch and onnxruntime read NaN as -1.
+    unit = select(eq(unit, unit), unit, 0.0);
+    Expr at = alignsCorners ? unit * 0.5 * (extents[i] - 1)
+                            : (unit * extents[i] - 1.0) * 0.5;
+    // From here on every tap reads the border, and the weights stay finite.
+    if (outside == Outside::Border)
+      at = min(max(at, -2.0), extents[i] + 1);
+    axes.push_back(findTaps(at, extents[i], kind, outside));
+  }
+  x = toChannelsLast(x);
+  Expr y = b.generate(join(pixels, x.getSize(-1)), [&](ArrayRef<Dim> index) {
+    return sample(x, index.front(), readTaps(axes, index.drop_back()),
+                  index.back());
   });
   return toChannelsFirst(isFloat(input.getType()) ? y
                                                   : b.cast(y, input.getType()));
@@ -140,6 +179,6 @@ static Expr importAffineGrid(Node &n, GraphBuilder &b) {
 namespace ingot {
 void addSamplingOperators(OperatorTable &table) {
   table.add("AffineGrid", importAffineGrid).sizedBy({1});
-  table.add("GridSample", importGridSample).scalar();
+  table.add("GridSample", importGridSample);
 }
 } // namespace ingot

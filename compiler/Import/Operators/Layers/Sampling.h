@@ -26,10 +26,24 @@ Expr getWeight(Interpolation kind, Expr distance, double a = -0.75);
 /// Requires that no axis from 2 on is empty, as `sample` needs.
 void requireSamples(Expr x);
 
-/// Scalar code for the value of `x` at `point` on its last axes, and at the
-/// indices `plane` on the others.
-Expr sample(Expr x, ArrayRef<Dim> plane, ArrayRef<Expr> point,
-            Interpolation kind, Outside outside);
+/// The elements along one axis that a value between them is made of. An index
+/// is an int32, and -1 for an element that counts as 0.
+struct Tap {
+  Expr index, weight;
+};
+using Taps = SmallVector<Tap, 4>;
+
+/// For a scalar coordinate, or for a tensor of them.
+Taps findTaps(Expr coordinate, Dim extent, Interpolation kind, Outside outside);
+
+/// The elements at `index` of taps that are tensors.
+SmallVector<Taps> readTaps(ArrayRef<Taps> axes, ArrayRef<Dim> index);
+
+/// Scalar code for a value of `x`, with `axes` from its second axis on, at
+/// `image` on the first and `channel` on the last. Each element's product with
+/// its weights is combined by `fn`.
+Expr sample(Expr x, Dim image, ArrayRef<Taps> axes, Dim channel,
+            Fn fn = Fn::Add);
 
 } // namespace ingot
 

@@ -96,56 +96,17 @@ static Complex transformByProducts(Complex x, int64_t length) {
   return x;
 }
 
-/// Stockham's form, in double, for any length: plain sums over its odd factor,
-/// and then a pass for each factor of two. With `runs` interleaved transforms
-/// left to join, element k of run r is at `k * runs + r`.
-static Complex transformByPasses(const Complex &input, Dim length) {
-  GraphBuilder &b = input.re.getBuilder();
-  Complex x = input.map([&](Expr part) { return b.cast(part, DType::F64); });
-  Shape shape = x.re.getShape();
-  Expr angles = b.iota(DType::F64, length, 0) * (-2 * std::numbers::pi);
-  angles = angles / length;
-  Complex roots{apply(Fn::Cos, angles), apply(Fn::Sin, angles)};
-  auto at = [](const Complex &z, Index index) {
-    return z.map([&](Expr part) { return part[index]; });
-  };
-
-  Expr size = b.scalar(length);
-  Expr twos = size & -size;
-  Dim runs = b.bind(twos, b.dim(1), length);
-  Dim odd = b.bind(size / twos, b.dim(1), length);
-  Complex state{b.cell(DType::F64, shape), b.cell(DType::F64, shape)};
-  for (Expr Complex::*part : {&Complex::re, &Complex::im})
-    b.assign(state.*part, b.generate(shape, [&](Index i) {
-      return b.fold(Fn::Add, odd, [&](Index j) {
-        Complex term = at(x, {i[0], j[0] * runs + mod(i[1], runs)});
-        Dim turn = mod(j[0] * floorDiv(i[1], runs), odd) * runs;
-        return multiply(term, at(roots, turn)).*part;
-      });
-    }));
-
-  Expr logarithm =
-      apply(Fn::Log, b.cast(twos, DType::F64)) * std::numbers::log2e;
-  Dim passes = b.bind(apply(Fn::Round, logarithm), b.dim(0), b.dim(62));
-  b.forEach(passes, [&](Index pass) {
-    Dim left = b.bind(apply(Fn::ShiftRight, twos, b.scalar(pass[0] + 1)),
-                      b.dim(1), length);
-    Complex old = state.map([&](Expr cell) { return b.snapshot(cell); });
-    auto join = [&](Expr Complex::*part) {
-      return b.generate(shape, [&](Index i) {
-        Dim run = mod(i[1], left), turn = i[1] - run;
-        Dim even = mod(2 * turn, length) + run;
-        Complex term = at(old, {i[0], even + left});
-        term = multiply(term, at(roots, turn));
-        return (old.*part)[{i[0], even}] + term.*part;
-      });
-    };
-    Complex next{join(&Complex::re), join(&Complex::im)};
-    b.assign(state.re, next.re);
-    b.assign(state.im, next.im);
-  });
-  return state.map(
-      [&](Expr cell) { return b.cast(b.snapshot(cell), input.re.getType()); });
+/// For any length.
+static Complex transformByRuntime(const Complex &x, Dim length) {
+  GraphBuilder &b = x.re.getBuilder();
+  requireLimit(b, length, INT32_MAX / 2);
+  Type part = b.getTensorType(x.re.getType(), x.re.getShape());
+  GraphBuilder::Exprs results =
+      b.call(rt::Function::TransformRows,
+             {x.re, x.im ? x.im : x.re, b.dim(static_cast<bool>(x.im)),
+              x.re.getSize(0), length, length * 64},
+             {part, part, b.getTensorType(DType::F64, length * 18)});
+  return {results[0], results[1]};
 }
 
 /// The forward transform of each row of a matrix.
@@ -153,7 +114,7 @@ static Complex transform(const Complex &x) {
   Dim length = x.re.getSize(1);
   std::optional<int64_t> known = length.getConstant();
   return known && hasSmallFactors(*known) ? transformByProducts(x, *known)
-                                          : transformByPasses(x, length);
+                                          : transformByRuntime(x, length);
 }
 
 /// Exporters spell atan2 so that exact zeros go wrong, and rely on a runtime's
@@ -299,7 +260,7 @@ static Expr importSTFT(Node &n, GraphBuilder &b) {
 namespace ingot {
 void addFourierOperators(OperatorTable &table) {
   StringRef note = "A length unknown at compile time, or with a prime factor "
-                   "above 31, runs as scalar code, quadratic in its odd part.";
+                   "above 31, is transformed in double, and more slowly.";
   table.add("DFT", importDFT).sizedBy({1, 2}).note(note);
   table.add("STFT", importSTFT).sizedBy({1, 3}).note(note);
 }

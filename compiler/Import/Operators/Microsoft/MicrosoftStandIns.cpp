@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "compiler/Import/Operators/Layers/Sampling.h"
+#include "compiler/Import/Operators/Layers/Window.h"
 #include "compiler/Import/Operators/Support.h"
 
 using namespace ingot;
@@ -80,27 +81,28 @@ static Expr importCropAndResize(Node &n, GraphBuilder &b) {
   bool isLinear = n.getChoice("mode", {"bilinear", "nearest"}) == "bilinear";
   double fill = n.getFloat("extrapolation_value", 0);
   requireSamples(x);
-  return b.generate(join({count, x.getSize(1)}, size), [&](Index i) {
-    SmallVector<Expr> point;
-    Expr isOutside = b.scalar(DType::Bool, 0);
-    for (int64_t axis : {0, 1}) {
-      Expr low = boxes[{i[0], b.dim(axis)}];
-      Expr high = boxes[{i[0], b.dim(axis + 2)}];
-      Dim last = x.getSize(axis + 2) - 1;
-      Expr step = (high - low) * last / max(size[axis] - 1, 1);
-      Expr place =
-          select(b.scalar(gt(size[axis], 1)), low * last + step * i[axis + 2],
-                 0.5 * (low + high) * last);
-      isOutside = isOutside | lt(place, 0.0) | gt(place, last);
-      point.push_back(isLinear ? place : apply(Fn::Floor, place + 0.5));
-    }
-    Dim image = b.bindIndex(images[i[0]], x.getSize(0));
-    Expr value =
-        sample(x, {image, i[1]}, point,
-               isLinear ? Interpolation::Linear : Interpolation::Nearest,
-               Outside::Border);
-    return select(isOutside, fill, value);
-  });
+  Expr pixels = toChannelsLast(x);
+  return toChannelsFirst(
+      b.generate(join(join(count, size), x.getSize(1)), [&](Index i) {
+        SmallVector<Taps> point;
+        Expr isOutside = b.scalar(DType::Bool, 0);
+        for (int64_t axis : {0, 1}) {
+          Expr low = boxes[{i[0], b.dim(axis)}];
+          Expr high = boxes[{i[0], b.dim(axis + 2)}];
+          Dim last = x.getSize(axis + 2) - 1;
+          Expr step = (high - low) * last / max(size[axis] - 1, 1);
+          Expr place = select(b.scalar(gt(size[axis], 1)),
+                              low * last + step * i[axis + 1],
+                              0.5 * (low + high) * last);
+          isOutside = isOutside | lt(place, 0.0) | gt(place, last);
+          point.push_back(findTaps(
+              isLinear ? place : apply(Fn::Floor, place + 0.5), last + 1,
+              isLinear ? Interpolation::Linear : Interpolation::Nearest,
+              Outside::Border));
+        }
+        Dim image = b.bindIndex(images[i[0]], x.getSize(0));
+        return select(isOutside, fill, sample(pixels, image, point, i[3]));
+      }));
 }
 
 /// The cheapest path from corner to corner, as rows and columns.

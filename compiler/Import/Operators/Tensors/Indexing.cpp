@@ -147,9 +147,18 @@ static Expr importScatterElements(Node &n, GraphBuilder &b) {
   int64_t axis = n.getAxis(x.getRank());
   requireWithin(indices, x, axis);
   return buildScatter(n, x, updates, [&](Expr values, Put put) {
-    b.forEach(indices.getShape(), [&](ArrayRef<Dim> index) {
-      Shape place = locateElement(indices, index, x, axis);
-      put(place, values[index]);
+    // Updates in different columns never meet, unless indices choose columns.
+    Shape rows = indices.getShape();
+    Dim width = rows.pop_back_val();
+    b.forEach(rows, [&](ArrayRef<Dim> row) {
+      auto putElement = [&](ArrayRef<Dim> column) {
+        Shape index = join(row, column),
+              place = locateElement(indices, index, x, axis);
+        put(place, values[index]);
+      };
+      b.forEach(width, putElement,
+                axis == x.getRank() - 1 ? dim::LoopKind::Sequential
+                                        : dim::LoopKind::Parallel);
     });
   });
 }

@@ -65,8 +65,11 @@ static Expr findTop(GraphBuilder &b, Expr keys, ArrayRef<Dim> shape,
   if (isFloat(keys.getType()) || !known || known->size() > mostSizes) {
     Dim rows = product(b.getContext(), shape.drop_back());
     Type result = b.getTensorType(DType::I64, shape);
+    requireLimit(b, width, UINT32_MAX);
+    Dim scratch = ceilDiv(min(2 * shape.back(), width), 4) * 64;
     return b.call(rt::Function::FindTop,
-                  {keys, rows, width, shape.back(), b.dim(largest)}, result)[0];
+                  {keys, rows, width, shape.back(), b.dim(largest), scratch},
+                  result)[0];
   }
   // A few sizes may decide a shape, and `plan` makes no calls. The place of
   // each is the number of those that come before it.
@@ -122,6 +125,7 @@ static void importUnique(Node &n, GraphBuilder &b) {
   int64_t axis = n.getAxis(x.getRank(), 0);
   Expr rows = flatten(b.moveAxis(x, axis, 0), 1);
   Dim total = rows.getSize(0);
+  requireLimit(b, total, UINT32_MAX);
 
   Type vector = b.getTensorType(DType::I64, {total});
   GraphBuilder::Exprs results = b.call(

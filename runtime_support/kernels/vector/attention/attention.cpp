@@ -4,6 +4,7 @@
 
 #include "ingot_runtime/kernels/vector/attention/attention.h"
 
+#include "ingot_runtime/kernels/vector/attention/hidden_keys.h"
 #include "ingot_runtime/kernels/vector/attention/softmax_rows.h"
 #include "ingot_runtime/kernels/vector/product/pack.h"
 
@@ -91,6 +92,11 @@ struct Rounder {
       Multiply(block);
   }
 
+  Panels FromRow(Panels panels, int64_t row) const {
+    panels.data += (pairing ? row / 2 : row) * panels.row_stride;
+    return panels;
+  }
+
   const Pairing *pairing;
 };
 
@@ -104,7 +110,7 @@ Panels FromColumn(Panels panels, int64_t column) {
 INGOT_SHARED void Attention(Env &env, Batch batch, int64_t queries,
                             int64_t keys, int64_t depth, int64_t value_depth,
                             Matrix q, Matrix k, Matrix v, bool zero_empty_rows,
-                            bool zero_nan_rows, int8_t *scratch,
+                            bool zero_nan_rows, int64_t probes, int8_t *scratch,
                             Epilogue scores, Epilogue result,
                             const Pairing *pairing) {
   if (queries == 0 || value_depth == 0)
@@ -112,11 +118,13 @@ INGOT_SHARED void Attention(Env &env, Batch batch, int64_t queries,
   // Long rows of scores leave room for fewer in the first-level cache.
   const Split groups(queries, keys > 128 ? kAttentionRows / 2 : kAttentionRows,
                      kRowGroup);
-  const Split key_blocks(keys, kBlockColumns, kPanelWidth);
   const Split value_blocks(value_depth, kBlockColumns, kPanelWidth);
   const int64_t score_stride = PadToPanels(keys);
   const int64_t heads = Count(batch);
   const Rounder rounder = {pairing};
+  // Otherwise looking for hidden keys would cost about as much as they do.
+  const bool skips =
+      probes > 0 && keys >= 2 * kBlockColumns && queries > kRowsWithoutPacking;
 
   const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
     float *k_buffer = ThreadScratch(
@@ -139,6 +147,19 @@ INGOT_SHARED void Attention(Env &env, Batch batch, int64_t queries,
         next[1] = {ViewOf(k, batch, index + 1), depth, keys, queries};
         next[2] = {ViewOf(v, batch, index + 1), keys, value_depth, queries};
       }
+      float bound = -1;
+      const auto get_bound = [&] {
+        // A weight of 0 does not hide a value that is not finite.
+        if (bound < 0)
+          bound = FindLargestMagnitude(ViewOf(v, batch, index), keys,
+                                       value_depth) < kInfinity
+                      ? FindLargestMagnitude(q_view, queries, depth) *
+                            FindLargestMagnitude(ViewOf(k, batch, index), depth,
+                                                 keys) *
+                            1.02f * float(depth)
+                      : kInfinity;
+        return bound;
+      };
       const int64_t first = index * groups.count;
       for (; begin < min(end, first + groups.count); ++begin) {
         const int64_t row = groups.Begin(begin - first);
@@ -146,32 +167,44 @@ INGOT_SHARED void Attention(Env &env, Batch batch, int64_t queries,
         const Rows q_rows =
             rounder.Left(AsRows(q_view.From(row, 0), rows, depth, q_buffer),
                          rows, depth, q_buffer);
-        for (int64_t part = 0; part < key_blocks.count; ++part) {
-          const int64_t key = key_blocks.Begin(part);
-          rounder.MultiplyRounded({rows, key_blocks.Size(part), depth, q_rows,
-                                   FromColumn(k_panels, key), weights + key,
-                                   score_stride});
+        VisibleKeys visible = {0, keys};
+        if (skips)
+          visible =
+              MaskProbe{scores, probes, index, row, rows, weights, score_stride}
+                  .FindVisible(keys, get_bound);
+        for (;; visible = {0, keys}) {
+          const Split key_blocks(visible.Count(), kBlockColumns, kPanelWidth);
+          for (int64_t part = 0; part < key_blocks.count; ++part) {
+            const int64_t key = key_blocks.Begin(part);
+            rounder.MultiplyRounded({rows, key_blocks.Size(part), depth, q_rows,
+                                     FromColumn(k_panels, visible.begin + key),
+                                     weights + key, score_stride});
+          }
+          if (keys > 0)
+            scores(index, row, rows, visible.begin, visible.Count(), weights,
+                   score_stride);
+          if (visible.StandFor(UnscaledSoftmax(weights, score_stride, rows,
+                                               visible.Count(), zero_empty_rows,
+                                               factors, [&](int64_t done) {
+                                                 for (Lookahead &operand : next)
+                                                   operand.Step(done);
+                                               })))
+            break;
         }
-        if (keys > 0)
-          scores(index, row, rows, 0, keys, weights, score_stride);
-        UnscaledSoftmax(weights, score_stride, rows, keys, zero_empty_rows,
-                        factors, [&](int64_t done) {
-                          for (Lookahead &operand : next)
-                            operand.Step(done);
-                        });
         if (zero_nan_rows)
-          ZeroNanRows(weights, score_stride, rows, keys, factors);
-        const Rows weight_rows =
-            rounder.Left({weights, score_stride}, rows, keys, weights);
+          ZeroNanRows(weights, score_stride, rows, visible.Count(), factors);
+        const Rows weight_rows = rounder.Left({weights, score_stride}, rows,
+                                              visible.Count(), weights);
         for (int64_t part = 0; part < value_blocks.count; ++part) {
           const int64_t column = value_blocks.Begin(part);
-          const Block block = {rows,
-                               value_blocks.Size(part),
-                               keys,
-                               weight_rows,
-                               FromColumn(v_panels, column),
-                               sums,
-                               BlockWidth(value_depth)};
+          const Block block = {
+              rows,
+              value_blocks.Size(part),
+              visible.Count(),
+              weight_rows,
+              rounder.FromRow(FromColumn(v_panels, column), visible.begin),
+              sums,
+              BlockWidth(value_depth)};
           rounder.MultiplyRounded(block);
           ScaleRows(block, factors);
           result(index, row, rows, column, block.columns, sums, block.c_stride);

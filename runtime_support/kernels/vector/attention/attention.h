@@ -12,10 +12,14 @@ struct Pairing;
 // whose scores are all -infinity gives NaN, or 0 with `zero_empty_rows`.
 // With `zero_nan_rows`, every row of weights that would be NaN is 0. With
 // `pairing`, both products round their operands as that says.
+//
+// If `probes` is 0, a tile of scores has all keys. Otherwise it has any of
+// them, `scores` must be monotonic in each score, and for 1 must never fall.
+// Keys that it hides are then skipped, which changes no weight.
 void Attention(Env &env, Batch batch, int64_t queries, int64_t keys,
                int64_t depth, int64_t value_depth, Matrix q, Matrix k, Matrix v,
-               bool zero_empty_rows, bool zero_nan_rows, int8_t *scratch,
-               Epilogue scores, Epilogue result,
+               bool zero_empty_rows, bool zero_nan_rows, int64_t probes,
+               int8_t *scratch, Epilogue scores, Epilogue result,
                const Pairing *pairing = nullptr);
 
 } // namespace ingot_rt::INGOT_ISA

@@ -10,7 +10,8 @@ namespace ingot_rt::INGOT_ISA {
 void AttentionPairs(Env &env, Batch batch, int64_t queries, int64_t keys,
                     int64_t depth, int64_t value_depth, Matrix q, Matrix k,
                     Matrix v, bool zero_empty_rows, bool zero_nan_rows,
-                    int8_t *scratch, Epilogue scores, Epilogue result);
+                    int64_t probes, int8_t *scratch, Epilogue scores,
+                    Epilogue result);
 
 } // namespace ingot_rt::INGOT_ISA
 

@@ -88,9 +88,13 @@ struct ScoreRows {
     return SumOfLanes(total);
   }
 
-  INGOT_INLINE void Weigh(bool zero_empty_rows, float *factors) const {
+  INGOT_INLINE void Weigh(bool zero_empty_rows, float *factors,
+                          VF &lowest_peak) const {
     const VF zero = Splat(0.0f);
     V largest = FindLargest();
+    INGOT_UNROLL
+    for (int row = 0; row < kCount; ++row)
+      lowest_peak = AtMost(lowest_peak, Row(largest, row));
     if (zero_empty_rows)
       largest = Select(Eq(largest, Splat(-kInfinity)), zero, largest);
     const V sum = Exponentiate(largest);
@@ -108,24 +112,26 @@ struct ScoreRows {
 
 // A softmax of each row but for its division, whose factor goes to `factors`:
 // there are usually fewer results to scale than scores. Calls `between(count)`
-// before each `count` rows.
+// before each `count` rows. Gives the lowest of the rows' largest scores.
 template <class Between>
-INGOT_INLINE void UnscaledSoftmax(float *scores, int64_t stride, int64_t rows,
-                                  int64_t keys, bool zero_empty_rows,
-                                  float *factors, const Between &between) {
+INGOT_INLINE float UnscaledSoftmax(float *scores, int64_t stride, int64_t rows,
+                                   int64_t keys, bool zero_empty_rows,
+                                   float *factors, const Between &between) {
+  VF lowest_peak = Splat(kInfinity);
   int64_t row = 0;
   INGOT_NO_UNROLL
   for (; row + kBundleVectors <= rows; row += kBundleVectors) {
     between(kBundleVectors);
     softmax::ScoreRows<Bundle<VF>>{scores + row * stride, stride, keys}.Weigh(
-        zero_empty_rows, factors + row);
+        zero_empty_rows, factors + row, lowest_peak);
   }
   INGOT_NO_UNROLL
   for (; row < rows; ++row) {
     between(1);
     softmax::ScoreRows<VF>{scores + row * stride, stride, keys}.Weigh(
-        zero_empty_rows, factors + row);
+        zero_empty_rows, factors + row, lowest_peak);
   }
+  return FirstLane(lowest_peak);
 }
 
 } // namespace ingot_rt::INGOT_ISA

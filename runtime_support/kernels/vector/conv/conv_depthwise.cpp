@@ -1,6 +1,6 @@
-// Depthwise convolution of floats. Lanes are channels. With a plain epilogue
-// and a usual window, the sums of a few pixels side by side stay in registers
-// from the first tap to the result. All else takes the passes of depthwise.h.
+// Depthwise convolution of floats. Lanes are channels. With a usual window, the
+// sums of a few pixels side by side stay in registers from the first tap to the
+// result. All else takes the passes of depthwise.h.
 
 #include "ingot_runtime/kernels/vector/conv/conv_depthwise.h"
 
@@ -12,14 +12,14 @@ namespace {
 // With a row of seven weights and an input, these fill 16 registers.
 constexpr int kTilePixels = 8;
 
-// A row of output pixels, which have at least a vector of channels.
+// Part of a row of output pixels, with at least a vector of channels.
 struct Run {
-  // The first tap of the first window is at x + start, which may be padding.
-  const float *x;
-  int64_t start, x_row;
-  const float *w;
-  int64_t rows; // Of taps within the image.
-  int64_t pixels, channels;
+  // `x` and `w` start at its first channel, and `left` is the column of its
+  // first tap.
+  const float *x, *w;
+  depthwise::Row row;
+  int64_t left, x_row;
+  int64_t pixels, channels, pixel_stride;
   PlainEpilogue to;
 };
 
@@ -34,7 +34,7 @@ template <int Width, int Stride, bool AllInside>
 INGOT_INLINE void ConvolveTile(const Run &run, int64_t start, uint32_t inside,
                                int64_t pixels, float *out) {
   constexpr int kInputs = (kTilePixels - 1) * Stride + Width;
-  const int64_t step = run.channels;
+  const int64_t step = run.pixel_stride;
   const VF low = Splat(run.to.low), high = Splat(run.to.high);
   INGOT_NO_UNROLL
   for (int64_t next = 0; next < run.channels; next += kLanes) {
@@ -45,10 +45,17 @@ INGOT_INLINE void ConvolveTile(const Run &run, int64_t start, uint32_t inside,
     for (VF &sum : sums)
       sum = Splat(0.0f);
 
-    const float *w = run.w + channel;
+    const float *w = run.w + run.row.w_start + channel;
     int64_t row_start = start + channel;
+    const int64_t taps = max(run.row.taps, 0);
     INGOT_NO_UNROLL
-    for (int64_t row = run.rows; row > 0; --row, row_start += run.x_row) {
+    for (int64_t rows = taps * run.row.planes, in_plane = taps; rows > 0;
+         --rows, --in_plane, row_start += run.x_row) {
+      if (in_plane == 0) {
+        in_plane = taps;
+        w += run.row.w_plane - taps * Width * step;
+        row_start += run.row.x_plane - taps * run.x_row;
+      }
       VF weights[Width];
       INGOT_UNROLL
       for (VF &weight : weights) {
@@ -82,9 +89,9 @@ void ConvolveRun(const ConvShape &shape, const Run &shared_run) {
   for (int64_t first = 0, pixels = 0; first < run.pixels; first += pixels) {
     pixels = NextTileRows(run.pixels - first, kTilePixels);
     const int64_t inputs = (pixels - 1) * Stride + Width;
-    const Taps inside =
-        TapsInside(first * Stride - shape.pad_left, shape.width, inputs, 1);
-    const int64_t start = run.start + first * Stride * run.channels;
+    const int64_t left = run.left + first * Stride;
+    const Taps inside = TapsInside(left, shape.width, inputs, 1);
+    const int64_t start = run.row.x_start + left * run.pixel_stride;
     float *out = run.to.out + first * run.to.out_stride;
     if (pixels == kTilePixels && inside.end - inside.begin == inputs)
       ConvolveTile<Width, Stride, true>(run, start, 0, pixels, out);
@@ -99,14 +106,15 @@ using RunFunction = void (*)(const ConvShape &, const Run &);
 // Null for an unusual window.
 RunFunction ChooseRun(const ConvShape &shape) {
   static constexpr RunFunction kRuns[][2] = {
+      {ConvolveRun<1, 1>, nullptr},
       {ConvolveRun<3, 1>, ConvolveRun<3, 2>},
       {ConvolveRun<5, 1>, ConvolveRun<5, 2>},
       {ConvolveRun<7, 1>, nullptr}};
   const int64_t width = shape.kernel_width;
   if (shape.channels < kLanes || shape.dilation_w != 1 || shape.stride_w > 2 ||
-      (width != 3 && width != 5 && width != 7))
+      width % 2 == 0 || width > 7)
     return nullptr;
-  return kRuns[width / 2 - 1][shape.stride_w - 1];
+  return kRuns[width / 2][shape.stride_w - 1];
 }
 
 struct Floats : depthwise::FloatSteps {
@@ -133,27 +141,43 @@ void Finish(const PlainEpilogue &to, int64_t rows, int64_t columns, Rows tile) {
 
 } // namespace
 
-INGOT_SHARED void ConvDepthwise(Env &env, ConvShape shape, const float *x,
-                                const float *w, int8_t *scratch,
+INGOT_SHARED void ConvDepthwise(Env &env, ConvShape shape, ConvDepth depth,
+                                const float *x, const float *w, int8_t *scratch,
                                 const AnyEpilogue &epilogue) {
   const PlainEpilogue &plain = epilogue.plain;
-  const RunFunction convolve = epilogue.IsPlain() ? ChooseRun(shape) : nullptr;
-  if (!convolve) {
-    const auto finish = [&](int64_t, int64_t row, int64_t rows, int64_t column,
-                            int64_t columns, float *tile, int64_t stride) {
-      Finish(plain.From(row, column), rows, columns, {tile, stride});
-    };
-    depthwise::Convolve(env, shape, Floats(), x, w, scratch,
-                        epilogue.IsPlain() ? Epilogue(finish)
-                                           : epilogue.generated);
+  const RunFunction convolve = ChooseRun(shape);
+  const int64_t x_row = shape.dilation_h * shape.width * shape.channels;
+  if (convolve && epilogue.IsPlain()) {
+    depthwise::ForEachRow(
+        env, shape, depth, [&](const depthwise::Row &row, int64_t) {
+          convolve(shape, {x, w, row, -shape.pad_left, x_row, shape.out_width,
+                           shape.channels, shape.channels,
+                           plain.From(row.first_pixel, 0)});
+        });
     return;
   }
-  const int64_t x_row = shape.dilation_h * shape.width * shape.channels;
-  depthwise::ForEachRow(env, shape, [&](const depthwise::Row &row, int64_t) {
-    convolve(shape, {x, row.x_start - shape.pad_left * shape.channels, x_row,
-                     w + row.w_start, row.taps, shape.out_width, shape.channels,
-                     plain.From(row.first_pixel, 0)});
-  });
+  const auto finish = [&](int64_t, int64_t row, int64_t rows, int64_t column,
+                          int64_t columns, float *tile, int64_t stride) {
+    Finish(plain.From(row, column), rows, columns, {tile, stride});
+  };
+  const auto sum = [&](const ConvShape &, const depthwise::Row &row,
+                       const depthwise::Pass<Floats> &pass, int64_t column,
+                       int64_t channel) {
+    if (!convolve || pass.channels < kLanes)
+      return depthwise::SlideWindows(shape, row, pass, column, channel);
+    convolve(shape, {x + channel,
+                     w + channel,
+                     row,
+                     column * shape.stride_w - shape.pad_left,
+                     x_row,
+                     pass.pixels,
+                     pass.channels,
+                     shape.channels,
+                     {pass.sums, pass.sum_stride}});
+  };
+  depthwise::Convolve(
+      env, shape, depth, Floats(), x, w, scratch,
+      epilogue.IsPlain() ? Epilogue(finish) : epilogue.generated, sum);
 }
 
 } // namespace ingot_rt::INGOT_ISA

@@ -6,9 +6,10 @@
 namespace ingot_rt::INGOT_ISA {
 
 // A group per channel, with as many outputs as inputs. The weights are dense,
-// kernel_height x kernel_width x channels. A plain epilogue has no addend.
-void ConvDepthwise(Env &env, ConvShape shape, const float *x, const float *w,
-                   int8_t *scratch, const AnyEpilogue &epilogue);
+// with the channels last. A plain epilogue has no addend.
+void ConvDepthwise(Env &env, ConvShape shape, ConvDepth depth, const float *x,
+                   const float *w, int8_t *scratch,
+                   const AnyEpilogue &epilogue);
 
 } // namespace ingot_rt::INGOT_ISA
 

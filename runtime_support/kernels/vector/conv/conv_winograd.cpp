@@ -64,23 +64,31 @@ INGOT_INLINE void TransformOutput(const VF (&s)[6], VF (&out)[4]) {
 
 // The inputs of one tile.
 struct Patch {
-  // Null in the padding.
-  const float *Pixel(int64_t row, int64_t column) const {
+  // These two are null in the padding.
+  const float *Plane(int64_t tap) const {
+    const int64_t z = front + tap * depth.dilation;
+    return z >= 0 && z < depth.size
+               ? image + z * shape.height * shape.width * shape.channels
+               : nullptr;
+  }
+  const float *Pixel(int64_t tap, int64_t row, int64_t column) const {
     const int64_t y = top + row, x = left + column;
-    return y >= 0 && y < shape.height && x >= 0 && x < shape.width
-               ? image + (y * shape.width + x) * shape.channels
+    return Plane(tap) && y >= 0 && y < shape.height && x >= 0 && x < shape.width
+               ? Plane(tap) + (y * shape.width + x) * shape.channels
                : nullptr;
   }
 
   const ConvShape &shape;
+  const ConvDepth &depth;
   const float *image;
-  int64_t top, left;
+  int64_t front, top, left;
 };
 
 bool IsAllZeros(const Patch &patch, int64_t side) {
   const int64_t channels = patch.shape.channels;
-  for (int64_t i = 0; i < side * side; ++i) {
-    const float *pixel = patch.Pixel(i / side, i % side);
+  for (int64_t i = 0; i < patch.depth.taps * side * side; ++i) {
+    const float *pixel =
+        patch.Pixel(i / side / side, i / side % side, i % side);
     for (int64_t c = 0; pixel && c < channels; c += kLanes)
       if (ReduceOr(Ne(LoadFirst(pixel + c, channels - c), Splat(0.0f))))
         return false;
@@ -88,18 +96,30 @@ bool IsAllZeros(const Patch &patch, int64_t side) {
   return true;
 }
 
+// Leaves the sum of each of `Count` vectors in one lane of the first ones.
+template <int Count, int LanesOfEach = kLanes>
+INGOT_INLINE void SumEach(VF *v) {
+  if constexpr (LanesOfEach > 1) {
+    INGOT_UNROLL
+    for (int i = 0; i < Count; i += 2) {
+      const VF next = v[min(i + 1, Count - 1)];
+      v[i / 2] = Add(EvenLanes(v[i], next), OddLanes(v[i], next));
+    }
+    SumEach<(Count + 1) / 2, LanesOfEach / 2>(v);
+  }
+}
+
 // Takes the sum of the squares of each pixel, with each channel at its share of
 // the weights. Errors add up as such squares do.
 template <int Tile>
-bool HidesErrors(const Patch &patch,
-                 const float (&energies)[Tile + 2][Tile + 2]) {
+bool HidesErrors(const Patch &patch, const float *energies) {
   // A window usually holds a quarter of its patch or more, so errors stay
   // within 8 times their usual size.
   constexpr float kMostOverWindow = 256;
   float total = 0;
   float triples[Tile + 2][Tile];
   for (int i = 0; i < Tile + 2; ++i) {
-    const float *row = energies[i];
+    const float *row = energies + i * (Tile + 2);
     for (int j = 0; j < Tile; ++j)
       triples[i][j] = row[j] + row[j + 1] + row[j + 2];
     total += triples[i][0] + (Tile == 2 ? row[3] : triples[i][Tile - 1]);
@@ -120,22 +140,19 @@ bool HidesErrors(const Patch &patch,
   return hides;
 }
 
-// Transforms all channels of a patch, and says whether the result is of use.
+// Transforms all channels of one plane, which may be null, and adds to the
+// squares of its pixels. It writes whole vectors.
 template <int Tile>
-bool TransformPatch(const Patch &patch, const float *shares, float *out,
-                    int64_t point_stride) {
+INGOT_INLINE void TransformPlane(const Patch &patch, const float *image,
+                                 const float *shares, float *out,
+                                 int64_t point_stride, VF *squares) {
   constexpr int kSide = Tile + 2;
   const int64_t channels = patch.shape.channels;
-  const int64_t height = patch.shape.height;
+  const int64_t height = image ? patch.shape.height : 0;
   const int64_t width = patch.shape.width;
   const int64_t top = patch.top, left = patch.left;
-  const float *const image = patch.image;
-  VF squares[kSide][kSide];
-  for (auto &row : squares)
-    for (VF &sum : row)
-      sum = Splat(0.0f);
   for (int64_t channel = 0; channel < channels; channel += kLanes) {
-    const VF share = Load(shares + channel);
+    const VF share = LoadFirst(shares + channel, channels - channel);
     VF rows[kSide][kSide];
     INGOT_NO_UNROLL
     for (int i = 0; i < kSide; ++i) {
@@ -150,7 +167,8 @@ bool TransformPatch(const Patch &patch, const float *shares, float *out,
                             channels - channel)
                 : Splat(0.0f);
         const VF weighted = Mul(line[j], share);
-        squares[i][j] = MulAdd(weighted, weighted, squares[i][j]);
+        VF &sum = squares[i * kSide + j];
+        sum = MulAdd(weighted, weighted, sum);
       }
       TransformInput(line, rows[i]);
     }
@@ -167,13 +185,26 @@ bool TransformPatch(const Patch &patch, const float *shares, float *out,
         Store(points[i], out + (i * kSide + j) * point_stride + channel);
     }
   }
-  float energies[kSide][kSide];
+}
+
+// Transforms all of a patch, and says whether the result is of use.
+template <int Tile>
+bool TransformPatch(const Patch &patch, const float *shares, float *out,
+                    int64_t point_stride) {
+  constexpr int kPixels = (Tile + 2) * (Tile + 2);
+  VF squares[kPixels];
+  for (VF &sum : squares)
+    sum = Splat(0.0f);
   INGOT_NO_UNROLL
-  for (int i = 0; i < kSide; ++i) {
-    INGOT_UNROLL
-    for (int j = 0; j < kSide; ++j)
-      energies[i][j] = ReduceAdd(squares[i][j]);
+  for (int64_t tap = 0; tap < patch.depth.taps; ++tap) {
+    const int64_t first = tap * patch.shape.channels;
+    TransformPlane<Tile>(patch, patch.Plane(tap), shares + first, out + first,
+                         point_stride, squares);
   }
+  SumEach<kPixels>(squares);
+  float energies[PadToPanels(int64_t{kPixels})];
+  for (int i = 0; i < kPixels; i += kLanes)
+    Store(squares[i / kLanes], energies + i);
   return HidesErrors<Tile>(patch, energies);
 }
 
@@ -181,12 +212,14 @@ bool TransformPatch(const Patch &patch, const float *shares, float *out,
 void CopyPatch(const Patch &patch, int64_t side, float *out,
                int64_t point_stride) {
   const int64_t channels = patch.shape.channels;
-  for (int64_t i = 0; i < side * side; ++i, out += point_stride) {
-    const float *pixel = patch.Pixel(i / side, i % side);
-    INGOT_NO_UNROLL
-    for (int64_t c = 0; c < channels; c += kLanes)
-      Store(pixel ? LoadFirst(pixel + c, channels - c) : Splat(0.0f), out + c);
-  }
+  for (int64_t i = 0; i < side * side; ++i, out += point_stride)
+    for (int64_t tap = 0; tap < patch.depth.taps; ++tap) {
+      const float *pixel = patch.Pixel(tap, i / side, i % side);
+      INGOT_NO_UNROLL
+      for (int64_t c = 0; c < channels; c += kLanes)
+        Store(pixel ? LoadFirst(pixel + c, channels - c) : Splat(0.0f),
+              out + tap * channels + c);
+    }
 }
 
 // Turns the sums of one tile into Tile rows of Tile pixels, each `width` wide.
@@ -233,15 +266,19 @@ static_assert(kWinogradTiles < 32);
 
 class Winograd {
 public:
-  Winograd(const ConvShape &shape, int64_t tile, const float *packed_w)
-      : shape_(shape), tile_(tile), down_(ceilDiv(shape.out_height, tile)),
+  Winograd(const ConvShape &shape, const ConvDepth &depth, int64_t tile,
+           const float *packed_w)
+      : shape_(shape), depth_(depth), channels_(depth.taps * shape.channels),
+        tile_(tile), down_(ceilDiv(shape.out_height, tile)),
         across_(ceilDiv(shape.out_width, tile)),
         width_(BlockWidth(shape.out_channels)),
-        input_stride_(WinogradPointStride(Tiles(), shape.channels)),
+        input_stride_(WinogradPointStride(Tiles(), channels_)),
         sum_stride_(WinogradPointStride(Tiles(), width_)), packed_w_(packed_w) {
   }
 
-  int64_t Tiles() const { return shape_.batch * down_ * across_; }
+  int64_t Tiles() const {
+    return shape_.batch * depth_.out_size * down_ * across_;
+  }
 
   void UseScratch(float *scratch) {
     inputs_ = scratch;
@@ -253,17 +290,21 @@ public:
 
   void TransformInputs(const float *x, int64_t first, int64_t count) const {
     const auto transform = tile_ == 2 ? TransformPatch<2> : TransformPatch<4>;
-    const int64_t image_size = shape_.height * shape_.width * shape_.channels;
+    const int64_t image_size =
+        depth_.size * shape_.height * shape_.width * shape_.channels;
     const float *shares =
-        packed_w_ +
-        WinogradShareOffset(tile_, shape_.channels, shape_.out_channels);
+        packed_w_ + WinogradShareOffset(tile_, channels_, shape_.out_channels);
     uint32_t direct = 0;
     for (int64_t i = 0; i < count; ++i) {
       const Place place = PlaceOf(first + i);
-      const Patch patch = {shape_, x + place.image * image_size,
+      const Patch patch = {shape_,
+                           depth_,
+                           x + place.plane / depth_.out_size * image_size,
+                           place.plane % depth_.out_size * depth_.stride -
+                               depth_.pad,
                            place.top - shape_.pad_top,
                            place.left - shape_.pad_left};
-      float *points = inputs_ + i * PadToPanels(shape_.channels);
+      float *points = inputs_ + i * PadToPanels(channels_);
       if (INGOT_RARELY(!transform(patch, shares, points, input_stride_))) {
         CopyPatch(patch, tile_ + 2, points, input_stride_);
         direct |= uint32_t{1} << i;
@@ -278,7 +319,7 @@ public:
   }
 
   void MultiplyPoints(int64_t count, int64_t column, int64_t columns) const {
-    const int64_t k = shape_.channels;
+    const int64_t k = channels_;
     const int64_t matrix = PackedWeightCount(k, shape_.out_channels);
     const int64_t points = WinogradPoints(tile_);
     const int64_t next_column =
@@ -301,7 +342,7 @@ public:
   // Sums the pixels of tile `index` of the block, in the layout of `pixels_`.
   void SumDirectly(int64_t index, int64_t column, int64_t columns,
                    float *out) const {
-    const int64_t k = shape_.channels;
+    const int64_t k = channels_;
     const float *patch = inputs_ + index * PadToPanels(k);
     Panels b = PackedPanels(
         packed_w_ + WinogradDirectOffset(tile_, k, shape_.out_channels), 9 * k,
@@ -336,7 +377,7 @@ public:
           transform(sums_ + done * width_, sum_stride_, columns, width_, out);
       }
       for (int64_t i = 0; i < min(tile_, shape_.out_height - place.top); ++i) {
-        const int64_t row = place.image * shape_.out_height + place.top + i;
+        const int64_t row = place.plane * shape_.out_height + place.top + i;
         epilogue(0, row * shape_.out_width + place.left, pixels, column,
                  columns, pixels_ + i * kWinogradRun * tile_ * width_, width_);
       }
@@ -344,9 +385,9 @@ public:
   }
 
 private:
-  // A tile's first output pixel.
+  // A tile's first output pixel. Planes count through all images.
   struct Place {
-    int64_t image, top, left;
+    int64_t plane, top, left;
   };
 
   Place PlaceOf(int64_t index) const {
@@ -355,8 +396,10 @@ private:
   }
 
   const ConvShape &shape_;
+  const ConvDepth &depth_;
+  int64_t channels_; // Of all the planes of a window.
   int64_t tile_;
-  int64_t down_, across_; // Tiles of an image.
+  int64_t down_, across_; // Tiles of a plane.
   int64_t width_;         // Of a row of sums or pixels.
   int64_t input_stride_, sum_stride_;
   const float *packed_w_;
@@ -368,18 +411,20 @@ private:
 
 } // namespace
 
-INGOT_SHARED void ConvWinograd(Env &env, ConvShape shape, int64_t tile,
-                               const float *x, const float *packed_w,
-                               int8_t *scratch, Epilogue epilogue) {
-  const Winograd shared(shape, tile, packed_w);
+INGOT_SHARED void ConvWinograd(Env &env, ConvShape shape, ConvDepth depth,
+                               int64_t tile, const float *x,
+                               const float *packed_w, int8_t *scratch,
+                               Epilogue epilogue) {
+  const Winograd shared(shape, depth, tile, packed_w);
   if (shared.Tiles() == 0 || shape.out_channels == 0)
     return;
   // Threads gain more from equal blocks than from whole register tiles.
   const Split tiles(shared.Tiles(), kWinogradTiles,
                     env.threads > 1 ? 1 : kRowGroup);
   const Split columns(shape.out_channels, kBlockColumns, kPanelWidth);
-  const int64_t bytes = ConvWinogradScratch(tile, shared.Tiles(),
-                                            shape.channels, shape.out_channels);
+  const int64_t channels = depth.taps * shape.channels;
+  const int64_t bytes =
+      ConvWinogradScratch(tile, shared.Tiles(), channels, shape.out_channels);
 
   PreparedParts transformed(env.threads);
   const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
@@ -399,7 +444,7 @@ INGOT_SHARED void ConvWinograd(Env &env, ConvShape shape, int64_t tile,
   };
   ParallelFor(env, tiles.count * columns.count,
               WinogradPoints(tile) *
-                  ProductCost(tiles.size, columns.size, shape.channels),
+                  ProductCost(tiles.size, columns.size, channels),
               run);
 }
 

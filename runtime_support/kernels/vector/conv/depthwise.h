@@ -176,14 +176,13 @@ struct Sliders {
   void (*slide[kMostRows])(const Pass<Format> &);
 };
 
-// Adds up the taps of `rows` rows, from `pass.w` and `pass.x_start` on, for the
+// Adds the taps of `rows` rows, from `pass.w` and `pass.x_start` on, for the
 // windows that start at column `left` and after.
 template <class Format>
-INGOT_INLINE void ConvolveRun(const ConvShape &shape, Pass<Format> &pass,
-                              int64_t rows, int64_t left) {
+INGOT_INLINE void SlideRows(const ConvShape &shape, Pass<Format> &pass,
+                            int64_t rows, int64_t left) {
   const auto *w = pass.w;
   const int64_t start = pass.x_start;
-  pass.accumulates = false;
   for (int64_t tap = 0; tap < shape.kernel_width;) {
     const auto &sliders =
         Sliders<Format>::Choose(shape, pass.channels, shape.kernel_width - tap);
@@ -200,6 +199,67 @@ INGOT_INLINE void ConvolveRun(const ConvShape &shape, Pass<Format> &pass,
     }
     tap += sliders.width;
   }
+}
+
+// A row of output pixels, and the planes and rows of its taps that lie within
+// the input. Their counts may be 0 or less.
+struct Row {
+  int64_t first_pixel;
+  int64_t planes, taps;
+  int64_t x_start, x_plane;
+  int64_t w_start, w_plane;
+};
+
+// Calls `body(row, slot)` for the rows of all images, on the context's threads.
+template <class Body>
+INGOT_INLINE void ForEachRow(Env &env, const ConvShape &shape,
+                             const ConvDepth &depth, const Body &body) {
+  const int64_t x_row = shape.width * shape.channels;
+  const int64_t w_row = shape.kernel_width * shape.channels;
+  const auto run = [&](int64_t row, int64_t end, int64_t slot) {
+    for (int64_t slice = row / shape.out_height; row < end; ++slice) {
+      const int64_t front = slice % depth.out_size * depth.stride - depth.pad;
+      const Taps planes =
+          TapsInside(front, depth.size, depth.taps, depth.dilation);
+      const int64_t plane = slice / depth.out_size * depth.size + front +
+                            planes.begin * depth.dilation;
+      const int64_t first_tap =
+          min(planes.begin, depth.taps - 1) * shape.kernel_height;
+      for (; row < min(end, (slice + 1) * shape.out_height); ++row) {
+        const int64_t top =
+            (row - slice * shape.out_height) * shape.stride_h - shape.pad_top;
+        const Taps taps = TapsInside(top, shape.height, shape.kernel_height,
+                                     shape.dilation_h);
+        body(Row{row * shape.out_width, planes.end - planes.begin,
+                 taps.end - taps.begin,
+                 (plane * shape.height + top + taps.begin * shape.dilation_h) *
+                     x_row,
+                 depth.dilation * shape.height * x_row,
+                 (first_tap + min(taps.begin, shape.kernel_height - 1)) * w_row,
+                 shape.kernel_height * w_row},
+             slot);
+      }
+    }
+  };
+  const int64_t window = depth.taps * shape.kernel_height * shape.kernel_width;
+  ParallelFor(env, shape.batch * depth.out_size * shape.out_height,
+              shape.out_width * shape.channels * (window + 4) / 16, run);
+}
+
+// Fills the sums of `pass`, whose pixels start at `column` and whose channels
+// at `channel`.
+template <class Format>
+INGOT_INLINE void SlideWindows(const ConvShape &shape, const Row &row,
+                               Pass<Format> pass, int64_t column,
+                               int64_t channel) {
+  const auto *w = pass.w + row.w_start + channel;
+  pass.accumulates = false;
+  INGOT_NO_UNROLL
+  for (int64_t plane = 0; plane < row.planes; ++plane) {
+    pass.x_start = row.x_start + plane * row.x_plane + channel;
+    pass.w = w + plane * row.w_plane;
+    SlideRows(shape, pass, row.taps, column * shape.stride_w - shape.pad_left);
+  }
   if (pass.accumulates)
     return;
   INGOT_NO_UNROLL
@@ -207,44 +267,12 @@ INGOT_INLINE void ConvolveRun(const ConvShape &shape, Pass<Format> &pass,
     Store(Format::Finish(Format::Zero()), pass.sums + i);
 }
 
-// A row of output pixels, and the rows of its taps that lie within the image.
-struct Row {
-  int64_t first_pixel;
-  int64_t taps; // 0 or less if there are none.
-  int64_t x_start, w_start;
-};
-
-// Calls `body(row, slot)` for the rows of all images, on the context's threads.
-template <class Body>
-INGOT_INLINE void ForEachRow(Env &env, const ConvShape &shape,
-                             const Body &body) {
-  const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
-    int64_t image = begin / shape.out_height;
-    for (int64_t row = begin; row < end; ++row) {
-      image += row == (image + 1) * shape.out_height;
-      const int64_t top =
-          (row - image * shape.out_height) * shape.stride_h - shape.pad_top;
-      const Taps taps =
-          TapsInside(top, shape.height, shape.kernel_height, shape.dilation_h);
-      const int64_t x_row =
-          image * shape.height + top + taps.begin * shape.dilation_h;
-      const int64_t w_row = min(taps.begin, shape.kernel_height - 1);
-      body(Row{row * shape.out_width, taps.end - taps.begin,
-               x_row * shape.width * shape.channels,
-               w_row * shape.kernel_width * shape.channels},
-           slot);
-    }
-  };
-  const int64_t window = shape.kernel_height * shape.kernel_width;
-  ParallelFor(env, shape.batch * shape.out_height,
-              shape.out_width * shape.channels * (window + 4) / 16, run);
-}
-
-template <class Format, class Finished>
-void Convolve(Env &env, const ConvShape &shape, Format format,
-              const typename Format::Element *x,
+// `sum` does what SlideWindows does.
+template <class Format, class Finished, class Sum>
+void Convolve(Env &env, const ConvShape &shape, const ConvDepth &depth,
+              Format format, const typename Format::Element *x,
               const typename Format::Element *w, int8_t *scratch,
-              Finished epilogue) {
+              Finished epilogue, const Sum &sum) {
   if (shape.channels == 0 || shape.out_width == 0)
     return;
   const Split blocks(shape.channels, kBlockColumns, kPanelWidth);
@@ -252,12 +280,13 @@ void Convolve(Env &env, const ConvShape &shape, Format format,
   Pass<Format> common = {};
   common.format = format;
   common.x = x;
+  common.w = w;
   common.x_row = shape.dilation_h * shape.width * shape.channels;
   common.w_step = shape.channels;
   common.w_row = shape.kernel_width * shape.channels;
   common.sum_stride = PadToPanels(blocks.size);
 
-  ForEachRow(env, shape, [&](const Row &row, int64_t slot) {
+  ForEachRow(env, shape, depth, [&](const Row &row, int64_t slot) {
     Pass<Format> pass = common;
     pass.sums = At<typename Format::Sum>(
                     scratch, slot * ConvDepthwiseScratch(shape.channels)) +
@@ -268,10 +297,7 @@ void Convolve(Env &env, const ConvShape &shape, Format format,
       for (int64_t block = 0; block < blocks.count; ++block) {
         const int64_t channel = blocks.Begin(block);
         pass.channels = blocks.Size(block);
-        pass.x_start = row.x_start + channel;
-        pass.w = w + row.w_start + channel;
-        ConvolveRun(shape, pass, row.taps,
-                    column * shape.stride_w - shape.pad_left);
+        sum(shape, row, pass, column, channel);
         epilogue(0, row.first_pixel + column, pass.pixels, channel,
                  pass.channels, pass.sums, pass.sum_stride);
       }

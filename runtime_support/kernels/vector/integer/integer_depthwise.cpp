@@ -57,11 +57,12 @@ INGOT_SHARED void IntegerDepthwise(Env &env, ConvShape shape, Activations x,
                                    const int8_t *w, int8_t *scratch,
                                    IntegerEpilogue epilogue) {
   if (x.is_signed)
-    depthwise::Convolve(env, shape, Bytes<true>(x.zero), x.data, w, scratch,
-                        epilogue);
+    depthwise::Convolve(env, shape, {}, Bytes<true>(x.zero), x.data, w, scratch,
+                        epilogue, depthwise::SlideWindows<Bytes<true>>);
   else
-    depthwise::Convolve(env, shape, Bytes<false>(x.zero), x.data, w, scratch,
-                        epilogue);
+    depthwise::Convolve(env, shape, {}, Bytes<false>(x.zero), x.data, w,
+                        scratch, epilogue,
+                        depthwise::SlideWindows<Bytes<false>>);
 }
 
 } // namespace ingot_rt::INGOT_ISA

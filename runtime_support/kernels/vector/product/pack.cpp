@@ -10,27 +10,15 @@ namespace {
 INGOT_NOINLINE void TransposeSquare(const float *in, int64_t stride,
                                     int64_t count, int64_t length, float *out,
                                     int64_t out_stride) {
-  VF v[kLanes];
+  decltype(VF::raw) v[kLanes];
   INGOT_UNROLL
   for (int i = 0; i < kLanes; ++i)
-    v[i] = i < count ? LoadFirst(in + i * stride, length) : Splat(0.0f);
-  // Each round rotates the bits of (vector, lane) by one place.
-  INGOT_UNROLL
-  for (int round = 1; round < kLanes; round *= 2) {
-    VF zipped[kLanes];
-    INGOT_UNROLL
-    for (int64_t i = 0; i < kLanes / 2; ++i) {
-      zipped[2 * i] = ZipLower(v[i], v[i + kLanes / 2]);
-      zipped[2 * i + 1] = ZipUpper(v[i], v[i + kLanes / 2]);
-    }
-    INGOT_UNROLL
-    for (int i = 0; i < kLanes; ++i)
-      v[i] = zipped[i];
-  }
+    v[i] = (i < count ? LoadFirst(in + i * stride, length) : Splat(0.0f)).raw;
+  detail::TransposeVectors(v);
   INGOT_UNROLL
   for (int i = 0; i < kLanes; ++i)
     if (i < length)
-      Store(v[i], out + i * out_stride);
+      Store(VF{v[i]}, out + i * out_stride);
 }
 
 // Copies the first `columns` of each row into one vector, filled up with zeros.

@@ -1,0 +1,86 @@
+//===- SplitReductions.cpp - Tall tensors, a band at a time ---------------===//
+//
+// With lanes along the last axis, a reduction over the rows would walk down the
+// whole tensor once for each vector of columns, on one thread. Combining bands
+// first reads it in order, and gives each thread bands of its own.
+//
+//===----------------------------------------------------------------------===//
+
+#include "compiler/Optimize/Match.h"
+#include "compiler/Schedule/Passes.h"
+
+namespace ingot {
+#define GEN_PASS_DEF_SPLITREDUCTIONS
+#include "compiler/Schedule/Passes.h.inc"
+} // namespace ingot
+
+using namespace ingot;
+using namespace ingot::graph;
+
+/// A processor's prefetcher follows about this many rows at once.
+constexpr int64_t bandRows = 32;
+constexpr int64_t fewestRows = 8 * bandRows, fewestColumns = 4;
+
+/// Whether the rows of `value` may not be what lies in order in memory.
+static bool isTransposed(Value value, unsigned depth) {
+  Operation *op = value.getDefiningOp();
+  return transposesRows(value) ||
+         (depth > 0 && isa_and_present<ElementwiseOp, ReshapeOp, SliceOp>(op) &&
+          llvm::any_of(op->getOperands(), [&](Value operand) {
+            return isTransposed(operand, depth - 1);
+          }));
+}
+
+static Expr split(GraphBuilder &b, ReduceOp op) {
+  Expr x = b.wrap(op.getInput());
+  Shape shape = x.getShape();
+  auto [first, last] = std::ranges::minmax(op.getAxes());
+  if (last - first + 1 != std::ssize(op.getAxes()))
+    return {};
+  Shape outer(ArrayRef(shape).take_front(first)),
+      inner(ArrayRef(shape).drop_front(last + 1));
+  Dim rows =
+      product(b.getContext(), ArrayRef(shape).slice(first, last - first + 1));
+  if (rows.getConstant().value_or(fewestRows) < fewestRows ||
+      !rows.usesOnly(followsFromDimensions) ||
+      product(b.getContext(), inner).getConstant().value_or(fewestColumns) <
+          fewestColumns ||
+      isTransposed(x, /*depth=*/4))
+    return {};
+
+  auto around = [&](ArrayRef<Dim> middle) {
+    return llvm::to_vector(llvm::concat<const Dim>(outer, middle, inner));
+  };
+  Dim bands = ceilDiv(rows, bandRows);
+  x = b.reshape(x, around(rows));
+  Shape before(x.getRank(), b.dim(0)), after = before;
+  after[first] = bands * bandRows - rows;
+  x = b.pad(x, b.splat(Number::getIdentity(op.getFn(), x.getType())), before,
+            after);
+  x = b.reduce(op.getFn(), b.reshape(x, around({bands, b.dim(bandRows)})),
+               first + 1);
+  return b.reshape(b.reduce(op.getFn(), x, first), b.wrap(op).getShape());
+}
+
+namespace {
+
+struct SplitReductionsPass
+    : ingot::impl::SplitReductionsBase<SplitReductionsPass> {
+  void runOnOperation() override {
+    Block *entry = kernel::getEntry(getOperation());
+    if (!entry || !rt::targetHas(getOperation(), rt::Capability::Vectors))
+      return;
+    GraphBuilder b(*entry);
+    b.refusesImpossible = false;
+    entry->walk([&](ReduceOp op) {
+      b.setInsertionPoint(op);
+      b.setLoc(op.getLoc());
+      if (Expr result = op.getAxes().empty() ? Expr() : split(b, op)) {
+        op.replaceAllUsesWith(result.getValue());
+        op.erase();
+      }
+    });
+  }
+};
+
+} // namespace

@@ -1,0 +1,177 @@
+//===- LaneCost.cpp - Which loop should run across the lanes --------------===//
+//
+// Costs are for one element, in units of a contiguous access at full width.
+//
+//===----------------------------------------------------------------------===//
+
+#include "compiler/Schedule/Loops/LaneCost.h"
+
+#include "compiler/Schedule/Loops/Loops.h"
+#include "dialects/ContainsOp.h"
+#include "dialects/Kernel/KernelOps.h"
+
+using namespace ingot;
+using dim::ForOp;
+
+constexpr int64_t lanes = 16;
+/// For a loop whose bounds are not constants.
+constexpr int64_t usualTurns = 64;
+/// Rows of up to this many elements are woven together in registers.
+constexpr int64_t mostWoven = 4;
+
+static int64_t getTurns(ForOp loop) {
+  return (loop.getEnd() - loop.getBegin()).getConstant().value_or(usualTurns);
+}
+
+static bool isAccess(Operation *op) {
+  return isa<memref::LoadOp, memref::StoreOp>(op);
+}
+static Value getBuffer(Operation *access) {
+  return access->getOperands().drop_back().back();
+}
+static Dim getOffset(Operation *access) {
+  return kernel::getFormula(access->getOperands().back());
+}
+
+/// Of a load or a store on its own.
+static double getAccessCost(Operation *access, Dim stride) {
+  // A stride that is decided at run time is most often 1.
+  auto isChoice = [](Atom atom) {
+    return atom.getKind() == Atom::Kind::Select;
+  };
+  if (stride.is(0) || stride.is(1) ||
+      (stride.getTerms().size() == 1 && stride.getTerms()[0].coefficient == 1 &&
+       llvm::all_of(stride.getTerms()[0].factors, isChoice)))
+    return 1;
+  if (isa<memref::StoreOp>(access))
+    return 12;
+  return stride.is(2) && access->getResult(0).getType().isF32() ? 2 : 8;
+}
+
+/// Whether vectors can run the body with this index across their lanes.
+static bool isLinear(ForOp body, Symbol index) {
+  if (findVaryingSymbols(body, index).size() > 1)
+    return false;
+  return !containsOp(*body.getBody(), [&](Operation *op) {
+    if (auto inner = dyn_cast<ForOp>(op))
+      return inner.getBegin().uses(index) || inner.getEnd().uses(index);
+    return isAccess(op) && !getOffset(op).getStride(index);
+  });
+}
+
+static bool canStage(Operation *access, ForOp body, ForOp loop, ForOp partner) {
+  Dim offset = getOffset(access), stride = offset.getStride(loop.getSymbol());
+  Dim across = offset.getStride(partner.getSymbol());
+  if (!across || !across.is(1) || getAccessCost(access, stride) <= 2)
+    return false;
+  if (int64_t step = stride.getConstant().value_or(0);
+      getTurns(partner) < mostWoven && (step < 2 || step > mostWoven))
+    return false;
+  // The tile is moved before or after all its turns.
+  return !containsOp(*body.getBody(), [&](Operation *op) {
+    if (auto bind = dyn_cast<dim::BindOp>(op))
+      return offset.uses(bind.getSymbol());
+    return op != access && isAccess(op) && getBuffer(op) == getBuffer(access) &&
+           (isa<memref::StoreOp>(op) || isa<memref::StoreOp>(access));
+  });
+}
+
+Staging ingot::findStaging(ArrayRef<ForOp> nest, ForOp loop) {
+  // The tiles share the first-level cache, and a call must move enough.
+  constexpr size_t mostTiles = 4;
+  constexpr int64_t fewestElements = 64;
+  ForOp body = nest.back();
+  Staging best;
+  if (!rt::targetHas(loop, rt::Capability::Vectors) ||
+      getTurns(loop) < mostWoven || !isLinear(body, loop.getSymbol()))
+    return best;
+  for (ForOp partner : nest) {
+    if (partner == loop || std::min(getTurns(partner), usualTurns) *
+                                   std::min(getTurns(loop), usualTurns) <
+                               fewestElements)
+      continue;
+    Staging staging{partner, {}};
+    for (Operation &op : *body.getBody())
+      if (isAccess(&op) && staging.accesses.size() < mostTiles &&
+          canStage(&op, body, loop, partner))
+        staging.accesses.push_back(&op);
+    if (staging.accesses.size() > best.accesses.size())
+      best = staging;
+  }
+  return best;
+}
+
+/// Of the accesses in `block`. With a null `index` they are scalar.
+static double sumCosts(Block &block, Symbol index, const Staging &staging) {
+  double cost = 0;
+  for (Operation &op : block) {
+    if (llvm::is_contained(staging.accesses, &op))
+      cost += getTurns(staging.partner) >= lanes ? 3 : 4;
+    else if (isAccess(&op))
+      cost +=
+          index ? getAccessCost(&op, getOffset(&op).getStride(index)) : lanes;
+    auto inner = dyn_cast<ForOp>(op);
+    double share = inner ? static_cast<double>(getTurns(inner))
+                         : 1.0 / std::max(op.getNumRegions(), 1U);
+    for (Region &region : op.getRegions())
+      if (!region.empty())
+        cost += share * sumCosts(region.front(), index, staging);
+  }
+  return cost;
+}
+
+static double getIdleFactor(ForOp loop) {
+  return lanes /
+         static_cast<double>(std::clamp<int64_t>(getTurns(loop), 1, lanes));
+}
+
+static double getCost(ArrayRef<ForOp> nest, ForOp loop) {
+  ForOp body = nest.back();
+  if (!isLinear(body, loop.getSymbol()))
+    return lanes + sumCosts(*body.getBody(), {}, {});
+  return (1 + sumCosts(*body.getBody(), loop.getSymbol(),
+                       findStaging(nest, loop))) *
+         getIdleFactor(loop);
+}
+
+/// For a body in which each innermost reduction has its own vectors, if it can.
+static double getCostOfReductions(Block &block) {
+  // Of combining the lanes at the end.
+  constexpr double across = 4 * lanes;
+  double cost = 0;
+  for (Operation &op : block) {
+    cost += isAccess(&op) ? lanes : 0;
+    auto loop = dyn_cast<ForOp>(op);
+    if (!loop)
+      continue;
+    auto turns = static_cast<double>(getTurns(loop));
+    if (!loop.holdsLoop() && isLinear(loop, loop.getSymbol()))
+      cost += across + turns * getIdleFactor(loop) *
+                           sumCosts(*loop.getBody(), loop.getSymbol(), {});
+    else
+      cost += turns * getCostOfReductions(*loop.getBody());
+  }
+  return cost;
+}
+
+size_t ingot::chooseLaneLoop(ArrayRef<ForOp> nest) {
+  ForOp innermost = nest.back();
+  size_t best = nest.size() - 1;
+  if (innermost.holdsParallelLoop())
+    return best;
+  double least = getCost(nest, innermost);
+  if (innermost.holdsLoop()) {
+    if (!rt::targetHas(innermost, rt::Capability::Vectors))
+      return best;
+    least = std::min(least, getCostOfReductions(*innermost.getBody()));
+  }
+  // The result's own order writes its cache lines one after the other.
+  least /= 1.5;
+  for (size_t i = nest.size() - 1; i-- > 0;) {
+    if (double cost = getCost(nest, nest[i]); cost < least) {
+      least = cost;
+      best = i;
+    }
+  }
+  return best;
+}

@@ -1,0 +1,152 @@
+//===- StageTransposes.cpp - Tiles for accesses across rows ---------------===//
+//
+// A vector whose lanes lie a row apart would be moved lane by lane, and use one
+// element of each cache line. So the two loops are tiled, and the runtime
+// transposes each tile to or from the stack, where the loop finds it
+// contiguous. Whatever else the loop computes stays fused.
+//
+//===----------------------------------------------------------------------===//
+
+#include "compiler/Schedule/Loops/LaneCost.h"
+#include "compiler/Schedule/Loops/Loops.h"
+#include "compiler/Schedule/Passes.h"
+#include "dialects/Dim/Symbols.h"
+
+namespace ingot {
+#define GEN_PASS_DEF_STAGETRANSPOSES
+#include "compiler/Schedule/Passes.h.inc"
+} // namespace ingot
+
+using namespace ingot;
+using dim::ForOp;
+
+/// Of all the tiles of a loop together.
+constexpr int64_t stagedBytes = 16384;
+constexpr int64_t usualSide = 64, mostColumns = 1024;
+
+namespace {
+/// The part of a loop's range that one tile covers.
+struct Span {
+  Symbol index;
+  Dim first, count;
+};
+} // namespace
+
+/// Builds a loop over tiles of `size` turns of `loop`, unless one is enough,
+/// and enters it.
+static Span enterTiles(ImplicitLocOpBuilder &b, ForOp loop, int64_t size,
+                       SymbolSource &symbols) {
+  Dim turns = loop.getEnd() - loop.getBegin();
+  if (turns.getConstant().value_or(size + 1) <= size)
+    return {loop.getSymbol(), loop.getBegin(), turns};
+  auto tiles =
+      b.create<ForOp>(symbols.next("tile"), turns * 0, ceilDiv(turns, size),
+                      ValueRange(), dim::LoopKind::Parallel);
+  b.setInsertionPointToStart(tiles.getBody());
+  b.setInsertionPoint(b.create<dim::YieldOp>());
+  Dim done = Dim::get(tiles.getSymbol()) * size;
+  return {loop.getSymbol(), loop.getBegin() + done,
+          mod(turns, size).is(0) ? turns * 0 + size : min(turns - done, size)};
+}
+
+/// The rows and the columns of a tile.
+static std::pair<int64_t, int64_t> chooseTile(ForOp outer, ForOp inner,
+                                              ArrayRef<Operation *> accesses) {
+  int64_t bytes = 0;
+  for (Operation *access : accesses)
+    bytes += llvm::divideCeil(
+        getElementTypeOrSelf(access->getOperands().drop_back().back())
+            .getIntOrFloatBitWidth(),
+        8);
+  auto limit = [](ForOp loop, int64_t most) {
+    return std::clamp<int64_t>(
+        (loop.getEnd() - loop.getBegin()).getConstant().value_or(most), 1,
+        most);
+  };
+  int64_t rows =
+      limit(outer, std::clamp<int64_t>(llvm::bit_floor<uint64_t>(
+                                           stagedBytes / bytes / usualSide),
+                                       16, usualSide));
+  int64_t columns =
+      std::clamp(stagedBytes / bytes / rows / usualSide * usualSide, usualSide,
+                 mostColumns);
+  return {rows, llvm::alignTo(limit(inner, columns), 16)};
+}
+
+static void stage(ForOp outer, ForOp inner, ArrayRef<Operation *> accesses,
+                  SymbolSource &symbols) {
+  auto [height, width] = chooseTile(outer, inner, accesses);
+  ImplicitLocOpBuilder b(outer.getLoc(), outer);
+  Span rows = enterTiles(b, outer, height, symbols);
+  Span columns = enterTiles(b, inner, width, symbols);
+  if (b.getInsertionPoint() != outer->getIterator())
+    outer->moveBefore(b.getBlock(), b.getInsertionPoint());
+  for (auto [loop, span] : {std::pair(outer, rows), {inner, columns}}) {
+    loop.setBeginAttr(span.first * 0);
+    loop.setEndAttr(span.count);
+  }
+  for (Operation &op : *inner.getBody())
+    substituteSymbols(&op, [&](Symbol s) {
+      return s == rows.index      ? rows.first + Dim::get(s)
+             : s == columns.index ? columns.first + Dim::get(s)
+                                  : Dim();
+    });
+
+  Dim zero = rows.first * 0;
+  auto index = [&](Dim size) { return kernel::createIndex(b, size); };
+  for (Operation *access : accesses) {
+    OpOperand &buffer = access->getOpOperands().drop_back().back();
+    OpOperand &place = access->getOpOperands().back();
+    Dim offset = kernel::getFormula(place.get());
+    Dim corner =
+        offset.substitute(rows.index, zero).substitute(columns.index, zero);
+    b.setInsertionPoint(outer);
+    Value tile =
+        b.create<kernel::LocalOp>(buffer.get().getType(), height * width);
+    if (isa<memref::StoreOp>(access))
+      b.setInsertionPointAfter(outer);
+    Value start =
+        b.create<kernel::ViewOp>(tile.getType(), buffer.get(), index(corner));
+    Value stride = index(offset.getStride(columns.index));
+    Value pitch = index(zero + width), down = index(rows.count),
+          across = index(columns.count);
+    if (isa<memref::StoreOp>(access))
+      b.create<kernel::TransposeOp>(tile, pitch, down, across, start, stride);
+    else
+      b.create<kernel::TransposeOp>(start, stride, across, down, tile, pitch);
+
+    b.setInsertionPoint(access);
+    buffer.set(tile);
+    place.set(index(Dim::get(rows.index) * width + Dim::get(columns.index)));
+  }
+}
+
+namespace {
+
+struct StageTransposesPass
+    : ingot::impl::StageTransposesBase<StageTransposesPass> {
+  void runOnOperation() override {
+    SmallVector<ForOp> outermost;
+    getOperation().walk([&](ForOp loop) {
+      if (startsNest(loop) && loop->getParentOfType<kernel::InlineOp>())
+        outermost.push_back(loop);
+    });
+    SymbolSource symbols(getOperation());
+    for (ForOp loop : outermost) {
+      SmallVector<ForOp> nest = {loop};
+      while (ForOp child = getPerfectChild(nest.back()))
+        nest.push_back(child);
+      Staging staging = nest.back().holdsParallelLoop()
+                            ? Staging()
+                            : findStaging(nest, nest.back());
+      if (!staging.partner)
+        continue;
+      for (ForOp *at = llvm::find(nest, staging.partner); at + 2 != nest.end();
+           ++at)
+        swapIndices(at[0], at[1]);
+      stage(nest[nest.size() - 2], nest.back(), staging.accesses, symbols);
+    }
+  }
+};
+
+} // namespace

@@ -1,0 +1,347 @@
+// The inputs of a tile of pixels are copied to a padded plane for each channel,
+// in which every tap finds those of neighbouring pixels side by side. The rows
+// of the tile are then one run of lanes, and the sums need no tests.
+
+#include "ingot_runtime/kernels/vector/conv/conv_planar.h"
+
+#include "ingot_runtime/kernels/vector/conv/planar_layout.h"
+#include "ingot_runtime/kernels/vector/conv/taps.h"
+#include "ingot_runtime/kernels/vector/product/tile.h"
+#include "ingot_runtime/simd/vector/transpose.h"
+
+namespace ingot_rt::INGOT_ISA {
+namespace {
+
+// How a plane holds one axis. Taps whose positions differ by whole strides
+// share a phase: a copy of every stride-th input, which they read at an offset.
+struct Phases {
+  // Taps share nothing if that takes less room, or makes a phase longer than
+  // `longest`.
+  Phases(int64_t taps, int64_t stride, int64_t dilation, int64_t outputs,
+         int64_t longest) {
+    while (count < taps && count * dilation % stride != 0)
+      ++count;
+    shift = count * dilation / stride;
+    length = outputs + (taps - 1) / count * shift;
+    if (length > longest || count * length > taps * outputs) {
+      count = taps;
+      length = outputs;
+    }
+  }
+
+  int64_t PhaseOf(int64_t tap) const { return tap % count; }
+  int64_t OffsetOf(int64_t tap) const { return tap / count * shift; }
+
+  int64_t count = 1, shift, length;
+};
+
+// An odd number of cache lines, so that channels use all sets of a cache.
+int64_t SpreadPitch(int64_t floats) {
+  return PadToPanels(floats) | kPanelWidth;
+}
+
+Split SplitColumns(const ConvShape &shape, int64_t pixels) {
+  // The more rows a tile has, the fewer inputs are copied for two tiles.
+  const int64_t rows = shape.kernel_height == 1 ? 1 : min(shape.out_height, 8);
+  return {shape.out_width,
+          max(pixels / rows / kPanelWidth * kPanelWidth, kFewestPlanarPixels),
+          kPanelWidth};
+}
+
+Split SplitRows(const ConvShape &shape, int64_t pixels, int64_t columns) {
+  const bool fills_registers =
+      shape.kernel_height == 1 && columns >= 4 * kFewestPlanarPixels;
+  return {shape.out_height, fills_registers ? 1 : max(pixels / columns, 1)};
+}
+
+// Tiles of at most `pixels` pixels.
+struct Tiling {
+  Tiling(const ConvShape &shape, int64_t planes, int64_t pixels)
+      : columns(SplitColumns(shape, pixels)),
+        rows(SplitRows(shape, pixels, columns.size)),
+        down(shape.kernel_height, shape.stride_h, shape.dilation_h, rows.size,
+             INT64_MAX),
+        // Lanes between two rows are wasted.
+        across(shape.kernel_width, shape.stride_w, shape.dilation_w,
+               columns.size, rows.size == 1 ? INT64_MAX : columns.size * 3 / 2),
+        phase_floats(down.length * across.length),
+        channel_floats(planes * down.count * across.count * phase_floats),
+        channel_pitch(SpreadPitch(channel_floats + kPanelWidth)),
+        sum_pitch(SpreadPitch(CountLanes(rows.size, columns.size))) {}
+
+  int64_t CountLanes(int64_t height, int64_t width) const {
+    return (height - 1) * across.length + width;
+  }
+
+  int64_t PhaseStart(int64_t plane, int64_t row_phase,
+                     int64_t column_phase) const {
+    return ((plane * down.count + row_phase) * across.count + column_phase) *
+           phase_floats;
+  }
+
+  Split columns, rows;
+  Phases down, across;
+  int64_t phase_floats, channel_floats, channel_pitch, sum_pitch;
+};
+
+// Where the two factors of a product lie.
+struct Term {
+  int64_t input, weight;
+};
+
+struct Sums {
+  const float *inputs, *weights;
+  int64_t filter_stride;
+  const Term *first, *end;
+  float *out;
+  int64_t out_pitch;
+  bool accumulates;
+};
+
+template <int Filters, int Vectors>
+void SumTile(const Sums &shared_tile) {
+  const Sums tile = shared_tile; // A copy, which the stores cannot alias.
+  VF sums[Filters][Vectors];
+  ForEachSum(sums, [](VF &sum, int, int) { sum = Splat(0.0f); });
+  INGOT_NO_UNROLL
+  for (const Term *term = tile.first; term != tile.end; ++term) {
+    const float *x = tile.inputs + term->input,
+                *w = tile.weights + term->weight;
+    ForEachSum(sums, [&](VF &sum, int filter, int lane) {
+      sum = MulAdd(Splat(w[filter * tile.filter_stride]), Load(x + lane), sum);
+    });
+  }
+  if (INGOT_RARELY(tile.accumulates))
+    ForEachSum(sums, [&](VF &sum, int filter, int lane) {
+      sum = Add(sum, Load(tile.out + filter * tile.out_pitch + lane));
+    });
+  ForEachSum(sums, [&](VF &sum, int filter, int lane) {
+    Store(sum, tile.out + filter * tile.out_pitch + lane);
+  });
+}
+
+constexpr int kTileVectors = kVectorRegisters > 16 ? 4 : 2;
+constexpr int kTileFilters = kSumRegisters / kTileVectors;
+
+// By filters and vectors, each less 1. The last column is for twice the usual
+// vectors, which only half the filters have room for.
+struct SumTable {
+  template <int Index = 0>
+  constexpr void Fill() {
+    constexpr int kFilters = Index / (kTileVectors + 1) + 1;
+    constexpr int kColumn = Index % (kTileVectors + 1);
+    if constexpr (kColumn < kTileVectors)
+      entries[kFilters - 1][kColumn] = SumTile<kFilters, kColumn + 1>;
+    else if constexpr (2 * kFilters <= kTileFilters)
+      entries[kFilters - 1][kColumn] = SumTile<kFilters, 2 * kTileVectors>;
+    if constexpr (Index + 1 < kTileFilters * (kTileVectors + 1))
+      Fill<Index + 1>();
+  }
+
+  constexpr SumTable() { Fill(); }
+
+  void (*entries[kTileFilters][kTileVectors + 1])(const Sums &) = {};
+};
+
+constexpr SumTable kSumTiles;
+
+// Sums the `filters` of one group over `lanes` lanes.
+void SumGroup(const Sums &all, int64_t filters, int64_t lanes) {
+  const bool is_wide = 2 * filters <= kTileFilters;
+  const int64_t depth = all.end - all.first;
+  // A long sum adds up segments, about as many as each has terms.
+  int64_t segment = depth <= kLongestPlainSum ? depth : kSegmentDepth;
+  while (segment * segment < depth)
+    segment *= 2;
+  for (int64_t lane = 0, vectors = 0; lane < lanes; lane += vectors * kLanes) {
+    const int64_t left = ceilDiv(lanes - lane, kLanes);
+    vectors = is_wide && left >= 2 * kTileVectors
+                  ? 2 * kTileVectors
+                  : NextTileRows(left, kTileVectors);
+    Sums tile = all;
+    tile.inputs += lane;
+    do {
+      tile.end = tile.first + min(segment, all.end - tile.first);
+      for (int64_t filter = 0, count = 0; filter < filters; filter += count) {
+        count = NextTileRows(filters - filter, kTileFilters);
+        tile.weights = all.weights + filter * all.filter_stride;
+        tile.out = all.out + filter * all.out_pitch + lane;
+        kSumTiles.entries[count - 1][min(vectors - 1, kTileVectors)](tile);
+      }
+      tile.first = tile.end;
+      tile.accumulates = true;
+    } while (tile.first != all.end);
+  }
+}
+
+// Copies `count` pixels of a row, which lie `step` apart, to their planes.
+void CopyPixels(const float *from, int64_t step, int64_t channel_stride,
+                int64_t count, int64_t channels, float *to, int64_t pitch) {
+  if (channel_stride == 1 && step > 1)
+    return TransposeTile(from, step, count, channels, to, pitch);
+  INGOT_NO_UNROLL
+  for (; channels > 0; --channels, from += channel_stride, to += pitch) {
+    int64_t i = 0;
+    INGOT_NO_UNROLL
+    for (; i + kLanes <= count; i += kLanes)
+      Store(LoadStrided(from + i * step, step, Splat(true)), to + i);
+    if (i < count)
+      StoreFirst(step == 1
+                     ? LoadFirst(from + i, count - i)
+                     : LoadStrided(from + i * step, step, FirstN(count - i)),
+                 to + i, count - i);
+  }
+}
+
+// The first output pixel of a tile.
+struct Corner {
+  int64_t image, plane, row, column;
+};
+
+struct Planes {
+  void Clear(int64_t first) const {
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      INGOT_NO_UNROLL
+      for (int64_t i = first; i < tiling.channel_pitch; i += kLanes)
+        Store(Splat(0.0f), data + channel * tiling.channel_pitch + i);
+    }
+  }
+
+  // `x` starts at the first channel.
+  void Fill(const Matrix &x, const Corner &corner) const {
+    const Phases &down = tiling.down, &across = tiling.across;
+    const int64_t front = corner.plane * depth.stride - depth.pad;
+    const int64_t top = corner.row * shape.stride_h - shape.pad_top;
+    const int64_t left = corner.column * shape.stride_w - shape.pad_left;
+    const Taps planes =
+        TapsInside(front, depth.size, depth.taps, depth.dilation);
+    const bool is_inside = planes.end - planes.begin == depth.taps &&
+                           top >= 0 && left >= 0 &&
+                           top + (down.count - 1) * shape.dilation_h +
+                                   (down.length - 1) * shape.stride_h <
+                               shape.height &&
+                           left + (across.count - 1) * shape.dilation_w +
+                                   (across.length - 1) * shape.stride_w <
+                               shape.width;
+    // Spare lanes read past the end, where a stale denormal would slow them.
+    Clear(is_inside ? tiling.channel_floats / kLanes * kLanes : 0);
+
+    for (int64_t plane = planes.begin; plane < planes.end; ++plane)
+      for (int64_t i = 0; i < down.count; ++i) {
+        const int64_t y = top + i * shape.dilation_h;
+        const Taps rows =
+            TapsInside(y, shape.height, down.length, shape.stride_h);
+        for (int64_t j = 0; j < across.count; ++j) {
+          const int64_t first = left + j * shape.dilation_w;
+          const Taps run =
+              TapsInside(first, shape.width, across.length, shape.stride_w);
+          const int64_t start =
+              corner.image * x.batch_stride[0] +
+              (front + plane * depth.dilation) * x.batch_stride[1] +
+              (first + run.begin * shape.stride_w) * x.row_stride;
+          float *to = data + tiling.PhaseStart(plane, i, j) + run.begin;
+          for (int64_t row = rows.begin; row < rows.end && run.begin < run.end;
+               ++row)
+            CopyPixels(x.data + (start + (y + row * shape.stride_h) *
+                                             x.batch_stride[2]),
+                       shape.stride_w * x.row_stride, x.column_stride,
+                       run.end - run.begin, channels, to + row * across.length,
+                       tiling.channel_pitch);
+        }
+      }
+  }
+
+  // Lists the terms of a sum over `count` channels.
+  void ListTerms(const Matrix &w, int64_t count, Term *terms) const {
+    Term *next = terms;
+    for (int64_t plane = 0; count > 0 && plane < depth.taps; ++plane)
+      for (int64_t i = 0; i < shape.kernel_height; ++i)
+        for (int64_t j = 0; j < shape.kernel_width; ++j)
+          *next++ = {tiling.PhaseStart(plane, tiling.down.PhaseOf(i),
+                                       tiling.across.PhaseOf(j)) +
+                         tiling.down.OffsetOf(i) * tiling.across.length +
+                         tiling.across.OffsetOf(j),
+                     plane * w.batch_stride[0] + i * w.batch_stride[1] +
+                         j * w.batch_stride[2]};
+    for (int64_t left = (count - 1) * (next - terms); left > 0; --left, ++terms)
+      *next++ = {terms->input + tiling.channel_pitch,
+                 terms->weight + w.row_stride};
+  }
+
+  const ConvShape &shape;
+  const ConvDepth &depth;
+  const Tiling &tiling;
+  int64_t channels;
+  float *data;
+};
+
+} // namespace
+
+INGOT_SHARED void ConvPlanar(Env &env, ConvShape shape, ConvDepth depth,
+                             int64_t groups, int64_t chunk, Matrix x, Matrix w,
+                             int8_t *scratch, Epilogue epilogue) {
+  const int64_t pixels = shape.out_height * shape.out_width;
+  const int64_t slices = shape.batch * depth.out_size, chunks = groups / chunk;
+  if (slices * pixels * shape.out_channels == 0)
+    return;
+  const int64_t channels = shape.channels / groups,
+                filters = shape.out_channels / groups;
+  const int64_t taps = depth.taps * shape.kernel_height * shape.kernel_width;
+  const int64_t floats =
+      PlanarFloats(chunk * channels, chunk * filters, taps, pixels);
+
+  int64_t limit = 64 * kFewestPlanarPixels;
+  Tiling tiling(shape, depth.taps, limit);
+  const auto count_tasks = [&] {
+    return slices * tiling.rows.count * tiling.columns.count * chunks;
+  };
+  while (
+      limit > kFewestPlanarPixels &&
+      (chunk * (channels * tiling.channel_pitch + filters * tiling.sum_pitch) >
+           floats ||
+       (count_tasks() < 4 * env.threads && count_tasks() % env.threads != 0)))
+    tiling = Tiling(shape, depth.taps, limit /= 2);
+
+  PreparedParts listed(env.threads);
+  const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
+    float *inputs = ThreadScratch(
+        scratch, ConvPlanarScratch(floats, channels * taps), slot);
+    float *sums = inputs + chunk * channels * tiling.channel_pitch;
+    auto *terms = static_cast<Term *>(static_cast<void *>(inputs + floats));
+    const Planes planes = {shape, depth, tiling, chunk * channels, inputs};
+    if (listed.Claim(slot, 0))
+      planes.ListTerms(w, channels, terms);
+
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t group = task % chunks * chunk, tile = task / chunks;
+      const int64_t across = tile % tiling.columns.count;
+      const int64_t down = tile / tiling.columns.count % tiling.rows.count;
+      const int64_t slice = tile / tiling.columns.count / tiling.rows.count;
+      const Corner corner = {slice / depth.out_size, slice % depth.out_size,
+                             tiling.rows.Begin(down),
+                             tiling.columns.Begin(across)};
+      Matrix part = x;
+      part.data += group * channels * x.column_stride;
+      planes.Fill(part, corner);
+
+      const int64_t height = tiling.rows.Size(down),
+                    width = tiling.columns.Size(across);
+      for (int64_t i = 0; i < chunk; ++i)
+        SumGroup({inputs + i * channels * tiling.channel_pitch,
+                  w.data + (group + i) * filters * w.column_stride,
+                  w.column_stride, terms, terms + channels * taps,
+                  sums + i * filters * tiling.sum_pitch, tiling.sum_pitch,
+                  false},
+                 filters, tiling.CountLanes(height, width));
+      for (int64_t row = 0; row < height; ++row)
+        epilogue(slice * shape.out_height + corner.row + row, corner.column,
+                 width, group * filters, chunk * filters,
+                 sums + row * tiling.across.length, tiling.sum_pitch);
+    }
+  };
+  ParallelFor(
+      env, count_tasks(),
+      chunk * ProductCost(tiling.sum_pitch, filters + 2, channels * taps), run);
+}
+
+} // namespace ingot_rt::INGOT_ISA
