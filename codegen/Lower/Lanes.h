@@ -12,6 +12,11 @@ constexpr int64_t mostLanes = 16;
 /// And its bundles up to this many.
 constexpr int64_t mostBundleLanes = 32;
 
+/// On a buffer that has room for whole vectors, and on a store whose spare
+/// lanes may be written too. A load soon after a masked store would wait for
+/// it.
+constexpr StringLiteral paddedAttribute = "kernel.padded";
+
 /// Finds the values that vary with the index of a loop, and whether vectors can
 /// hold them all.
 class Lanes {

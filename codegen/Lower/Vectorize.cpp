@@ -139,6 +139,17 @@ Value Widener::widenIndex(Dim formula, bool truncates) {
   return b.create<arith::AddIOp>(steps, spread(formula));
 }
 
+/// Whether the loop around `store` fills a row from its start, so that the rest
+/// of its last vector would land in padding, or where a later loop writes.
+static bool fillsPaddedRow(memref::StoreOp store, Symbol index) {
+  Operation *row = store.getMemref().getDefiningOp();
+  auto loop = dyn_cast<ForOp>(store->getParentOp());
+  return row && row->hasAttr(paddedAttribute) && loop &&
+         loop.getBegin().is(0) &&
+         kernel::getFormula(store.getIndices()[0]).getSymbol() == index &&
+         loop.getSymbol() == index;
+}
+
 void Widener::widenAccess(Operation &op, Value mask) {
   bool isLoad = isa<memref::LoadOp>(op);
   Value buffer = copies.lookupOrDefault(op.getOperand(isLoad ? 0 : 1));
@@ -156,10 +167,12 @@ void Widener::widenAccess(Operation &op, Value mask) {
     Value value = getVector(op.getOperand(0));
     if (step)
       b.create<kernel::StoreStridedOp>(value, buffer, offset, step, mask);
-    else if (mask)
-      b.create<vector::MaskedStoreOp>(buffer, offset, mask, value);
-    else
+    else if (!mask)
       b.create<vector::StoreOp>(value, buffer, offset);
+    else if (auto store =
+                 b.create<vector::MaskedStoreOp>(buffer, offset, mask, value);
+             fillsPaddedRow(cast<memref::StoreOp>(op), index))
+      store->setAttr(paddedAttribute, b.getUnitAttr());
     return;
   }
   Value loaded;

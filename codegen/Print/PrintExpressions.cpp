@@ -1,6 +1,7 @@
 //===- PrintExpressions.cpp - Operations as C++ expressions ---------------===//
 
 #include "codegen/Library/CText.h"
+#include "codegen/Lower/Lanes.h"
 #include "codegen/Print/FunctionPrinter.h"
 #include "codegen/Print/Spelling.h"
 #include "llvm/ADT/StringExtras.h"
@@ -171,6 +172,8 @@ std::string FunctionPrinter::expressAccess(Operation *op) {
   }
   if (auto store = dyn_cast<vector::MaskedStoreOp>(op)) {
     auto [suffix, lanes] = masked(store.getMask());
+    if (suffix == "First" && store->hasAttr(paddedAttribute))
+      suffix = "Padded";
     return formatv("Store{0}{1}({2}, {3}, {4})", unit(store), suffix,
                    use(store.getValueToStore()),
                    expressAddress(store.getBase(), store.getIndices()[0]),

@@ -31,14 +31,18 @@ void CallBuilder::buildEpilogue(Region &callback, const Epilogue &epilogue) {
     return Dim::get(bind.getSymbol());
   };
 
-  // Only the batched kernels number their rows within a matrix.
+  // Only the batched kernels number their rows within a matrix or an image.
   Shape shape = b.wrap(epilogue.source).getShape();
-  bool batched = !call.batch.empty();
-  ArrayRef<Dim> leading = ArrayRef(shape).drop_back(batched ? 2 : 1);
+  bool isTransposed = call.kernel->transposesTiles;
+  size_t batchAxes = isTransposed         ? 1
+                     : call.batch.empty() ? 0
+                                          : shape.size() - 2;
+  ArrayRef<Dim> leading = ArrayRef(shape).take_front(batchAxes);
+  ArrayRef<Dim> middle = ArrayRef(shape).drop_front(batchAxes).drop_back();
   Dim count = product(b.getContext(), leading), zero = b.dim(0);
-  Dim height = batched ? shape[leading.size()] : count, width = shape.back();
+  Dim height = product(b.getContext(), middle), width = shape.back();
 
-  Dim batch = take("batch", zero, batched ? count - 1 : zero);
+  Dim batch = take("batch", zero, count - 1);
   Dim row = take("row", zero, height - 1);
   Dim rows = take("rows", zero, height - row);
   Dim column = take("column", zero, width - 1);
@@ -70,12 +74,12 @@ void CallBuilder::buildEpilogue(Region &callback, const Epilogue &epilogue) {
     columns = floorDiv(columns, kPanelWidth) * kPanelWidth;
   }
 
-  bool isTransposed = call.kernel->transposesTiles;
   auto buildElement = [&](Dim i, Dim j) {
     b.facts.assume(lt(i, height) & lt(j, width));
-    Shape index = delinearize(batched ? batch : i, leading, b.facts);
-    if (batched)
-      index.push_back(i);
+    Shape index = delinearize(batch, leading, b.facts);
+    index.append(middle.size() == 1 && !call.batch.empty()
+                     ? Shape{i}
+                     : delinearize(i, middle, b.facts));
     index.push_back(j);
     Value at =
         kernel::createIndex(b, isTransposed ? (j - column) * stride + i - row

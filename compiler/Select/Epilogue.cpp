@@ -58,7 +58,13 @@ Epilogue ingot::growEpilogue(GraphBuilder &b, Value source,
   for (Dim size : b.wrap(source).getShape())
     index.push_back(Dim::get(b.declareIndex(size)));
   Symbol column = index.back().getSymbol();
-  Symbol row = index[index.size() - 2].getSymbol();
+  Symbol row;
+  if (alsoByColumns) {
+    Shape pixels(graph::getShape(source).drop_front().drop_back());
+    row = b.declareIndex(product(b.getContext(), pixels));
+    llvm::copy(delinearize(Dim::get(row), b.simplify(pixels), b.facts),
+               index.begin() + 1);
+  }
   unsigned widest = std::max(getBitWidth(graph::getDType(source)), 32U);
 
   auto isFree = [&](Operation *op) {
@@ -106,8 +112,7 @@ Epilogue ingot::growEpilogue(GraphBuilder &b, Value source,
     });
     if (!stride || !rowStride ||
         (readsOthers && !llvm::all_of(index, [&](Dim position) {
-           return position.getStride(column) &&
-                  (!alsoByColumns || position.getStride(row));
+           return static_cast<bool>(position.getStride(column));
          })))
       break;
     best = trial;

@@ -81,7 +81,11 @@ bool ingot::isLargeProduct(Operation *op) {
   // a tuned kernel has set up.
   constexpr int64_t small = 2048;
   auto matmul = dyn_cast<MatMulOp>(op);
-  if (!matmul || getShape(matmul).back().is(1))
+  // Sums this short take less time than their trip through a tile.
+  constexpr int64_t shallow = 2;
+  if (!matmul || getShape(matmul).back().is(1) ||
+      getShape(matmul.getLhs()).back().getConstant().value_or(shallow + 1) <=
+          shallow)
     return false;
   Dim work = matmul.getType().getCount() * getShape(matmul.getLhs()).back();
   return work.getConstant().value_or(small + 1) > small;

@@ -56,6 +56,12 @@ static bool keepsAxis(Operation *op, unsigned axis) {
     return slice.getStarts()[axis].is(0) && slice.getSteps()[axis].is(1);
   if (auto pad = dyn_cast<PadOp>(op))
     return pad.getBefore()[axis].is(0);
+  // A load that straddles two fresh stores waits for both, so a window along
+  // the last axis reads a plane that is complete.
+  if (auto window = dyn_cast<WindowOp>(op);
+      window && axis + 2 == window.getExtents().size() &&
+      window.getExtents().back() > 1)
+    return false;
   if (auto window = dyn_cast<WindowOp>(op))
     return window.getExtents()[axis] == 1 && window.getStrides()[axis] == 1 &&
            window.getBefore()[axis].is(0);

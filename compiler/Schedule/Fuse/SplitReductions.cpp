@@ -1,8 +1,10 @@
-//===- SplitReductions.cpp - Tall tensors, a band at a time ---------------===//
+//===- SplitReductions.cpp - Reductions and windows in two steps ----------===//
 //
 // With lanes along the last axis, a reduction over the rows would walk down the
 // whole tensor once for each vector of columns, on one thread. Combining bands
 // first reads it in order, and gives each thread bands of its own.
+//
+// A window that slides along one axis at a time has fewer taps in all.
 //
 //===----------------------------------------------------------------------===//
 
@@ -34,6 +36,8 @@ static bool isTransposed(Value value, unsigned depth) {
 static Expr split(GraphBuilder &b, ReduceOp op) {
   Expr x = b.wrap(op.getInput());
   Shape shape = x.getShape();
+  if (op.getAxes().empty())
+    return {};
   auto [first, last] = std::ranges::minmax(op.getAxes());
   if (last - first + 1 != std::ssize(op.getAxes()))
     return {};
@@ -62,6 +66,34 @@ static Expr split(GraphBuilder &b, ReduceOp op) {
   return b.reshape(b.reduce(op.getFn(), x, first), b.wrap(op).getShape());
 }
 
+/// Slides along the last of its axes only after all others, if the window is
+/// large, or its taps along that axis would take masks and strides.
+static Expr split(GraphBuilder &b, WindowOp op) {
+  constexpr int64_t largeWindow = 25, smallWindow = 4;
+  SmallVector<int64_t> extents(op.getExtents());
+  int64_t taps = 1, axis = 0;
+  for (auto [i, extent] : llvm::enumerate(extents)) {
+    taps = std::min(taps * extent, int64_t{INT32_MAX});
+    axis = extent > 1 ? static_cast<int64_t>(i) : axis;
+  }
+  if (taps == extents[axis] ||
+      taps < (axis + 1 == std::ssize(extents) ? smallWindow + 1 : largeWindow))
+    return {};
+  Expr x = b.wrap(op.getInput());
+  Sliding first = {llvm::to_vector(op.getStrides()),
+                   llvm::to_vector(op.getDilations()), op.getBefore(),
+                   b.wrap(op).getShape()};
+  SmallVector<int64_t> ones(extents.size(), 1), last = ones;
+  Sliding second = {ones, ones, Shape(ones.size(), b.dim(0)), first.positions};
+  std::swap(extents[axis], last[axis]);
+  std::swap(first.strides[axis], second.strides[axis]);
+  std::swap(first.dilations[axis], second.dilations[axis]);
+  std::swap(first.before[axis], second.before[axis]);
+  first.positions[axis] = x.getSize(axis);
+  return b.window(op.getFn(), b.window(op.getFn(), x, extents, first), last,
+                  second);
+}
+
 namespace {
 
 struct SplitReductionsPass
@@ -72,12 +104,16 @@ struct SplitReductionsPass
       return;
     GraphBuilder b(*entry);
     b.refusesImpossible = false;
-    entry->walk([&](ReduceOp op) {
+    entry->walk([&](Operation *op) {
+      if (!isa<ReduceOp, WindowOp>(op))
+        return;
       b.setInsertionPoint(op);
-      b.setLoc(op.getLoc());
-      if (Expr result = op.getAxes().empty() ? Expr() : split(b, op)) {
-        op.replaceAllUsesWith(result.getValue());
-        op.erase();
+      b.setLoc(op->getLoc());
+      auto reduction = dyn_cast<ReduceOp>(op);
+      if (Expr result =
+              reduction ? split(b, reduction) : split(b, cast<WindowOp>(op))) {
+        op->getResult(0).replaceAllUsesWith(result);
+        op->erase();
       }
     });
   }

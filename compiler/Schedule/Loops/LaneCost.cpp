@@ -8,6 +8,7 @@
 
 #include "compiler/Schedule/Loops/Loops.h"
 #include "dialects/ContainsOp.h"
+#include "dialects/Dim/Symbols.h"
 #include "dialects/Kernel/KernelOps.h"
 
 using namespace ingot;
@@ -45,7 +46,9 @@ static double getAccessCost(Operation *access, Dim stride) {
     return 1;
   if (isa<memref::StoreOp>(access))
     return 12;
-  return stride.is(2) && access->getResult(0).getType().isF32() ? 2 : 8;
+  if (stride.is(2) && access->getResult(0).getType().isF32())
+    return 2;
+  return stride.is(2) || stride.is(3) || stride.is(4) ? 6 : 8;
 }
 
 /// Whether vectors can run the body with this index across their lanes.
@@ -59,13 +62,46 @@ static bool isLinear(ForOp body, Symbol index) {
   });
 }
 
-static bool canStage(Operation *access, ForOp body, ForOp loop, ForOp partner) {
+/// The loops along which `access` runs through neighbouring elements: enough to
+/// fill vectors, and further short ones.
+static SmallVector<ForOp, 2> findPartners(Operation *access,
+                                          ArrayRef<ForOp> nest, ForOp loop) {
+  SmallVector<ForOp, 2> partners;
+  for (int64_t run = 1;;) {
+    const ForOp *next = llvm::find_if(nest, [&](ForOp other) {
+      Dim stride = getOffset(access).getStride(other.getSymbol());
+      return other != loop && stride && stride.is(run) &&
+             !llvm::is_contained(partners, other);
+    });
+    if (next == nest.end() ||
+        (run >= lanes && getTurns(*next) > usualTurns / run))
+      return partners;
+    ForOp partner = partners.emplace_back(*next);
+    if (!partner.getBegin().is(0) || !partner.getEnd().getConstant() ||
+        getTurns(partner) < 1)
+      return partners;
+    run *= std::min(getTurns(partner), usualTurns + 1);
+    if (run > usualTurns)
+      return partners;
+  }
+}
+
+static int64_t countRows(ArrayRef<ForOp> partners) {
+  int64_t rows = 1;
+  for (ForOp partner : partners)
+    rows *= std::min(getTurns(partner), usualTurns);
+  return rows;
+}
+
+static bool canStage(Operation *access, ForOp body, ForOp loop, int64_t rows) {
+  // A call must move enough.
+  constexpr int64_t fewestElements = 64;
   Dim offset = getOffset(access), stride = offset.getStride(loop.getSymbol());
-  Dim across = offset.getStride(partner.getSymbol());
-  if (!across || !across.is(1) || getAccessCost(access, stride) <= 2)
+  if (getAccessCost(access, stride) <= 2 || rows < 2 ||
+      rows * std::min(getTurns(loop), usualTurns) < fewestElements)
     return false;
   if (int64_t step = stride.getConstant().value_or(0);
-      getTurns(partner) < mostWoven && (step < 2 || step > mostWoven))
+      rows < mostWoven && (step < 2 || step > mostWoven))
     return false;
   // The tile is moved before or after all its turns.
   return !containsOp(*body.getBody(), [&](Operation *op) {
@@ -77,28 +113,33 @@ static bool canStage(Operation *access, ForOp body, ForOp loop, ForOp partner) {
 }
 
 Staging ingot::findStaging(ArrayRef<ForOp> nest, ForOp loop) {
-  // The tiles share the first-level cache, and a call must move enough.
+  // The tiles share the first-level cache.
   constexpr size_t mostTiles = 4;
-  constexpr int64_t fewestElements = 64;
   ForOp body = nest.back();
-  Staging best;
   if (!rt::targetHas(loop, rt::Capability::Vectors) ||
       getTurns(loop) < mostWoven || !isLinear(body, loop.getSymbol()))
-    return best;
-  for (ForOp partner : nest) {
-    if (partner == loop || std::min(getTurns(partner), usualTurns) *
-                                   std::min(getTurns(loop), usualTurns) <
-                               fewestElements)
+    return {};
+  SmallVector<Staging> choices;
+  for (Operation &op : *body.getBody()) {
+    if (!isAccess(&op))
       continue;
-    Staging staging{partner, {}};
-    for (Operation &op : *body.getBody())
-      if (isAccess(&op) && staging.accesses.size() < mostTiles &&
-          canStage(&op, body, loop, partner))
-        staging.accesses.push_back(&op);
-    if (staging.accesses.size() > best.accesses.size())
-      best = staging;
+    SmallVector<ForOp, 2> partners = findPartners(&op, nest, loop);
+    if (!canStage(&op, body, loop, countRows(partners)))
+      continue;
+    Staging *known = llvm::find_if(choices, [&](const Staging &choice) {
+      return choice.partners == partners;
+    });
+    if (known == choices.end())
+      choices.push_back({partners, {&op}});
+    else if (known->accesses.size() < mostTiles)
+      known->accesses.push_back(&op);
   }
-  return best;
+  // The loops of the largest tile may leave room for another within them.
+  auto getRank = [](const Staging &choice) {
+    return std::pair(choice.accesses.size(), countRows(choice.partners));
+  };
+  return choices.empty() ? Staging()
+                         : *std::ranges::max_element(choices, {}, getRank);
 }
 
 /// Of the accesses in `block`. With a null `index` they are scalar.
@@ -106,7 +147,7 @@ static double sumCosts(Block &block, Symbol index, const Staging &staging) {
   double cost = 0;
   for (Operation &op : block) {
     if (llvm::is_contained(staging.accesses, &op))
-      cost += getTurns(staging.partner) >= lanes ? 3 : 4;
+      cost += countRows(staging.partners) >= lanes ? 3 : 4;
     else if (isAccess(&op))
       cost +=
           index ? getAccessCost(&op, getOffset(&op).getStride(index)) : lanes;
@@ -120,7 +161,20 @@ static double sumCosts(Block &block, Symbol index, const Staging &staging) {
   return cost;
 }
 
+/// Whether the count of turns is the model's first dimension: mostly a batch,
+/// and so often small.
+static bool runsOverBatch(ForOp loop) {
+  Block *entry = kernel::getEntry(loop->getParentOfType<ModuleOp>());
+  Symbol count = loop.getEnd().getSymbol();
+  if (!count || !isParameter(count))
+    return false;
+  auto parameters = entry->getOps<dim::ParameterOp>();
+  return !parameters.empty() && (*parameters.begin()).getSymbol() == count;
+}
+
 static double getIdleFactor(ForOp loop) {
+  if (runsOverBatch(loop))
+    return 2;
   return lanes /
          static_cast<double>(std::clamp<int64_t>(getTurns(loop), 1, lanes));
 }
@@ -142,8 +196,12 @@ static double getCostOfReductions(Block &block) {
   for (Operation &op : block) {
     cost += isAccess(&op) ? lanes : 0;
     auto loop = dyn_cast<ForOp>(op);
-    if (!loop)
+    if (!loop) {
+      for (Region &region : op.getRegions())
+        if (!region.empty())
+          cost += getCostOfReductions(region.front()) / op.getNumRegions();
       continue;
+    }
     auto turns = static_cast<double>(getTurns(loop));
     if (!loop.holdsLoop() && isLinear(loop, loop.getSymbol()))
       cost += across + turns * getIdleFactor(loop) *

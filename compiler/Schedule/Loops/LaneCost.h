@@ -8,13 +8,15 @@
 namespace ingot {
 
 /// The loads and stores that are far apart along one loop of a perfect nest,
-/// and contiguous along `partner`. Transposing tiles makes them contiguous too.
+/// and contiguous along others. Transposing tiles makes them contiguous too.
 struct Staging {
-  dim::ForOp partner;
+  /// The first has a stride of 1, and each goes on where the one before ends.
+  /// All but the last have constant bounds.
+  SmallVector<dim::ForOp, 2> partners;
   SmallVector<Operation *> accesses;
 };
 
-/// For the index of `loop` across the lanes. The partner may be null.
+/// For the index of `loop` across the lanes. It may be empty.
 Staging findStaging(ArrayRef<dim::ForOp> nest, dim::ForOp loop);
 
 /// The loop of a perfect nest that should be innermost.

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "codegen/Lower/Lanes.h"
 #include "compiler/Builder/Indexing.h"
 #include "compiler/Schedule/Loops/Loops.h"
 #include "compiler/Schedule/Passes.h"
@@ -52,6 +53,16 @@ private:
 
 } // namespace
 
+/// Whether a single loop writes all of a buffer, in order.
+static bool isLine(memref::AllocaOp row) {
+  return llvm::all_of(row->getUsers(), [&](Operation *user) {
+    auto store = dyn_cast<memref::StoreOp>(user);
+    auto loop = dyn_cast<ForOp>(user->getParentOp());
+    return !store || (loop && loop.getEnd() ==
+                                  kernel::getFormula(row.getDynamicSizes()[0]));
+  });
+}
+
 void Spreader::placeRows(Operation *root, Dim slot) {
   root->walk([&](memref::AllocaOp row) {
     DType type =
@@ -71,6 +82,8 @@ void Spreader::placeRows(Operation *root, Dim slot) {
     auto view = b.create<kernel::ViewOp>(row.getType(), scratch,
                                          kernel::createIndex(b, slot * count));
     view->setAttr(kernel::nameHint, b.getStringAttr("row"));
+    if (perLine >= mostLanes && isLine(row))
+      view->setAttr(paddedAttribute, b.getUnitAttr());
     row.replaceAllUsesWith(view.getResult());
     row.erase();
   });

@@ -74,8 +74,30 @@ static bool split(ForOp loop, Facts &facts, SymbolSource &symbols) {
   return true;
 }
 
+/// States a bound on the index of `outer` as one on `outer * extent + inner`,
+/// as far as that can be done.
+static Cond restate(Cond cond, ForOp outer, ForOp inner) {
+  if (cond.getKind() == Cond::Kind::And) {
+    Cond all = Cond::get(cond.getContext(), true);
+    for (Cond part : cond.getOperands())
+      all = all & restate(part, outer, inner);
+    return all;
+  }
+  if (cond.getKind() != Cond::Kind::NonNegative || cond.uses(inner.getSymbol()))
+    return cond;
+  Dim stride = cond.getDim().getStride(outer.getSymbol()),
+      fast = Dim::get(inner.getSymbol());
+  if (!stride || !(stride.is(1) || stride.is(-1)))
+    return cond;
+  return ge(cond.getDim() * inner.getEnd() +
+                (stride.is(1) ? fast : inner.getEnd() - 1 - fast),
+            0);
+}
+
 /// Whether every use of the two indices is of `outer * extent + inner`.
 static bool walksAsOne(ForOp outer, ForOp inner) {
+  // Longer rows fill their vectors, and share a test among them.
+  constexpr int64_t shortRow = 16;
   Symbol slow = outer.getSymbol(), fast = inner.getSymbol();
   if (!outer.getBegin().is(0) || !inner.getBegin().is(0) ||
       inner.getEnd().uses(slow))
@@ -87,6 +109,14 @@ static bool walksAsOne(ForOp outer, ForOp inner) {
       return formula.substitute(slow, whole * 0).substitute(fast, whole) ==
              formula;
     }
+    if (auto test = dyn_cast<dim::TestOp>(op);
+        test && inner.getEnd().getConstant().value_or(shortRow) < shortRow) {
+      Cond cond = restate(test.getCondition(), outer, inner);
+      auto merged = [&](Symbol s) {
+        return s == slow ? whole * 0 : s == fast ? whole : Dim();
+      };
+      return cond.substitute(merged) == cond;
+    }
     SymbolSet used;
     collectOwnSymbols(op, used);
     return !used.contains(slow) && !used.contains(fast);
@@ -96,6 +126,9 @@ static bool walksAsOne(ForOp outer, ForOp inner) {
 
 /// Makes `outer` run the body of `inner`, and all its turns.
 static void merge(ForOp outer, ForOp inner) {
+  inner.walk([&](dim::TestOp test) {
+    test.setConditionAttr(restate(test.getCondition(), outer, inner));
+  });
   substituteInBody(inner, outer.getSymbol(), outer.getBegin());
   outer.setSymbolAttr(inner.getSymbol());
   outer.setEndAttr(outer.getEnd() * inner.getEnd());
@@ -167,7 +200,7 @@ static void shapeNest(ForOp outermost) {
   for (size_t i = chooseLaneLoop(nest); i + 1 < nest.size(); ++i)
     swapIndices(nest[i], nest[i + 1]);
   mergeNest();
-  if (nest.size() > 1 && !findStaging(nest, nest.back()).partner)
+  if (nest.size() > 1 && findStaging(nest, nest.back()).accesses.empty())
     sinkInterleavingLoop(nest[nest.size() - 2], nest.back());
 }
 

@@ -22,7 +22,7 @@ using dim::ForOp;
 
 /// Of all the tiles of a loop together.
 constexpr int64_t stagedBytes = 16384;
-constexpr int64_t usualSide = 64, mostColumns = 1024;
+constexpr int64_t lanes = 16, usualSide = 64, mostColumns = 1024;
 
 namespace {
 /// The part of a loop's range that one tile covers.
@@ -49,8 +49,10 @@ static Span enterTiles(ImplicitLocOpBuilder &b, ForOp loop, int64_t size,
           mod(turns, size).is(0) ? turns * 0 + size : min(turns - done, size)};
 }
 
-/// The rows and the columns of a tile.
-static std::pair<int64_t, int64_t> chooseTile(ForOp outer, ForOp inner,
+/// The turns of `outer` and of `inner` in a tile, where each of the former is
+/// `run` rows.
+static std::pair<int64_t, int64_t> chooseTile(ForOp outer, int64_t run,
+                                              ForOp inner,
                                               ArrayRef<Operation *> accesses) {
   int64_t bytes = 0;
   for (Operation *access : accesses)
@@ -61,28 +63,39 @@ static std::pair<int64_t, int64_t> chooseTile(ForOp outer, ForOp inner,
   auto limit = [](ForOp loop, int64_t most) {
     return std::clamp<int64_t>(
         (loop.getEnd() - loop.getBegin()).getConstant().value_or(most), 1,
-        most);
+        std::max<int64_t>(most, 1));
   };
-  int64_t rows =
-      limit(outer, std::clamp<int64_t>(llvm::bit_floor<uint64_t>(
-                                           stagedBytes / bytes / usualSide),
-                                       16, usualSide));
-  int64_t columns =
-      std::clamp(stagedBytes / bytes / rows / usualSide * usualSide, usualSide,
-                 mostColumns);
-  return {rows, llvm::alignTo(limit(inner, columns), 16)};
+  auto side = static_cast<int64_t>(
+      llvm::bit_floor<uint64_t>(stagedBytes / bytes / usualSide));
+  int64_t turns = limit(outer, std::clamp(side, lanes, usualSide) / run);
+  // A rest of less than a tile is not worth one of its own.
+  if (limit(outer, 2 * turns) < 2 * turns)
+    turns = limit(outer, 2 * turns);
+  int64_t columns = std::clamp(
+      stagedBytes / bytes / (turns * run) / lanes * lanes, lanes, mostColumns);
+  return {turns, llvm::alignTo(limit(inner, llvm::bit_floor<uint64_t>(columns)),
+                               lanes)};
 }
 
-static void stage(ForOp outer, ForOp inner, ArrayRef<Operation *> accesses,
+/// Takes the partners from the last to the first, and then the loop for
+/// vectors.
+static void stage(ArrayRef<ForOp> nest, ArrayRef<Operation *> accesses,
                   SymbolSource &symbols) {
-  auto [height, width] = chooseTile(outer, inner, accesses);
+  ForOp outer = nest.front(), inner = nest.back();
+  Dim row = Dim::get(outer.getSymbol()), zero = row * 0;
+  int64_t run = 1;
+  for (ForOp partner : nest.drop_front().drop_back()) {
+    row = row * partner.getEnd() + Dim::get(partner.getSymbol());
+    run *= partner.getEnd().getConstantTerm();
+  }
+  auto [turns, width] = chooseTile(outer, run, inner, accesses);
   ImplicitLocOpBuilder b(outer.getLoc(), outer);
-  Span rows = enterTiles(b, outer, height, symbols);
+  Span rows = enterTiles(b, outer, turns, symbols);
   Span columns = enterTiles(b, inner, width, symbols);
   if (b.getInsertionPoint() != outer->getIterator())
     outer->moveBefore(b.getBlock(), b.getInsertionPoint());
   for (auto [loop, span] : {std::pair(outer, rows), {inner, columns}}) {
-    loop.setBeginAttr(span.first * 0);
+    loop.setBeginAttr(zero);
     loop.setEndAttr(span.count);
   }
   for (Operation &op : *inner.getBody())
@@ -92,23 +105,22 @@ static void stage(ForOp outer, ForOp inner, ArrayRef<Operation *> accesses,
                                   : Dim();
     });
 
-  Dim zero = rows.first * 0;
   auto index = [&](Dim size) { return kernel::createIndex(b, size); };
   for (Operation *access : accesses) {
     OpOperand &buffer = access->getOpOperands().drop_back().back();
     OpOperand &place = access->getOpOperands().back();
-    Dim offset = kernel::getFormula(place.get());
-    Dim corner =
-        offset.substitute(rows.index, zero).substitute(columns.index, zero);
+    Dim offset = kernel::getFormula(place.get()), corner = offset;
+    for (ForOp loop : nest)
+      corner = corner.substitute(loop.getSymbol(), zero);
     b.setInsertionPoint(outer);
     Value tile =
-        b.create<kernel::LocalOp>(buffer.get().getType(), height * width);
+        b.create<kernel::LocalOp>(buffer.get().getType(), turns * run * width);
     if (isa<memref::StoreOp>(access))
       b.setInsertionPointAfter(outer);
     Value start =
         b.create<kernel::ViewOp>(tile.getType(), buffer.get(), index(corner));
     Value stride = index(offset.getStride(columns.index));
-    Value pitch = index(zero + width), down = index(rows.count),
+    Value pitch = index(zero + width), down = index(rows.count * run),
           across = index(columns.count);
     if (isa<memref::StoreOp>(access))
       b.create<kernel::TransposeOp>(tile, pitch, down, across, start, stride);
@@ -117,8 +129,29 @@ static void stage(ForOp outer, ForOp inner, ArrayRef<Operation *> accesses,
 
     b.setInsertionPoint(access);
     buffer.set(tile);
-    place.set(index(Dim::get(rows.index) * width + Dim::get(columns.index)));
+    place.set(index(row * width + Dim::get(columns.index)));
   }
+}
+
+/// Stages what it can in the nest from `loop` on, and again within that tile.
+static void stageNest(ForOp loop, SymbolSource &symbols) {
+  SmallVector<ForOp> nest = {loop};
+  while (ForOp child = getPerfectChild(nest.back()))
+    nest.push_back(child);
+  Staging staging = nest.back().holdsParallelLoop()
+                        ? Staging()
+                        : findStaging(nest, nest.back());
+  if (staging.accesses.empty())
+    return;
+  auto indices = llvm::map_to_vector(
+      staging.partners, [](ForOp partner) { return partner.getSymbol(); });
+  for (Symbol index : llvm::reverse(indices))
+    for (size_t i = 0; i + 2 < nest.size(); ++i)
+      if (nest[i].getSymbol() == index)
+        swapIndices(nest[i], nest[i + 1]);
+  ArrayRef<ForOp> tiled = ArrayRef(nest).take_back(indices.size() + 1);
+  stage(tiled, staging.accesses, symbols);
+  stageNest(tiled.front(), symbols);
 }
 
 namespace {
@@ -132,20 +165,8 @@ struct StageTransposesPass
         outermost.push_back(loop);
     });
     SymbolSource symbols(getOperation());
-    for (ForOp loop : outermost) {
-      SmallVector<ForOp> nest = {loop};
-      while (ForOp child = getPerfectChild(nest.back()))
-        nest.push_back(child);
-      Staging staging = nest.back().holdsParallelLoop()
-                            ? Staging()
-                            : findStaging(nest, nest.back());
-      if (!staging.partner)
-        continue;
-      for (ForOp *at = llvm::find(nest, staging.partner); at + 2 != nest.end();
-           ++at)
-        swapIndices(at[0], at[1]);
-      stage(nest[nest.size() - 2], nest.back(), staging.accesses, symbols);
-    }
+    for (ForOp loop : outermost)
+      stageNest(loop, symbols);
   }
 };
 

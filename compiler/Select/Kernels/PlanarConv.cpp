@@ -31,8 +31,11 @@ static bool applies(Operation *op) {
   if (getWeightFormat(conv.getWeights().getDefiningOp<ConstantOp>()) ||
       countPixels(conv).getConstant().value_or(fewestPixels) < fewestPixels)
     return false;
-  // The other kernels would need a transposed copy.
-  if (readsChannelsFirst(conv) && *llvm::max_element(conv.getStrides()) <= 2)
+  // The other kernels would need a transposed copy. In a small image, the lanes
+  // between the rows cost more than that.
+  constexpr int64_t smallImage = 512;
+  if (readsChannelsFirst(conv) && *llvm::max_element(conv.getStrides()) <= 2 &&
+      countPixels(conv).getConstant().value_or(smallImage) >= smallImage)
     return true;
   int64_t filters = getShape(conv).back().getConstantTerm();
   return isDepthwise(conv) ? filters < kPanelWidth : filters <= fewFilters;
@@ -40,8 +43,6 @@ static bool applies(Operation *op) {
 
 static void findOperands(GraphBuilder &b, TunedCall &call, Value input,
                          IsStored isStored) {
-  Shape result = b.wrap(call.anchor->getResult(0)).getShape();
-  call.batch.assign(result.begin(), result.end() - 2);
   call.operands.push_back(findAxisStrides(b, input, isStored));
   // The image comes before the axes that a line or a plane lacks.
   Shape &strides = call.operands.back().batchStrides;

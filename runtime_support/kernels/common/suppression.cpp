@@ -22,17 +22,48 @@ struct Box {
   float low[2], high[2];
 };
 
-bool Overlap(const Box &a, const Box &b, float threshold) {
-  float shared = 1;
-  for (int axis = 0; axis < 2; ++axis) {
-    const float side =
-        Lower(a.high[axis], b.high[axis]) - Higher(a.low[axis], b.low[axis]);
-    if (side <= 0)
-      return false;
-    shared *= side;
+// The boxes that have been selected. Each of their numbers has an array of its
+// own, so that tests against them become vectors.
+class Selection {
+public:
+  Selection(float *memory, int64_t most) : numbers_(memory), most_(most) {}
+
+  int64_t Count() const { return count_; }
+
+  void Add(const Box &box) {
+    const float numbers[] = {box.low[0], box.low[1], box.high[0], box.high[1],
+                             box.Area()};
+    for (int i = 0; i < 5; ++i)
+      numbers_[i * most_ + count_] = numbers[i];
+    ++count_;
   }
-  return shared / (a.Area() + b.Area() - shared) > threshold;
-}
+
+  bool Overlaps(const Box &box, float threshold) const {
+    constexpr int64_t kRun = 64;
+    for (int64_t first = 0; first < count_; first += kRun) {
+      const int64_t end = MinSize(first + kRun, count_);
+      int32_t overlaps = 0;
+      for (int64_t i = first; i < end; ++i) {
+        const auto side = [&](int axis) {
+          return Lower(box.high[axis], numbers_[(axis + 2) * most_ + i]) -
+                 Higher(box.low[axis], numbers_[axis * most_ + i]);
+        };
+        const float height = side(0), width = side(1), shared = height * width;
+        const float share =
+            shared / (box.Area() + numbers_[4 * most_ + i] - shared);
+        overlaps |= int32_t(height > 0) & int32_t(width > 0) &
+                    int32_t(share > threshold);
+      }
+      if (overlaps)
+        return true;
+    }
+    return false;
+  }
+
+private:
+  float *numbers_;
+  int64_t most_, count_ = 0;
+};
 
 } // namespace
 
@@ -62,18 +93,13 @@ INGOT_SHARED int64_t SuppressOverlaps(
         scratch[candidates++] = box;
     MakeHeap(scratch, candidates, is_worse);
 
-    const int64_t first = count;
-    while (candidates > 0 && count - first < most) {
+    Selection kept(reinterpret_cast<float *>(scratch + box_count), most);
+    while (candidates > 0 && kept.Count() < most) {
       const int64_t best = PopHeap(scratch, candidates--, is_worse);
       const Box box(row_boxes + best * 4, is_centered);
-      int64_t kept = first;
-      while (kept < count &&
-             !Overlap(box,
-                      Box(row_boxes + selected[kept * 3 + 2] * 4, is_centered),
-                      threshold))
-        ++kept;
-      if (kept < count)
+      if (kept.Overlaps(box, threshold))
         continue;
+      kept.Add(box);
       selected[count * 3] = row / classes;
       selected[count * 3 + 1] = row % classes;
       selected[count++ * 3 + 2] = best;

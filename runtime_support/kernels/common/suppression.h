@@ -9,7 +9,8 @@
 namespace ingot_rt::INGOT_ISA {
 
 // Keeps at most `most` boxes for each image and class. Writes image, class and
-// box for each, and gives their number. `scratch` has an entry for each box.
+// box for each, and gives their number. `scratch` has an entry for each box,
+// and three for each of `most`.
 int64_t SuppressOverlaps(Env &env, const char *node, const float *boxes,
                          const float *scores, int64_t images, int64_t classes,
                          int64_t box_count, int64_t most,

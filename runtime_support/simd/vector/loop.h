@@ -44,6 +44,23 @@ INGOT_INLINE void StoreBundleFirst(const Bundle<detail::VectorOf<T>> &bundle,
   StoreBundle(bundle, p);
 }
 
+// These may write up to the end of the last vector.
+template <class V, class T, class Count>
+INGOT_INLINE void StorePadded(V v, T *p, Count) {
+  Store(v, p);
+}
+template <class V, class T>
+INGOT_INLINE void StoreBundlePadded(const Bundle<V> &bundle, T *p, AllLanes) {
+  StoreBundle(bundle, p);
+}
+template <class V, class T>
+INGOT_INLINE void StoreBundlePadded(const Bundle<V> &bundle, T *p, int64_t n) {
+  INGOT_UNROLL
+  for (int i = 0; i < kBundleVectors; ++i)
+    if (i * kLanes < n)
+      Store(bundle.parts[i], p + i * kLanes);
+}
+
 // `next` in the lanes that count, and `old` in the others.
 template <class V, class Old>
 INGOT_INLINE V SelectFirst(AllLanes, const V &next, const Old &) {

@@ -173,13 +173,36 @@ INGOT_INLINE void StoreFirst(detail::VectorOf<T> v, T *p, int64_t n) {
 
 namespace detail {
 
-INGOT_INLINE VF LoadEveryOther(const float *p, Mask m) {
-  if constexpr (kIsAvx512) {
-    const VF zero = Splat(0.0f);
-    const VF wanted = Select(m, Splat(1.0f), zero);
-    return EvenLanes(LoadMasked(p, Gt(ZipLower(wanted, zero), zero)),
-                     LoadMasked(p + kLanes, Gt(ZipUpper(wanted, zero), zero)));
+// For AVX-512 and a small stride: loads all from the first lane of the mask to
+// its last, and picks among that.
+template <class T>
+INGOT_INLINE VectorOf<T> LoadAndPick(const T *p, int64_t stride, Mask m) {
+  const uint32_t lanes = MaskBits(m);
+  const hn::DFromV<decltype(VectorOf<T>::raw)> tag;
+  const VI places = Mul(Iota(), Splat(static_cast<int32_t>(stride)));
+  const auto sources =
+      hn::IndicesFromVec(tag, And(places, Splat(int32_t{kLanes - 1})).raw);
+  uint64_t wanted = 0;
+  if (lanes != 0)
+    wanted = (uint64_t{2} << (31 - hwy::Num0BitsAboveMS1Bit_Nonzero32(lanes)) *
+                                 stride) -
+             (uint64_t{1} << LowestBit(lanes) * stride);
+  VectorOf<T> picked = Splat(T());
+  INGOT_UNROLL
+  for (int32_t part = 0; part < 4; ++part, wanted >>= kLanes) {
+    if (part >= stride)
+      break;
+    const uint8_t bits[8] = {static_cast<uint8_t>(wanted),
+                             static_cast<uint8_t>(wanted >> 8)};
+    const VectorOf<T> v =
+        LoadMasked(p + part * kLanes, Mask{hn::LoadMaskBits(FloatTag(), bits)});
+    picked = Select(Ge(places, Splat(part * int32_t{kLanes})),
+                    VectorOf<T>{hn::TableLookupLanes(v.raw, sources)}, picked);
   }
+  return Select(m, picked, VectorOf<T>(Splat(T())));
+}
+
+INGOT_INLINE VF LoadEveryOther(const float *p, Mask m) {
   if (!ReduceAnd(m))
     return LoadEachLane(p, 2, m);
   // The second load starts one early, so as to end at the last wanted element.
@@ -198,9 +221,9 @@ INGOT_INLINE void StoreSpread(VectorOf<T> v, T *p, int64_t stride) {
       sources[lane] = static_cast<int32_t>((first + lane) / stride);
       gaps[lane] = static_cast<int32_t>((first + lane) % stride);
     }
-    StoreMasked(
-        VectorOf<T>{hn::TableLookupLanes(v.raw, hn::SetTableIndices(tag, sources))},
-        p + first, Eq(Load(gaps), Splat(0)));
+    StoreMasked(VectorOf<T>{hn::TableLookupLanes(
+                    v.raw, hn::SetTableIndices(tag, sources))},
+                p + first, Eq(Load(gaps), Splat(0)));
   }
 }
 
@@ -214,9 +237,13 @@ INGOT_INLINE detail::VectorOf<T> LoadStrided(const T *p, int64_t stride,
     return LoadMasked(p, m);
   if (stride == 0)
     return Select(m, Splat(ReduceOr(m) ? *p : T()), Splat(T()));
-  if constexpr (hwy::IsFloat<T>())
+  if constexpr (kIsAvx512) {
+    if (stride == 2 || (INGOT_IS_CONSTANT(stride) && stride > 2 && stride <= 4))
+      return detail::LoadAndPick(p, INGOT_IS_CONSTANT(stride) ? stride : 2, m);
+  } else if constexpr (hwy::IsFloat<T>()) {
     if (stride == 2)
       return detail::LoadEveryOther(p, m);
+  }
   return detail::LoadEachLane(p, stride, m);
 }
 

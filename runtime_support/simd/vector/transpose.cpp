@@ -125,6 +125,11 @@ void detail::TransposeBits(const T *in, int64_t in_stride, int64_t rows,
                            int64_t columns, T *out, int64_t out_stride) {
   using Moved = Tile<T>;
   const Moved tile = {in, in_stride, rows, columns, out, out_stride};
+  if ((rows == 1 && out_stride == 1) || (columns == 1 && in_stride == 1)) {
+    for (int64_t i = 0; i < rows * columns; ++i)
+      out[i] = in[i];
+    return;
+  }
   if (rows > Moved::kSide && columns > 0 && columns <= in_stride &&
       in_stride >= 2 && in_stride <= Moved::kMostWoven) {
     if (in_stride == 2)

@@ -186,37 +186,45 @@ static Expr importDeformConv(Node &n, GraphBuilder &b) {
   Expr offsets = perTap(2, rank, "offsets");
   Expr mask = n.optionalInput(4) ? perTap(4, 1, "a mask") : Expr();
 
-  // The tables are [batch, groups, kernel..., positions...].
+  // The tables are [batch, positions..., kernel..., groups], as they are read.
+  SmallVector<int64_t> order = {0};
+  order.append(axisRange(rank + 2, 2 * rank + 2));
+  order.append(axisRange(2, rank + 2));
+  order.push_back(1);
+  auto takeTable = [&](Expr perTap, int64_t entry) {
+    return b.transpose(takeAt(perTap, rank + 2, b.dim(entry)), order);
+  };
   SmallVector<Taps> axes;
   for (int64_t i : llvm::seq(rank)) {
-    Expr shifts = takeAt(offsets, rank + 2, b.dim(i));
+    Expr shifts = takeTable(offsets, i);
+    Shape shape = shifts.getShape();
     auto count = [&](int64_t axis) {
-      return b.cast(alongAxis(b.iota(DType::I32, shifts.getSize(axis), 0), axis,
-                              shifts.getRank()),
-                    shifts.getType());
+      return b.cast(
+          alongAxis(b.iota(DType::I32, shape[axis], 0), axis, shifts.getRank()),
+          shifts.getType());
     };
-    Expr places = count(rank + 2 + i) * static_cast<double>(window.strides[i]) +
-                  count(2 + i) * static_cast<double>(window.dilations[i]) -
-                  window.before[i];
+    Expr places =
+        count(1 + i) * static_cast<double>(window.strides[i]) +
+        count(rank + 1 + i) * static_cast<double>(window.dilations[i]) -
+        window.before[i];
     axes.push_back(findTaps(shifts + places, extents[i], Interpolation::Linear,
                             Outside::Zeros));
   }
   if (mask)
-    mask = takeAt(mask, rank + 2, b.dim(0));
+    mask = takeTable(mask, 0);
 
   x = toChannelsLast(x);
   Shape pixels = join(batch, window.positions);
   Dim width = floorDiv(channels, groups);
-  Expr patches = b.generate(
-      join(join(pixels, kernel), {b.dim(groups), width}),
-      [&](ArrayRef<Dim> index) {
-        Dim group = index[2 * rank + 1];
-        Shape entry = join(join({index[0], group}, index.slice(rank + 1, rank)),
-                           index.slice(1, rank));
-        Expr value = sample(x, index[0], readTaps(axes, entry),
-                            group * width + index.back());
-        return mask ? value * mask[entry] : value;
-      });
+  Expr patches = b.generate(join(join(pixels, kernel), {b.dim(groups), width}),
+                            [&](ArrayRef<Dim> index) {
+                              Dim group = index[2 * rank + 1];
+                              ArrayRef<Dim> entry = index.drop_back();
+                              Expr value =
+                                  sample(x, index[0], readTaps(axes, entry),
+                                         group * width + index.back());
+                              return mask ? value * mask[entry] : value;
+                            });
 
   // Each pixel is a line of taps, which one window covers.
   Dim filters = weights.getSize(0),

@@ -11,15 +11,10 @@ namespace {
 struct Pool {
   Pool(Node &n, Expr x);
 
-  /// These move the channels last and back, unless there are too few of them.
-  Expr arrange(Expr x) const { return channelsLast ? toChannelsLast(x) : x; }
-  Expr restore(Expr x) const { return channelsLast ? toChannelsFirst(x) : x; }
-  /// Takes and gives an arranged tensor.
   Expr combine(Fn fn, Expr x) const;
 
   SmallVector<int64_t> kernel;
   Window window;
-  bool channelsLast;
 };
 
 } // namespace
@@ -36,22 +31,19 @@ static SmallVector<int64_t> getKernel(Node &n, Expr x) {
 Pool::Pool(Node &n, Expr x)
     : kernel(getKernel(n, x)),
       window(getWindow(n, getSpatialSizes(x), n.getBuilder().dims(kernel),
-                       n.getFlag("ceil_mode"))),
-      channelsLast(hasManyChannels(x)) {}
+                       n.getFlag("ceil_mode"))) {}
 
 Expr Pool::combine(Fn fn, Expr x) const {
   GraphBuilder &b = x.getBuilder();
-  int64_t channels = channelsLast ? x.getRank() - 1 : 1;
   auto complete = [&](auto list, auto forBatch, auto forChannels) {
-    list.insert(list.begin(), forBatch);
-    list.insert(list.begin() + channels, forChannels);
+    list.insert(list.begin(), {forBatch, forChannels});
     return list;
   };
-  return b.window(
-      fn, x, complete(kernel, 1, 1),
-      {complete(window.strides, 1, 1), complete(window.dilations, 1, 1),
-       complete(window.before, b.dim(0), b.dim(0)),
-       complete(window.positions, x.getSize(0), x.getSize(channels))});
+  return b.window(fn, x, complete(kernel, 1, 1),
+                  {complete(window.strides, 1, 1),
+                   complete(window.dilations, 1, 1),
+                   complete(window.before, b.dim(0), b.dim(0)),
+                   complete(window.positions, x.getSize(0), x.getSize(1))});
 }
 
 /// How many elements each window covers, as a tensor that broadcasts.
@@ -71,14 +63,13 @@ static Expr countElements(Pool pool, Expr x, bool countsPadding) {
   if (b.facts.proves(isAlwaysFull))
     return b.like(x, product(b.getContext(), b.dims(pool.kernel)));
   return pool.combine(
-      Fn::Add,
-      pool.arrange(b.broadcast(b.like(x, 1.0), join(b.dims({1, 1}), extents))));
+      Fn::Add, b.broadcast(b.like(x, 1.0), join(b.dims({1, 1}), extents)));
 }
 
 Expr ingot::buildAveragePool(Node &n, Expr x) {
   Pool pool(n, x);
   Expr count = countElements(pool, x, n.getFlag("count_include_pad"));
-  return pool.restore(pool.combine(Fn::Add, pool.arrange(x)) / count);
+  return pool.combine(Fn::Add, x) / count;
 }
 
 /// For each element of `peaks`, the offset in `x` of the first element of its
@@ -123,7 +114,7 @@ static Expr locatePeaks(const Pool &pool, Expr x, Expr peaks,
 static void importMaxPool(Node &n, GraphBuilder &b) {
   Expr x = n.input(0);
   Pool pool(n, x);
-  Expr peaks = pool.restore(pool.combine(Fn::Max, pool.arrange(x)));
+  Expr peaks = pool.combine(Fn::Max, x);
   n.setResult(0, peaks);
   bool isColumnMajor = n.getFlag("storage_order");
   if (n.wantsResult(1))
@@ -173,9 +164,8 @@ static Expr buildNorm(Node &n, Expr x, function_ref<Expr(Expr)> sum) {
 
 static Expr importLpPool(Node &n, GraphBuilder &b) {
   Pool pool(n, n.input(0));
-  return pool.restore(buildNorm(n, pool.arrange(n.input(0)), [&](Expr x) {
-    return pool.combine(Fn::Add, x);
-  }));
+  return buildNorm(n, n.input(0),
+                   [&](Expr x) { return pool.combine(Fn::Add, x); });
 }
 
 static SmallVector<int64_t> getSpatialAxes(Node &n) {
@@ -202,7 +192,7 @@ void addPoolingOperators(OperatorTable &table) {
   table.add("com.microsoft.NhwcMaxPool", [](Node &n, GraphBuilder &) {
     Expr x = toChannelsFirst(n.inputOfMinRank(0, 3));
     Pool pool(n, x);
-    return toChannelsLast(pool.restore(pool.combine(Fn::Max, pool.arrange(x))));
+    return toChannelsLast(pool.combine(Fn::Max, x));
   });
   table.add("MaxPool", importMaxPool)
       .note("The optional indices are found by a scalar loop.");

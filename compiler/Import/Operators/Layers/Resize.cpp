@@ -197,9 +197,10 @@ static Expr resizeAxes(Expr input, SmallVector<Stretch> stretches,
     return !crops && scale && scale->getReal() == 1;
   });
 
-  // With channels last, the innermost loop of an image is never resized.
+  // With channels last, the innermost loop of an image is never resized. That
+  // gains too little for a mere copy.
   int64_t last = input.getRank() - 1;
-  bool isImage = last >= 2 && hasManyChannels(input) &&
+  bool isImage = blends && last >= 2 && hasManyChannels(input) &&
                  llvm::all_of(stretches, [](const Stretch &stretch) {
                    return stretch.axis >= 2;
                  });

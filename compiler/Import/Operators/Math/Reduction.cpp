@@ -116,6 +116,20 @@ static Expr buildPrefixes(Expr x, Dim axis, bool reverse,
   }
   Expr result =
       b.update(terms, [&](ArrayRef<Expr> cells) {
+         // A lone column keeps its last result in a register.
+         if (b.provesEqual(inner, one))
+           return b.forEach({outer, min(length, 1)}, [&](ArrayRef<Dim> row) {
+             auto place = [&](Dim i) -> Shape {
+               return {row[0], reverse ? length - 1 - i : i, zero};
+             };
+             b.loop(one, length, cells[0][place(zero)],
+                    [&](Dim i, ArrayRef<Expr> before) {
+                      Expr next = b.cast(combine(before[0], cells[0][place(i)]),
+                                         x.getType());
+                      b.write(cells[0], place(i), next);
+                      return GraphBuilder::Exprs{next};
+                    });
+           });
          b.forEach({outer, max(length - 1, 0)}, [&](ArrayRef<Dim> index) {
            Dim from = reverse ? length - 1 - index[1] : index[1];
            Dim to = reverse ? from - 1 : from + 1;

@@ -161,7 +161,7 @@ static Expr importNonMaxSuppression(Node &n, GraphBuilder &b) {
               getThreshold(4), b.dim(static_cast<bool>(n.optionalInput(4))),
               b.dim(n.getFlag("center_point_box"))},
              {b.getI64Type(), b.getTensorType(DType::I64, {capacity, b.dim(3)}),
-              b.getTensorType(DType::I64, {boxCount})});
+              b.getTensorType(DType::I64, {boxCount + 3 * most})});
   return b.slice(results[1], 0, b.dim(0),
                  b.bind(results[0], b.dim(0), capacity, "count"));
 }

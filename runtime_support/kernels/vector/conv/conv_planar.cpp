@@ -67,7 +67,8 @@ struct Tiling {
         phase_floats(down.length * across.length),
         channel_floats(planes * down.count * across.count * phase_floats),
         channel_pitch(SpreadPitch(channel_floats + kPanelWidth)),
-        sum_pitch(SpreadPitch(CountLanes(rows.size, columns.size))) {}
+        sum_pitch(
+            SpreadPitch(CountLanes(rows.size, columns.size) + kPanelWidth)) {}
 
   int64_t CountLanes(int64_t height, int64_t width) const {
     return (height - 1) * across.length + width;
@@ -145,8 +146,28 @@ struct SumTable {
 
 constexpr SumTable kSumTiles;
 
+// Asks for the next tile's inputs a little at a time. With channels first they
+// are more streams than a processor follows.
+struct Lookahead {
+  INGOT_INLINE void Step() {
+    for (int64_t n = min(per_step, runs - done); n > 0; --n, ++done) {
+      const uintptr_t run =
+          address + (done / rows * channel_stride + done % rows * row_stride) *
+                        kFloatBytes;
+      INGOT_NO_UNROLL
+      for (int64_t at = 0; at < bytes; at += kBufferAlignment)
+        FetchLine<2>(run + at);
+    }
+  }
+
+  uintptr_t address = 0;
+  int64_t channel_stride = 0, row_stride = 0, rows = 0, bytes = 0;
+  int64_t runs = 0, per_step = 0, done = 0;
+};
+
 // Sums the `filters` of one group over `lanes` lanes.
-void SumGroup(const Sums &all, int64_t filters, int64_t lanes) {
+void SumGroup(const Sums &all, int64_t filters, int64_t lanes,
+              Lookahead &next) {
   const bool is_wide = 2 * filters <= kTileFilters;
   const int64_t depth = all.end - all.first;
   // A long sum adds up segments, about as many as each has terms.
@@ -164,6 +185,7 @@ void SumGroup(const Sums &all, int64_t filters, int64_t lanes) {
       tile.end = tile.first + min(segment, all.end - tile.first);
       for (int64_t filter = 0, count = 0; filter < filters; filter += count) {
         count = NextTileRows(filters - filter, kTileFilters);
+        next.Step();
         tile.weights = all.weights + filter * all.filter_stride;
         tile.out = all.out + filter * all.out_pitch + lane;
         kSumTiles.entries[count - 1][min(vectors - 1, kTileVectors)](tile);
@@ -190,6 +212,21 @@ void CopyPixels(const float *from, int64_t step, int64_t channel_stride,
                      ? LoadFirst(from + i, count - i)
                      : LoadStrided(from + i * step, step, FirstN(count - i)),
                  to + i, count - i);
+  }
+}
+
+// Moves rows that lie `pitch` apart up to each other.
+INGOT_INLINE void CloseGaps(float *rows, int64_t height, int64_t width,
+                            int64_t pitch) {
+  INGOT_NO_UNROLL
+  for (int64_t row = 1; row < height; ++row) {
+    const float *from = rows + row * pitch;
+    float *to = rows + row * width;
+    // Whether a whole vector would run into the next row before that is moved.
+    const bool is_tight = (row + 1) * (pitch - width) < kLanes;
+    INGOT_NO_UNROLL
+    for (int64_t i = 0; i < width; i += kLanes)
+      StoreFirst(Load(from + i), to + i, is_tight ? width - i : kLanes);
   }
 }
 
@@ -251,6 +288,41 @@ struct Planes {
       }
   }
 
+  // For the last plane of the window, over `steps` steps.
+  Lookahead LookAhead(const Matrix &x, const Corner &corner,
+                      int64_t steps) const {
+    const auto inside = [](int64_t first, int64_t span, int64_t size) {
+      return Taps{max(first, 0), min(first + span, size)};
+    };
+    const int64_t plane = corner.plane * depth.stride - depth.pad +
+                          (depth.taps - 1) * depth.dilation;
+    const Taps rows =
+        inside(corner.row * shape.stride_h - shape.pad_top,
+               (tiling.rows.size - 1) * shape.stride_h +
+                   (shape.kernel_height - 1) * shape.dilation_h + 1,
+               shape.height);
+    const Taps run = inside(corner.column * shape.stride_w - shape.pad_left,
+                            (tiling.columns.size - 1) * shape.stride_w +
+                                (shape.kernel_width - 1) * shape.dilation_w + 1,
+                            shape.width);
+    const int64_t height = rows.end - rows.begin, width = run.end - run.begin;
+    if (x.row_stride != 1 || plane >= depth.size || height <= 0 ||
+        height * width > 2 * tiling.channel_floats)
+      return {};
+    const int64_t start = corner.image * x.batch_stride[0] +
+                          plane * x.batch_stride[1] +
+                          rows.begin * x.batch_stride[2] + run.begin;
+    const bool is_one_run = width == x.batch_stride[2];
+    const int64_t runs = is_one_run ? 1 : height;
+    return {reinterpret_cast<uintptr_t>(x.data) + start * kFloatBytes,
+            x.column_stride,
+            x.batch_stride[2],
+            runs,
+            ((is_one_run ? height : 1) * width + kPanelWidth - 1) * kFloatBytes,
+            channels * runs,
+            ceilDiv(channels * runs, steps)};
+  }
+
   // Lists the terms of a sum over `count` channels.
   void ListTerms(const Matrix &w, int64_t count, Term *terms) const {
     Term *next = terms;
@@ -302,6 +374,19 @@ INGOT_SHARED void ConvPlanar(Env &env, ConvShape shape, ConvDepth depth,
        (count_tasks() < 4 * env.threads && count_tasks() % env.threads != 0)))
     tiling = Tiling(shape, depth.taps, limit /= 2);
 
+  const auto find_corner = [&](int64_t task) {
+    const int64_t tile = task / chunks, band = tile / tiling.columns.count;
+    const int64_t slice = band / tiling.rows.count;
+    return Corner{slice / depth.out_size, slice % depth.out_size,
+                  tiling.rows.Begin(band % tiling.rows.count),
+                  tiling.columns.Begin(tile % tiling.columns.count)};
+  };
+  const auto find_channels = [&](int64_t task) {
+    Matrix part = x;
+    part.data += task % chunks * chunk * channels * x.column_stride;
+    return part;
+  };
+
   PreparedParts listed(env.threads);
   const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
     float *inputs = ThreadScratch(
@@ -313,30 +398,40 @@ INGOT_SHARED void ConvPlanar(Env &env, ConvShape shape, ConvDepth depth,
       planes.ListTerms(w, channels, terms);
 
     for (int64_t task = begin; task < end; ++task) {
-      const int64_t group = task % chunks * chunk, tile = task / chunks;
-      const int64_t across = tile % tiling.columns.count;
-      const int64_t down = tile / tiling.columns.count % tiling.rows.count;
-      const int64_t slice = tile / tiling.columns.count / tiling.rows.count;
-      const Corner corner = {slice / depth.out_size, slice % depth.out_size,
-                             tiling.rows.Begin(down),
-                             tiling.columns.Begin(across)};
-      Matrix part = x;
-      part.data += group * channels * x.column_stride;
-      planes.Fill(part, corner);
+      const int64_t group = task % chunks * chunk;
+      const Corner corner = find_corner(task);
+      planes.Fill(find_channels(task), corner);
 
-      const int64_t height = tiling.rows.Size(down),
-                    width = tiling.columns.Size(across);
+      const int64_t height =
+          min(tiling.rows.size, shape.out_height - corner.row);
+      const int64_t width =
+          min(tiling.columns.size, shape.out_width - corner.column);
+      const int64_t steps = chunk * ceilDiv(filters, kTileFilters) *
+                            ceilDiv(height * width, 2 * kTileVectors * kLanes);
+      Lookahead next;
+      if (task + 1 < end)
+        next = planes.LookAhead(find_channels(task + 1), find_corner(task + 1),
+                                steps);
       for (int64_t i = 0; i < chunk; ++i)
         SumGroup({inputs + i * channels * tiling.channel_pitch,
                   w.data + (group + i) * filters * w.column_stride,
                   w.column_stride, terms, terms + channels * taps,
                   sums + i * filters * tiling.sum_pitch, tiling.sum_pitch,
                   false},
-                 filters, tiling.CountLanes(height, width));
-      for (int64_t row = 0; row < height; ++row)
-        epilogue(slice * shape.out_height + corner.row + row, corner.column,
-                 width, group * filters, chunk * filters,
-                 sums + row * tiling.across.length, tiling.sum_pitch);
+                 filters, tiling.CountLanes(height, width), next);
+      // Short rows would leave the epilogue's lanes idle.
+      const int64_t pitch = tiling.across.length;
+      const bool joins_rows = width == shape.out_width &&
+                              (width == pitch || width < kFewestPlanarPixels);
+      for (int64_t i = 0; joins_rows && width != pitch && i < chunk * filters;
+           ++i)
+        CloseGaps(sums + i * tiling.sum_pitch, height, width, pitch);
+      const int64_t first =
+          corner.plane * pixels + corner.row * shape.out_width + corner.column;
+      for (int64_t row = 0; row < (joins_rows ? 1 : height); ++row)
+        epilogue(corner.image, first + row * shape.out_width,
+                 joins_rows ? height * width : width, group * filters,
+                 chunk * filters, sums + row * pitch, tiling.sum_pitch);
     }
   };
   ParallelFor(

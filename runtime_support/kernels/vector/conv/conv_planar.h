@@ -12,9 +12,9 @@ namespace ingot_rt::INGOT_ISA {
 // pixels and its columns channels. Those of `w` are the three axes of the
 // window; its rows are the channels of a group and its columns filters.
 //
-// For the epilogue a batch is one row of output pixels, of any plane and image.
-// A tile has the filters of `chunk` groups, and is transposed: its stride is
-// that of columns, and its rows are neighbours.
+// For the epilogue a batch is an image, and a row one of its output pixels. A
+// tile has the filters of `chunk` groups, and is transposed: its stride is that
+// of columns, and its rows are neighbours.
 void ConvPlanar(Env &env, ConvShape shape, ConvDepth depth, int64_t groups,
                 int64_t chunk, Matrix x, Matrix w, int8_t *scratch,
                 Epilogue epilogue);

@@ -21,7 +21,7 @@ static constexpr Size PlanarFloats(Size channels, Size filters, Size taps,
   // row. Planes are padded.
   const auto floats = [&](Size count) {
     return channels * (taps * count + 3 * kPanelWidth) +
-           filters * (2 * count + 2 * kPanelWidth);
+           filters * (2 * count + 3 * kPanelWidth);
   };
   return PadToPanels(
       min(floats(pixels),

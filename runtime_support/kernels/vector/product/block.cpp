@@ -41,6 +41,16 @@ INGOT_INLINE void MultiplyRows(const Block &block, Prefetcher &prefetcher) {
   }
 }
 
+void FetchRows(const float *first, int64_t stride, int64_t rows,
+               int64_t count) {
+  for (int64_t row = 0; row < rows; ++row) {
+    INGOT_NO_UNROLL
+    for (int64_t i = 0; i < count; i += kPanelWidth)
+      FetchLine<2>(reinterpret_cast<uintptr_t>(first) +
+                   (row * stride + i) * kFloatBytes);
+  }
+}
+
 } // namespace
 
 INGOT_SHARED void Multiply(const Block &block) {
@@ -132,6 +142,11 @@ INGOT_SHARED void Multiply(const Block &block, RowsFunction finished) {
   for (int64_t row = 0; row < block.rows; row += part.rows) {
     const int64_t left = block.rows - row;
     part.rows = left < group + kRowGroup ? left : group;
+    // A narrow tile is done with its rows before the processor sees the next
+    // ones coming.
+    if (block.columns <= kPanelWidth && block.rows > group)
+      FetchRows(part.a.data + part.rows * block.a.stride, block.a.stride,
+                part.rows, block.depth);
     MultiplyRows(part, prefetcher);
     finished(row, part.rows, part.c);
     part.a.data += part.rows * block.a.stride;

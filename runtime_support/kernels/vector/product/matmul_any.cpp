@@ -48,10 +48,17 @@ INGOT_NOINLINE void MultiplyTile(const Strip<T> &strip, int64_t row) {
 }
 
 template <class T, int Vectors>
-void MultiplyStrip(const Strip<T> &strip, int64_t rows) {
+void MultiplyStrip(const Strip<T> &strip, int64_t rows, uintptr_t next,
+                   int64_t next_stride) {
+  // The strip at `next` is fetched a little with each tile.
+  const int64_t share = ceilDiv(strip.depth, max(rows / kMostRows, 1));
   int64_t row = 0;
-  for (; row + kMostRows <= rows; row += kMostRows)
+  for (; row + kMostRows <= rows; row += kMostRows) {
+    for (int64_t i = 0; next && i < share; ++i, next += next_stride * sizeof(T))
+      for (size_t at = 0; at <= kStrip * sizeof(T); at += kBufferAlignment)
+        FetchLine<2>(next + at);
     MultiplyTile<T, kMostRows, Vectors>(strip, row);
+  }
   for (; row + 2 <= rows; row += 2)
     MultiplyTile<T, 2, Vectors>(strip, row);
   if (row < rows)
@@ -117,14 +124,22 @@ void MultiplyAll(Env &env, const Batch &batch, int64_t m, int64_t n, int64_t k,
                             sums + j,
                             stride,
                             part > 0};
+          const int64_t ahead = j + kStrip < columns.Size(across)
+                                    ? kStrip
+                                    : strip.depth * b.row_stride - j;
+          const uintptr_t next =
+              b.column_stride == 1
+                  ? reinterpret_cast<uintptr_t>(strip.b) + ahead * sizeof(T)
+                  : 0;
           if (m > kMostRows || b.column_stride != 1 || count != width) {
             PackStrip(strip.b, b, strip.depth, count, width, packed);
             strip.b = packed;
             strip.b_stride = width;
           }
-          (width == kLanes
-               ? MultiplyStrip<T, 1>
-               : MultiplyStrip<T, kRowVectors>)(strip, rows.Size(down));
+          (width == kLanes ? MultiplyStrip<T, 1>
+                           : MultiplyStrip<T, kRowVectors>)(strip,
+                                                            rows.Size(down),
+                                                            next, b.row_stride);
         }
       for (int64_t i = 0; i < rows.Size(down); i += kRowGroup)
         epilogue(index, rows.Begin(down) + i,
