@@ -62,13 +62,15 @@ static bool touches64Bits(Operation &op) {
 /// What runtime_support/simd/vector/wide.h has.
 static bool hasWideForm(Operation &op) {
   using namespace arith;
+  if (auto apply = dyn_cast<kernel::ApplyOp>(op))
+    return apply.getCallee() == rt::Function::Sigmoid;
   if (auto compare = dyn_cast<CmpIOp>(op))
     return compare.getPredicate() <= CmpIPredicate::sge;
   return isa<AddFOp, SubFOp, MulFOp, DivFOp, NegFOp, MinimumFOp, MaximumFOp,
              CmpFOp, AddIOp, SubIOp, MulIOp, MinSIOp, MaxSIOp, AndIOp, OrIOp,
              XOrIOp, SelectOp, ExtFOp, TruncFOp, ExtSIOp, ExtUIOp, TruncIOp,
              SIToFPOp, FPToSIOp, math::FmaOp, math::AbsFOp, math::AbsIOp,
-             math::SqrtOp>(op);
+             math::SqrtOp, math::ExpOp>(op);
 }
 
 static bool hasVectorForm(Operation &op) {
@@ -80,6 +82,23 @@ static bool hasVectorForm(Operation &op) {
          !isa<arith::FPToUIOp, arith::UIToFPOp>(op);
 }
 
+/// Whether a long loop only copies elements that would leave most of a lane
+/// empty. The C++ compiler moves whole registers of those.
+static bool copiesNarrowElements(dim::ForOp loop, unsigned strided) {
+  constexpr int64_t longCopy = 128;
+  Dim turns = loop.getEnd() - loop.getBegin();
+  return strided == 0 && loop.getNumResults() == 0 &&
+         turns.getConstant().value_or(longCopy) >= longCopy &&
+         llvm::all_of(loop.getBody()->without_terminator(),
+                      [](Operation &op) {
+                        auto load = dyn_cast<memref::LoadOp>(op);
+                        return load
+                                   ? load.getType().getIntOrFloatBitWidth() < 32
+                                   : isa<memref::StoreOp, dim::ValueOp>(op);
+                      }) &&
+         !loop.getBody()->getOps<memref::LoadOp>().empty();
+}
+
 Lanes::Lanes(dim::ForOp loop) : index(loop.getSymbol()) {
   for (BlockArgument carried : loop.getBody()->getArguments())
     legal &= mark(carried) && getCombiningKind(loop, carried.getArgNumber());
@@ -87,6 +106,9 @@ Lanes::Lanes(dim::ForOp loop) : index(loop.getSymbol()) {
   // Shapes are a few int64, for which masks would cost more than they save.
   Dim turns = loop.getEnd() - loop.getBegin();
   legal &= !wide || turns.getConstant().value_or(mostLanes) >= mostLanes / 2;
+  // Nor does it pay to put a few scattered elements together.
+  legal &= strided == 0 || turns.getConstant().value_or(mostLanes) >= 4;
+  legal &= !copiesNarrowElements(loop, strided);
   bundles = legal && !wide && suitsBundles(loop);
 }
 

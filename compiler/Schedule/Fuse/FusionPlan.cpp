@@ -151,18 +151,6 @@ void FusionPlan::addMemoryAccess(Value tensor, Operation *root) {
             {.root = root, .path = 1, .repeats = true, .needsMemory = true});
 }
 
-/// Whether `tensor` joins axes that a transpose has brought together, and
-/// leaves few elements side by side. Read at an offset, its indices keep their
-/// divisions.
-static bool interleavesShortRuns(Value tensor) {
-  constexpr int64_t shortRun = 8;
-  auto reshape = tensor.getDefiningOp<ReshapeOp>();
-  return reshape && reshape.getInput().getDefiningOp<TransposeOp>() &&
-         getShape(reshape.getInput()).back().getConstant().value_or(shortRun) <
-             shortRun &&
-         rt::targetHas(reshape, rt::Capability::Vectors);
-}
-
 void FusionPlan::addReads(Operation *op, const Access &access) {
   for (auto [number, read] : llvm::enumerate(describeReads(op))) {
     Access inner = access;
@@ -172,7 +160,6 @@ void FusionPlan::addReads(Operation *op, const Access &access) {
     inner.depth += 1;
     inner.repeats |= read.repeats;
     // No order of the loops makes such rows contiguous.
-    inner.needsMemory |= isa<PadOp>(op) && interleavesShortRuns(read.tensor);
     inner.needsMemory |= read.looksUpRows && transposesRows(read.tensor) &&
                          rt::targetHas(op, rt::Capability::Vectors);
     addAccess(read.tensor, inner);

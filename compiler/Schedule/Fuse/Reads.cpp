@@ -16,6 +16,8 @@ static unsigned countLeading(size_t rank, function_ref<bool(unsigned)> keeps) {
 static SmallVector<Read> describeGenerate(GenerateOp op) {
   ArrayRef<Dim> shape = op.getType().getShape();
   auto symbols = llvm::to_vector(op.getSymbols().getAsRange<Symbol>());
+  // A shorter row is read as quickly element by element.
+  constexpr int64_t shortRow = 4;
   DenseSet<Symbol> bound;
   op.walk([&](dim::BindOp bind) { bound.insert(bind.getSymbol()); });
   SmallVector<Read> reads;
@@ -36,7 +38,8 @@ static SmallVector<Read> describeGenerate(GenerateOp op) {
          countLeading(std::min(index.size(), shape.size()),
                       [&](unsigned i) { return index[i] == own(i); }),
          !usesEveryAxis || (loop && op->isAncestor(loop)),
-         !index.empty() && !shape.empty() && !shape.back().is(1) &&
+         !index.empty() && !shape.empty() &&
+             shape.back().getConstant().value_or(shortRow) >= shortRow &&
              index.back().uses(symbols.back()) &&
              llvm::any_of(index, [&](Dim at) {
                return !at.usesOnly(

@@ -55,14 +55,13 @@ static Expr split(GraphBuilder &b, ReduceOp op) {
   auto around = [&](ArrayRef<Dim> middle) {
     return llvm::to_vector(llvm::concat<const Dim>(outer, middle, inner));
   };
-  Dim bands = ceilDiv(rows, bandRows);
+  Dim bands = ceilDiv(rows, bandRows), height = min(rows, bandRows);
   x = b.reshape(x, around(rows));
   Shape before(x.getRank(), b.dim(0)), after = before;
-  after[first] = bands * bandRows - rows;
+  after[first] = bands * height - rows;
   x = b.pad(x, b.splat(Number::getIdentity(op.getFn(), x.getType())), before,
             after);
-  x = b.reduce(op.getFn(), b.reshape(x, around({bands, b.dim(bandRows)})),
-               first + 1);
+  x = b.reduce(op.getFn(), b.reshape(x, around({bands, height})), first + 1);
   return b.reshape(b.reduce(op.getFn(), x, first), b.wrap(op).getShape());
 }
 
@@ -88,8 +87,11 @@ static Expr split(GraphBuilder &b, WindowOp op) {
   std::swap(extents[axis], last[axis]);
   std::swap(first.strides[axis], second.strides[axis]);
   std::swap(first.dilations[axis], second.dilations[axis]);
-  std::swap(first.before[axis], second.before[axis]);
-  first.positions[axis] = x.getSize(axis);
+  // The first step also pads, so that the second needs no tests.
+  first.positions[axis] =
+      max((second.positions[axis] - 1) * second.strides[axis] +
+              (last[axis] - 1) * second.dilations[axis] + 1,
+          0);
   return b.window(op.getFn(), b.window(op.getFn(), x, extents, first), last,
                   second);
 }

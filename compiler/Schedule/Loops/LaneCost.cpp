@@ -9,12 +9,17 @@
 #include "compiler/Schedule/Loops/Loops.h"
 #include "dialects/ContainsOp.h"
 #include "dialects/Dim/Symbols.h"
+#include "dialects/Graph/GraphOps.h"
 #include "dialects/Kernel/KernelOps.h"
 
 using namespace ingot;
 using dim::ForOp;
 
 constexpr int64_t lanes = 16;
+/// A vector that is moved lane by lane passes through memory, which takes
+/// longer than scalar code does.
+constexpr double laneByLane = 24, scalarAccess = 8;
+constexpr double vectorArithmetic = 0.3, scalarArithmetic = 5;
 /// For a loop whose bounds are not constants.
 constexpr int64_t usualTurns = 64;
 /// Rows of up to this many elements are woven together in registers.
@@ -44,11 +49,12 @@ static double getAccessCost(Operation *access, Dim stride) {
       (stride.getTerms().size() == 1 && stride.getTerms()[0].coefficient == 1 &&
        llvm::all_of(stride.getTerms()[0].factors, isChoice)))
     return 1;
+  bool isSmall = stride.is(2) || stride.is(3) || stride.is(4);
   if (isa<memref::StoreOp>(access))
-    return 12;
+    return isSmall ? laneByLane / 2 : laneByLane;
   if (stride.is(2) && access->getResult(0).getType().isF32())
     return 2;
-  return stride.is(2) || stride.is(3) || stride.is(4) ? 6 : 8;
+  return isSmall || stride.is(-1) ? laneByLane / 4 : laneByLane;
 }
 
 /// Whether vectors can run the body with this index across their lanes.
@@ -147,10 +153,12 @@ static double sumCosts(Block &block, Symbol index, const Staging &staging) {
   double cost = 0;
   for (Operation &op : block) {
     if (llvm::is_contained(staging.accesses, &op))
-      cost += countRows(staging.partners) >= lanes ? 3 : 4;
+      cost += countRows(staging.partners) >= lanes ? 4 : 6;
     else if (isAccess(&op))
-      cost +=
-          index ? getAccessCost(&op, getOffset(&op).getStride(index)) : lanes;
+      cost += index ? getAccessCost(&op, getOffset(&op).getStride(index))
+                    : scalarAccess;
+    else if (isa<graph::ElementwiseOp>(op))
+      cost += index ? vectorArithmetic : scalarArithmetic;
     auto inner = dyn_cast<ForOp>(op);
     double share = inner ? static_cast<double>(getTurns(inner))
                          : 1.0 / std::max(op.getNumRegions(), 1U);
@@ -174,7 +182,7 @@ static bool runsOverBatch(ForOp loop) {
 
 static double getIdleFactor(ForOp loop) {
   if (runsOverBatch(loop))
-    return 2;
+    return 4;
   return lanes /
          static_cast<double>(std::clamp<int64_t>(getTurns(loop), 1, lanes));
 }
@@ -182,7 +190,7 @@ static double getIdleFactor(ForOp loop) {
 static double getCost(ArrayRef<ForOp> nest, ForOp loop) {
   ForOp body = nest.back();
   if (!isLinear(body, loop.getSymbol()))
-    return lanes + sumCosts(*body.getBody(), {}, {});
+    return sumCosts(*body.getBody(), {}, {});
   return (1 + sumCosts(*body.getBody(), loop.getSymbol(),
                        findStaging(nest, loop))) *
          getIdleFactor(loop);
@@ -191,10 +199,12 @@ static double getCost(ArrayRef<ForOp> nest, ForOp loop) {
 /// For a body in which each innermost reduction has its own vectors, if it can.
 static double getCostOfReductions(Block &block) {
   // Of combining the lanes at the end.
-  constexpr double across = 4 * lanes;
+  constexpr double across = 3 * lanes;
   double cost = 0;
   for (Operation &op : block) {
-    cost += isAccess(&op) ? lanes : 0;
+    cost += isAccess(&op)                   ? scalarAccess
+            : isa<graph::ElementwiseOp>(op) ? scalarArithmetic
+                                            : 0;
     auto loop = dyn_cast<ForOp>(op);
     if (!loop) {
       for (Region &region : op.getRegions())

@@ -34,7 +34,8 @@ static bool applies(Operation *op) {
   // The other kernels would need a transposed copy. In a small image, the lanes
   // between the rows cost more than that.
   constexpr int64_t smallImage = 512;
-  if (readsChannelsFirst(conv) && *llvm::max_element(conv.getStrides()) <= 2 &&
+  if ((readsChannelsFirst(conv) || getShape(conv.getInput()).back().is(1)) &&
+      *llvm::max_element(conv.getStrides()) <= 2 &&
       countPixels(conv).getConstant().value_or(smallImage) >= smallImage)
     return true;
   int64_t filters = getShape(conv).back().getConstantTerm();

@@ -25,7 +25,9 @@ int64_t GroupRows(Env &, const T *keys, int64_t rows, int64_t width,
   int64_t count = 0;
   for (int64_t i = 0; i < rows; ++i) {
     const int64_t row = IndexOf(order[i]);
-    if (i == 0 || differ(IndexOf(order[i - 1]), row))
+    // The entries still hold the first 32 bits of their rows.
+    if (i == 0 || (order[i - 1] ^ order[i]) >> 32 != 0 ||
+        (width * sizeof(T) > 4 && differ(IndexOf(order[i - 1]), row)))
       firsts[count++] = row;
     groups[row] = count - 1;
   }

@@ -237,6 +237,10 @@ INGOT_INLINE detail::VectorOf<T> LoadStrided(const T *p, int64_t stride,
     return LoadMasked(p, m);
   if (stride == 0)
     return Select(m, Splat(ReduceOr(m) ? *p : T()), Splat(T()));
+  if (INGOT_IS_CONSTANT(stride) && stride == -1 && ReduceAnd(m)) {
+    const auto v = Load(p - (kLanes - 1)).raw;
+    return {hn::Reverse(hn::DFromV<decltype(v)>(), v)};
+  }
   if constexpr (kIsAvx512) {
     if (stride == 2 || (INGOT_IS_CONSTANT(stride) && stride > 2 && stride <= 4))
       return detail::LoadAndPick(p, INGOT_IS_CONSTANT(stride) ? stride : 2, m);

@@ -163,6 +163,43 @@ INGOT_INLINE VI ToInt(VL v) {
       hn::ConcatEven(tag, hn::BitCast(tag, v.high), hn::BitCast(tag, v.low))};
 }
 
+// Within 2 ulp.
+INGOT_INLINE VD Exp(VD x) {
+  // x = n log 2 + r. Adding kRounder leaves a whole number in the low bits.
+  constexpr double kRounder = 0x1.8p52;
+  x = Min(Max(x, Splat(-746.0)), Splat(710.0));
+  const VD n = Sub(MulAdd(x, Splat(1.4426950408889634), Splat(kRounder)),
+                   Splat(kRounder));
+  VD r = MulAdd(n, Splat(-0x1.62e42feep-1), x);
+  r = MulAdd(n, Splat(-0x1.a39ef35793c76p-33), r);
+  // Taylor's series, from the term with 13! on.
+  double factorial = 6227020800;
+  VD result = Splat(1 / factorial);
+  INGOT_UNROLL
+  for (int power = 13; power > 0; --power) {
+    factorial /= power;
+    result = MulAdd(result, r, Splat(1 / factorial));
+  }
+  // 2^n in two factors, each of which is a normal number.
+  const auto scale = [&](VD exponent) {
+    const VD biased = Add(exponent, Splat(kRounder + 1023));
+    const auto shift = [](auto half) {
+      return hn::BitCast(VD::Tag(),
+                         hn::ShiftLeft<52>(hn::BitCast(VL::Tag(), half)));
+    };
+    result = Mul(result, VD{shift(biased.low), shift(biased.high)});
+  };
+  const VD half = Sub(MulAdd(n, Splat(0.5), Splat(kRounder)), Splat(kRounder));
+  scale(half);
+  scale(Sub(n, half));
+  return result;
+}
+
+INGOT_INLINE VD Sigmoid(VD x) {
+  const VD e = Exp(Neg(Abs(x))), one = Splat(1.0);
+  return Div(Select(Lt(x, Splat(0.0)), e, one), Add(one, e));
+}
+
 // The accesses of memory.h.
 
 namespace detail {

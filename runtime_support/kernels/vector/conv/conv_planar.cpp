@@ -356,6 +356,11 @@ INGOT_SHARED void ConvPlanar(Env &env, ConvShape shape, ConvDepth depth,
   const int64_t slices = shape.batch * depth.out_size, chunks = groups / chunk;
   if (slices * pixels * shape.out_channels == 0)
     return;
+  // Rows mean nothing to such a window, and would end within a vector.
+  if (IsPointwise(shape) && x.batch_stride[2] == shape.width * x.row_stride) {
+    shape.width = shape.out_width = pixels;
+    shape.height = shape.out_height = 1;
+  }
   const int64_t channels = shape.channels / groups,
                 filters = shape.out_channels / groups;
   const int64_t taps = depth.taps * shape.kernel_height * shape.kernel_width;

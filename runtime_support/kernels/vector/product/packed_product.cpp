@@ -42,7 +42,9 @@ INGOT_SHARED void Multiply(Env &env, const PackedProduct &product,
   if (product.m == 0 || product.n == 0)
     return;
   const Split columns(product.n, kBlockColumns, kPanelWidth);
-  const Split rows(product.m, RowLimit(product, columns.count, env.threads),
+  const Split rows(product.m,
+                   LimitRows(RowLimit(product, columns.count, env.threads),
+                             product.n, k * kFloatBytes),
                    kRowGroup);
   const bool is_one_stream = ClaimsOneStream(env, product);
   const bool prefetch = k * product.n > kCachedWeights &&
