@@ -26,8 +26,11 @@ enum Step : uint8_t { Bias, Addend, Low, High };
 
 Value CallBuilder::buildPlainEpilogue() {
   int64_t width = result.getSize(-1).getConstant().value_or(0);
+  // A block that ends within a panel passes through memory all the same, and
+  // there generated code is quicker.
   if (width < ingot_rt::kPanelWidth ||
-      (!takesAnyWidth && width % ingot_rt::kPanelWidth != 0))
+      (!takesAnyWidth && width % ingot_rt::kPanelWidth != 0 &&
+       width < ingot_rt::kBlockColumns))
     return nullptr;
   Facts::Scope scope(b.facts);
   Symbol row = b.declareIndex(getRowCount()),

@@ -125,20 +125,6 @@ struct Floats : depthwise::FloatSteps {
   static INGOT_INLINE VF Finish(VF sum) { return sum; }
 };
 
-// A plain epilogue without an addend, on a tile in memory.
-void Finish(const PlainEpilogue &to, int64_t rows, int64_t columns, Rows tile) {
-  for (int64_t column = 0; column < columns; column += kLanes) {
-    const int64_t rest = columns - column;
-    const VF bias = to.bias ? LoadFirst(to.bias + column, rest) : Splat(0.0f);
-    INGOT_NO_UNROLL
-    for (int64_t row = 0; row < rows; ++row) {
-      const VF sum = Add(Load(tile.data + row * tile.stride + column), bias);
-      StoreFirst(AtMost(AtLeast(sum, Splat(to.low)), Splat(to.high)),
-                 to.out + row * to.out_stride + column, rest);
-    }
-  }
-}
-
 } // namespace
 
 INGOT_SHARED void ConvDepthwise(Env &env, ConvShape shape, ConvDepth depth,
@@ -158,7 +144,7 @@ INGOT_SHARED void ConvDepthwise(Env &env, ConvShape shape, ConvDepth depth,
   }
   const auto finish = [&](int64_t, int64_t row, int64_t rows, int64_t column,
                           int64_t columns, float *tile, int64_t stride) {
-    Finish(plain.From(row, column), rows, columns, {tile, stride});
+    plain.From(row, column).Finish(rows, columns, {tile, stride});
   };
   const auto sum = [&](const ConvShape &, const depthwise::Row &row,
                        const depthwise::Pass<Floats> &pass, int64_t column,

@@ -95,7 +95,7 @@ INGOT_SHARED void Multiply(Env &env, const IntegerProduct &product,
                        : a.is_signed ? a.zero + 128
                                      : a.zero - 128;
   const bool in_place = product.a_stride >= 0 && !flips && k % kQuad == 0;
-  const Split rows(m, LimitRows(kIntegerBlockRows, n, k), kIntegerTileRows);
+  const Split rows(m, kIntegerBlockRows, kIntegerTileRows);
   const Split columns(n, kBlockColumns, kPanelWidth);
 
   PreparedParts gathered(env.threads);

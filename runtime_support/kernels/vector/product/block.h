@@ -35,13 +35,6 @@ constexpr bool GainsFromPrefetching(int64_t rows, int64_t row_floats) {
   return rows > 1 || row_floats < kPanelWidth || !kIsX86;
 }
 
-// The most rows in a block. A shallow product is bound by writing its result,
-// which goes fastest along a few whole rows.
-constexpr int64_t LimitRows(int64_t most, int64_t n, int64_t row_bytes) {
-  return row_bytes <= 64 && n > 2 * kBlockColumns ? min(most, 2 * kRowGroup)
-                                                  : most;
-}
-
 // The last two tiles share their rows evenly, as a low tile is a slow one.
 constexpr int64_t NextTileRows(int64_t remaining, int64_t most) {
   if (remaining <= most)

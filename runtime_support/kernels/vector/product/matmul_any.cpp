@@ -93,8 +93,7 @@ void MultiplyAll(Env &env, const Batch &batch, int64_t m, int64_t n, int64_t k,
                  EpilogueOf<T> epilogue) {
   if (m == 0 || n == 0)
     return;
-  const Split rows(m, LimitRows(kBlockRows, n, k * int64_t{sizeof(T)}),
-                   kRowGroup);
+  const Split rows(m, kBlockRows, kRowGroup);
   const Split columns(n, kBlockColumns, kPanelWidth);
   // A strip of `b` stays in the first-level cache.
   const Split depths(k, kBlockDepth / 2 / kRowVectors);

@@ -42,9 +42,7 @@ INGOT_SHARED void Multiply(Env &env, const PackedProduct &product,
   if (product.m == 0 || product.n == 0)
     return;
   const Split columns(product.n, kBlockColumns, kPanelWidth);
-  const Split rows(product.m,
-                   LimitRows(RowLimit(product, columns.count, env.threads),
-                             product.n, k * kFloatBytes),
+  const Split rows(product.m, RowLimit(product, columns.count, env.threads),
                    kRowGroup);
   const bool is_one_stream = ClaimsOneStream(env, product);
   const bool prefetch = k * product.n > kCachedWeights &&
@@ -88,13 +86,16 @@ INGOT_SHARED void Multiply(Env &env, const PackedProduct &product,
       MultiplyInSegments(block);
     else
       MultiplyLeadingParts(block, depths);
-    if (epilogue.IsPlain()) {
+    if (epilogue.IsPlain() && block.columns % kPanelWidth == 0) {
       const PlainEpilogue plain = epilogue.plain.From(row, column);
       block.epilogue = &plain;
       Multiply(block);
       return;
     }
     Multiply(block, [&](int64_t first, int64_t count, float *tile) {
+      if (epilogue.IsPlain())
+        return epilogue.plain.From(row + first, column)
+            .Finish(count, block.columns, {tile, block.c_stride});
       epilogue.generated(0, row + first, count, column, block.columns, tile,
                          block.c_stride);
     });

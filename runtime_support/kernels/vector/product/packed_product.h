@@ -38,7 +38,7 @@ struct PackedProduct {
 // The stride of a left operand that is rounded to pairs without being gathered.
 inline int64_t PairStride(int64_t k) { return PadToPanels(ceilDiv(k, 2)); }
 
-// A plain epilogue needs an n of whole panels, and weights that tiles can read.
+// A plain epilogue needs weights that tiles can read.
 void Multiply(Env &env, const PackedProduct &product,
               const AnyEpilogue &epilogue);
 

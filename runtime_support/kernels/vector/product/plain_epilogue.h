@@ -24,6 +24,28 @@ struct PlainEpilogue {
     return part;
   }
 
+  // For sums that are in memory.
+  void Finish(int64_t rows, int64_t columns, Rows sums) const {
+    const PlainEpilogue to = *this; // A copy, which the stores cannot alias.
+    INGOT_NO_UNROLL
+    for (int64_t column = 0; column < columns; column += kLanes) {
+      const int64_t rest = columns - column;
+      // Adding -0 changes no number.
+      const VF offset =
+          to.bias ? LoadFirst(to.bias + column, rest) : Splat(-0.0f);
+      INGOT_NO_UNROLL
+      for (int64_t row = 0; row < rows; ++row) {
+        VF sum = Add(Load(sums.data + row * sums.stride + column), offset);
+        if (to.addend.data)
+          sum = Add(sum,
+                    LoadFirst(to.addend.data + row * to.addend.stride + column,
+                              rest));
+        StoreFirst(AtMost(AtLeast(sum, Splat(to.low)), Splat(to.high)),
+                   to.out + row * to.out_stride + column, rest);
+      }
+    }
+  }
+
   float *out = nullptr;
   int64_t out_stride = 0;
   float low = -kInfinity, high = kInfinity;
