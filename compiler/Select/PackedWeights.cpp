@@ -5,7 +5,7 @@
 #include "compiler/Optimize/Folding/LazyArray.h"
 #include "runtime_support/core/narrow_float.h"
 #include "runtime_support/kernels/scalar/layout.h"
-#include "runtime_support/kernels/vector/integer/integer_layout.h"
+#include "runtime_support/kernels/vector/integer/integer_packing.h"
 #include "runtime_support/kernels/vector/product/narrow_layout.h"
 
 #include <cmath>

@@ -3,7 +3,7 @@
 #include "conv_problem.h"
 #include "ingot_runtime/kernels/vector/integer/integer_conv.h"
 #include "ingot_runtime/kernels/vector/integer/integer_depthwise.h"
-#include "ingot_runtime/kernels/vector/integer/integer_layout.h"
+#include "ingot_runtime/kernels/vector/integer/integer_packing.h"
 #include "ingot_runtime/kernels/vector/integer/integer_product.h"
 
 #include <vector>
@@ -13,7 +13,8 @@ namespace {
 struct Format {
   bool is_signed;
   int32_t zero;
-  // With 128 most pairs of weights overflow 16 bits, and with 40 none does.
+  // With 128 most pairs of weights overflow 16 bits, and with 40 none does. The
+  // smaller they are, the longer the chains of lines.
   float largest_weight;
 };
 
@@ -89,11 +90,12 @@ void TestDepthwise(int64_t channels, Window window, Format format) {
 } // namespace
 
 int main() {
-  for (const Format format : {Format{false, 0, 128}, Format{false, 255, 40},
-                              Format{true, -128, 128}, Format{true, 0, 75}}) {
+  for (const Format format :
+       {Format{false, 0, 128}, Format{false, 255, 40}, Format{true, -128, 128},
+        Format{true, 0, 75}, Format{false, 3, 26}, Format{true, 9, 16}}) {
     for (const int64_t m : {0, 1, 4, 7, 80})
       for (const int64_t n : {1, 17, 80})
-        for (const int64_t k : {1, 4, 13, 40})
+        for (const int64_t k : {1, 4, 13, 40, 150})
           TestProduct(m, n, k, format);
     for (const Window window : {Window{3, 3, 1, 1, 1}, Window{3, 3, 2, 1, 1},
                                 Window{2, 5, 1, 2, 2}}) {

@@ -38,15 +38,21 @@ INGOT_INLINE VI DotQuads(VI a, VI b, VI sum) {
 constexpr bool kHasSmallQuads =
     kIsX86 && HWY_TARGET <= HWY_SSSE3 && !kHasDotQuads;
 
-// The same in half the instructions if kHasSmallQuads, but only where each pair
-// of products fits in 16 bits.
-INGOT_INLINE VI DotSmallQuads(VI a, VI b, VI sum) {
+// The same in two steps, which are quicker if kHasSmallQuads. The first adds to
+// two 16-bit sums in each lane, which must not overflow.
+INGOT_INLINE VI DotBytePairs(VI a, VI b, VI sums) {
   const hn::Repartition<int16_t, IntTag> halves;
   const auto pairs = hn::SatWidenMulPairwiseAdd(
       halves, hn::BitCast(hn::Repartition<uint8_t, IntTag>(), a.raw),
       hn::BitCast(hn::Repartition<int8_t, IntTag>(), b.raw));
+  return {hn::BitCast(IntTag(), hn::Add(hn::BitCast(halves, sums.raw), pairs))};
+}
+
+INGOT_INLINE VI AddHalves(VI halves, VI sum) {
+  const hn::Repartition<int16_t, IntTag> tag;
   return Add(sum,
-             VI{hn::WidenMulPairwiseAdd(IntTag(), pairs, hn::Set(halves, 1))});
+             VI{hn::WidenMulPairwiseAdd(IntTag(), hn::BitCast(tag, halves.raw),
+                                        hn::Set(tag, 1))});
 }
 
 // A lane of "pairs" holds two bfloat16, the first in its low half.

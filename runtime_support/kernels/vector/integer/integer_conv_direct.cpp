@@ -164,8 +164,8 @@ INGOT_SHARED bool TryDirectIntegerConv(Env &env, const ConvShape &shape,
   const int64_t taps = shape.kernel_height * shape.kernel_width;
   const int64_t m = shape.batch * shape.out_height * shape.out_width;
   const int64_t n = shape.out_channels, k = taps * shape.channels;
-  // Small lines come in no order. A block's sums, and a pixel of padding, take
-  // the room of the gathered rows.
+  // Chains of lines come in no order. A block's sums, and a pixel of padding,
+  // take the room of the gathered rows.
   if (kHasSmallQuads || x.is_signed != kDotTakesSigned || m == 0 || n == 0 ||
       taps > kMostTaps || shape.channels < kFewestChannels ||
       shape.channels % kQuad != 0 || k < kBlockColumns * kQuad)

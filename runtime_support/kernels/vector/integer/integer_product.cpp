@@ -10,30 +10,39 @@ namespace ingot_rt::INGOT_ISA {
 namespace {
 
 struct Tile {
+  // Those of `Length` lines from `step` on, and then the shorter ones.
+  template <int Length, class Sums, class FindRow>
+  INGOT_INLINE void AddChains(Sums &sums, const uint16_t *ends,
+                              const uint16_t *order, int64_t &step,
+                              FindRow find_row) const {
+    INGOT_NO_UNROLL
+    for (const int64_t end = *ends; step < end; step += Length) {
+      INGOT_UNROLL
+      for (int i = 0; i < Length; ++i)
+        b.Fetch(step + i);
+      sums.template AddChain<Length>(b, order + step, find_row);
+    }
+    if constexpr (Length > 1)
+      AddChains<Length / 2>(sums, ends + 1, order, step, find_row);
+  }
+
   template <int Rows, int Panels>
   INGOT_NOINLINE void Multiply() const {
     const Tile tile = *this;
     IntegerSums<Rows, Panels> sums(tile.b, tile.zero);
     const auto find_row = [&](int row) { return tile.a + row * tile.a_stride; };
     if constexpr (kHasSmallQuads) {
-      const auto find_quads = [&](int64_t line) {
-        return
-            [&find_row, line](int row) { return find_row(row) + line * kQuad; };
-      };
-      const auto *order =
+      const auto *ends =
           At<uint16_t>(tile.b.data, (tile.lines + 1) * kLineBytes);
+      const uint16_t *order = ends + kChainKinds;
       int64_t step = 0;
-      INGOT_NO_UNROLL
-      for (const int64_t small = order[0]; step < small; ++step) {
-        const int64_t line = order[step + 1];
-        tile.b.Fetch(step);
-        sums.template AddLine<true>(tile.b, line, find_quads(line));
-      }
+      tile.AddChains<kLongestChain>(sums, ends, order, step, find_row);
       INGOT_NO_UNROLL
       for (; step < tile.lines; ++step) {
-        const int64_t line = order[step + 1];
+        const int64_t line = order[step];
         tile.b.Fetch(step);
-        sums.template AddLine<false>(tile.b, line, find_quads(line));
+        sums.AddLine(tile.b, line,
+                     [&](int row) { return find_row(row) + line * kQuad; });
       }
     } else {
       sums.AddLines(tile.b, 0, tile.lines, find_row);

@@ -51,6 +51,20 @@ struct QuadPanels {
   }
 };
 
+INGOT_INLINE VI SplatQuad(const int8_t *bytes) {
+  int32_t quad;
+  INGOT_C(memcpy)(&quad, bytes, sizeof quad);
+  return Splat(quad);
+}
+
+// Keeps a compiler from regrouping a sum, for which it would run out of
+// registers.
+INGOT_INLINE void KeepInRegister([[maybe_unused]] VI &v) {
+#if defined(__GNUC__) && HWY_ARCH_X86_64
+  asm("" : "+v"(v.raw.raw));
+#endif
+}
+
 template <int Rows, int Panels>
 struct QuadSums {
   static constexpr int kVectors = Panels * kLineVectors;
@@ -66,7 +80,7 @@ struct QuadSums {
   }
 
   // `find_quad(row)` gives the four activations that meet the line.
-  template <bool IsSmall, class FindQuad>
+  template <class FindQuad>
   INGOT_INLINE void AddLine(const QuadPanels &b, int64_t line,
                             FindQuad find_quad) {
     VI weights[kVectors];
@@ -75,13 +89,42 @@ struct QuadSums {
       weights[v] = b.LoadLine(line, v);
     INGOT_UNROLL
     for (int row = 0; row < Rows; ++row) {
-      int32_t quad;
-      INGOT_C(memcpy)(&quad, find_quad(row), sizeof quad);
+      const VI quad = SplatQuad(find_quad(row));
       INGOT_UNROLL
       for (int v = 0; v < kVectors; ++v)
-        sums[row][v] =
-            IsSmall ? DotSmallQuads(Splat(quad), weights[v], sums[row][v])
-                    : DotQuads(Splat(quad), weights[v], sums[row][v]);
+        sums[row][v] = DotQuads(quad, weights[v], sums[row][v]);
+    }
+  }
+
+  // `find_row(row)` gives the activations that meet the first line of all.
+  template <int Length, class FindRow>
+  INGOT_INLINE void AddChain(const QuadPanels &b, const uint16_t *lines,
+                             FindRow find_row) {
+    // The weights of a short chain fit the registers beside the sums. A long
+    // one sends the sums to memory for its time.
+    constexpr int kRowsAtOnce = Length <= 2 ? 1 : Rows;
+    INGOT_UNROLL
+    for (int top = 0; top < Rows; top += kRowsAtOnce) {
+      VI halves[kRowsAtOnce * kVectors];
+      INGOT_UNROLL
+      for (VI &half : halves)
+        half = Splat(0);
+      INGOT_UNROLL
+      for (int step = 0; step < Length; ++step) {
+        const int64_t line = lines[step];
+        INGOT_UNROLL
+        for (int i = 0; i < kRowsAtOnce * kVectors; ++i) {
+          halves[i] = DotBytePairs(
+              SplatQuad(find_row(top + i / kVectors) + line * kQuad),
+              b.LoadLine(line, i % kVectors), halves[i]);
+          KeepInRegister(halves[i]);
+        }
+      }
+      INGOT_UNROLL
+      for (int i = 0; i < kRowsAtOnce * kVectors; ++i) {
+        VI &sum = sums[top + i / kVectors][i % kVectors];
+        sum = AddHalves(halves[i], sum);
+      }
     }
   }
 
@@ -92,8 +135,7 @@ struct QuadSums {
     INGOT_NO_UNROLL
     for (int64_t i = 0; i < count; ++i) {
       b.Fetch(first + i);
-      AddLine<false>(b, first + i,
-                     [&](int row) { return find_row(row) + i * kQuad; });
+      AddLine(b, first + i, [&](int row) { return find_row(row) + i * kQuad; });
     }
   }
 
