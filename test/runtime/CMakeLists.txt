@@ -4,7 +4,7 @@
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   "${runtime}/simd/*.cpp" "${runtime}/kernels/vector/*.cpp")
-set(programs_for_Any simd vector_math product conv integer narrow)
+set(programs_for_Any simd vector_math product conv integer narrow wide)
 set(programs_for_Integer integer)
 set(programs_for_Bfloat narrow)
 

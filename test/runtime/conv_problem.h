@@ -11,7 +11,7 @@ struct Window {
 
 struct Problem {
   Problem(int64_t height, int64_t width, int64_t channels, int64_t out_channels,
-          Window window, int64_t groups)
+          Window window, int64_t groups, ConvDepth depth = {})
       : shape{2,
               height,
               width,
@@ -27,9 +27,10 @@ struct Problem {
               window.dilation,
               window.pad,
               window.pad},
-        groups(groups), pixels(2 * shape.out_height * shape.out_width),
-        k(window.height * window.width * channels / groups),
-        x(2 * height * width * channels), w(k * out_channels) {}
+        depth(depth), groups(groups),
+        pixels(2 * depth.out_size * shape.out_height * shape.out_width),
+        k(depth.taps * window.height * window.width * channels / groups),
+        x(2 * depth.size * height * width * channels), w(k * out_channels) {}
 
   static int64_t OutSize(int64_t size, int64_t taps, Window window) {
     const int64_t room = size + 2 * window.pad - (taps - 1) * window.dilation;
@@ -37,7 +38,7 @@ struct Problem {
   }
 
   double Exact(int64_t pixel, int64_t out_channel) const {
-    const int64_t image = pixel / shape.out_width / shape.out_height;
+    const int64_t slice = pixel / shape.out_width / shape.out_height;
     const int64_t top =
         pixel / shape.out_width % shape.out_height * shape.stride_h -
         shape.pad_top;
@@ -48,13 +49,18 @@ struct Problem {
       const int64_t channels = shape.channels / groups, tap = i / channels;
       const int64_t channel =
           out_channel * groups / shape.out_channels * channels + i % channels;
-      const int64_t row = top + tap / shape.kernel_width * shape.dilation_h;
+      const int64_t plane =
+          slice % depth.out_size * depth.stride - depth.pad +
+          tap / shape.kernel_width / shape.kernel_height * depth.dilation;
+      const int64_t row = top + tap / shape.kernel_width % shape.kernel_height *
+                                    shape.dilation_h;
       const int64_t column = left + tap % shape.kernel_width * shape.dilation_w;
-      if (row >= 0 && row < shape.height && column >= 0 && column < shape.width)
+      const int64_t line =
+          (slice / depth.out_size * depth.size + plane) * shape.height + row;
+      if (plane >= 0 && plane < depth.size && row >= 0 && row < shape.height &&
+          column >= 0 && column < shape.width)
         sum += double(w[i * shape.out_channels + out_channel]) *
-               x[((image * shape.height + row) * shape.width + column) *
-                     shape.channels +
-                 channel];
+               x[(line * shape.width + column) * shape.channels + channel];
     }
     return sum;
   }
@@ -74,6 +80,7 @@ struct Problem {
   }
 
   ConvShape shape;
+  ConvDepth depth;
   int64_t groups, pixels, k;
   RandomFloats x, w;
 };

@@ -182,10 +182,78 @@ void TestAttention(int64_t queries, int64_t keys, int64_t depth,
       expected,
       [&](Env &env, int8_t *scratch, Epilogue epilogue) {
         Attention(env, kBatch, queries, keys, depth, value_depth, q.matrix,
-                  k.matrix, v.matrix, zero_empty_rows, zero_nan_rows, scratch,
-                  mask, epilogue);
+                  k.matrix, v.matrix, zero_empty_rows, zero_nan_rows,
+                  /*probes=*/0, scratch, mask, epilogue);
       },
       exact);
+}
+
+// Skipping hidden keys must change no bit, and must spare their scores.
+template <class Mask>
+void TestHiddenKeys(const char *name, int64_t probes, double most_share,
+                    Mask mask, float last_value = 0) {
+  constexpr int64_t kLength = 333, kDepth = 8;
+  const RandomFloats q(kLength * kDepth), k(kLength * kDepth),
+      v(kLength * kDepth);
+  v[kLength * kDepth - 1] = last_value;
+  const Expectation expected = {
+      "hidden keys",
+      1,
+      kLength,
+      kDepth,
+      AttentionScratch(kLength, kLength, kDepth, kDepth),
+      0};
+  int64_t true_scores = 0;
+  const auto scores = [&](int64_t, int64_t row, int64_t rows, int64_t column,
+                          int64_t columns, float *tile, int64_t stride) {
+    // A probe is the same for all queries.
+    true_scores += tile[0] != tile[stride] ? rows * columns : 0;
+    for (int64_t i = 0; i < rows; ++i)
+      for (int64_t j = 0; j < columns; ++j)
+        tile[i * stride + j] = mask(tile[i * stride + j], row + i, column + j);
+  };
+  const Guarded<float> all(kLength * kDepth), skipping(kLength * kDepth);
+  for (const bool skips : {false, true}) {
+    true_scores = 0;
+    Collect(
+        expected, 1,
+        [&](Env &env, int8_t *scratch, Epilogue epilogue) {
+          Attention(env, {{1, 1, 1}}, kLength, kLength, kDepth, kDepth,
+                    {q.begin(), {}, kDepth, 1}, {k.begin(), {}, 1, kDepth},
+                    {v.begin(), {}, kDepth, 1}, false, false,
+                    skips ? probes : 0, scratch, scores, epilogue);
+        },
+        skips ? skipping : all);
+  }
+  for (int64_t i = 0; i < kLength * kDepth; ++i)
+    CHECK(Same(all[i], skipping[i]), "%s: element %ld is %g, not %g", name, i,
+          skipping[i], all[i]);
+  CHECK(double(true_scores) <= most_share * kLength * kLength, "%s: %ld scores",
+        name, true_scores);
+}
+
+void TestHiddenKeys() {
+  const auto causal = [](float x, int64_t i, int64_t j) {
+    return j <= i ? x : -INFINITY;
+  };
+  TestHiddenKeys("causal", 1, 0.6, causal);
+  TestHiddenKeys("hidden NaN", 1, 1, causal, NAN);
+  TestHiddenKeys("window", 1, 0.3, [](float x, int64_t i, int64_t j) {
+    return x + (j <= i && j > i - 40 ? 0 : -3.4e38f);
+  });
+  TestHiddenKeys("falling", 2, 0.6, [](float x, int64_t i, int64_t j) {
+    return (j <= i ? 0 : -1e4f) - x;
+  });
+  TestHiddenKeys("scores above the mask", 2, 1.6,
+                 [](float x, int64_t i, int64_t j) {
+                   return (j <= i ? 0 : -1e4f) - x * 1e4f;
+                 });
+  TestHiddenKeys("empty rows", 1, 0.7, [](float x, int64_t i, int64_t j) {
+    return x + (j <= i && j > 50 ? 0 : -3.4e38f);
+  });
+  TestHiddenKeys("low rows", 1, 1.6, [](float x, int64_t i, int64_t j) {
+    return x + (j <= i ? -1e3f : -1020);
+  });
 }
 
 } // namespace
@@ -227,5 +295,6 @@ int main() {
       TestAttention(7, 3, 0, 4, layout, zero_empty_rows);
       TestAttention(0, 3, 4, 4, layout, zero_empty_rows);
     }
+  TestHiddenKeys();
   return ExitStatus();
 }

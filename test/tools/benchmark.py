@@ -4,6 +4,8 @@
 import os
 from xml.etree import ElementTree
 
+import cliffs
+import draws
 import numpy as np
 import onnx
 import pytest
@@ -108,3 +110,22 @@ def test_page_keeps_its_other_sections(tmp_path):
     text = page.read_text()
     assert "stale" not in text
     assert text.index("fresh") < text.index("kept")
+
+
+def test_each_family_draws_a_valid_model_and_the_same_one_again():
+    for name in draws.draw_names(len(draws.FAMILIES)):
+        first, again = (draws.make_draw(name, seed=1) for _ in range(2))
+        assert first.model == again.model
+        assert first.model.graph.output[0].type.tensor_type.elem_type, name
+
+
+def test_cliffs_leave_out_short_draws_and_lead_with_the_worst():
+    figures = [
+        cliffs.Figure("even", "", 1e-3, 4e-3, 0.1),
+        cliffs.Figure("slow", "", 4e-3, 1e-3, 0.1),
+        cliffs.Figure("short", "", 4e-5, 1e-6, 2),
+    ]
+    lines = list(cliffs.summarize(figures))
+    assert "50.0% are faster in Ingot and 1 are below 0.7" in lines[0]
+    assert "workspace: short." in lines[1]
+    assert lines[4:] == [figures[1].line()]

@@ -44,11 +44,18 @@ class Figure:
         return report.line(self.name, f"{self.speed_up:.2f}", *times, self.description)
 
 
-def prepare(cache: Cache, name: str, seed: int) -> tuple[Workload, str]:
+def prepare(cache: Cache, name: str, seed: int, isa: str) -> tuple[Workload, str]:
     draw = make_draw(name, seed)
     path = cache.subfolder("draws") / f"{name}.onnx"
     onnx.save(draw.model, path)
-    row = Row(name, "draw", lambda: draw.inputs, 1, path, ("--cpu=native",))
+    row = Row(
+        name,
+        "draw",
+        lambda: draw.inputs,
+        1,
+        path,
+        (f"--cpu={'native' if isa == 'best' else 'x86-64-v3'}",),
+    )
     return Workload(cache, row), " ".join(draw.words)
 
 
@@ -90,7 +97,7 @@ def time_draws(
     for first in range(0, len(names), BATCH):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             jobs = {
-                name: pool.submit(prepare, cache, name, seed)
+                name: pool.submit(prepare, cache, name, seed, settings.isa)
                 for name in names[first : first + BATCH]
             }
         for name, job in jobs.items():
