@@ -59,9 +59,8 @@ func.func private @columns(%x: memref<?xf32>, %y: memref<?xf32>, %zero: f32) {
   return
 }
 
-// Lanes have 32 bits.
 // CHECK-LABEL: func private @wide
-// CHECK-NOT: vector.
+// CHECK: vector.maskedload {{.*}} into vector<[1]xi64>
 func.func private @wide(%x: memref<?xi64>, %y: memref<?xi64>) {
   dim.for parallel i.0 from 0 to N {
     %i = dim.value i.0 : index

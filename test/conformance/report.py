@@ -29,7 +29,7 @@ An attribute, or a value of one, that Ingot does not implement is an error.
 - **Types.** All integers, bool, float64, float32, float16, bfloat16, and the 8-, 4- and 2-bit types.
   Floats narrower than 32 bits are [computed in float32](quantization.md#float16-and-bfloat16). There are no complex numbers or 6-bit floats.
   Strings may be constants and outputs, such as [labels](api.md#labels), but not inputs.
-- **Speed.** Operators marked *scalar* run as loops without SIMD. So does arithmetic on int64 and float64.
+- **Speed.** Operators marked *scalar* run as loops without SIMD. So do integer division and, in float64, rounding and the elementary functions other than Exp and Sigmoid.
 - **Files saved at `ORT_ENABLE_ALL`** hold channels in blocks of 8 or 16, by the processor that saved them, and do not say
   which. Ingot tells from the padding, or from how trained filters differ in size. Where neither shows it, as with
   random weights, it takes what onnxruntime takes on this processor, and warns.

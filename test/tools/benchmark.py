@@ -94,7 +94,7 @@ def test_table_compares_with_the_faster_peer():
     assert report.result_line(RESULTS[0], 4e9) == (
         "| a | 1x2 | 1.00 ms ±10% | 3.00 ms ±0% | 2.00 ms ±0% | **2.00** | 1.10 | 25% |"
     )
-    assert "2 large rows: **4.00**" in report.summary(RESULTS, 1, 4e9)
+    assert "**4.00** over all 2 large rows" in report.summary(RESULTS, 1, 4e9)
 
 
 def test_chart_labels_each_bar():

@@ -225,14 +225,12 @@ static double getCostOfReductions(Block &block) {
 size_t ingot::chooseLaneLoop(ArrayRef<ForOp> nest) {
   ForOp innermost = nest.back();
   size_t best = nest.size() - 1;
-  if (innermost.holdsParallelLoop())
+  if (innermost.holdsParallelLoop() ||
+      !rt::targetHas(innermost, rt::Capability::Vectors))
     return best;
   double least = getCost(nest, innermost);
-  if (innermost.holdsLoop()) {
-    if (!rt::targetHas(innermost, rt::Capability::Vectors))
-      return best;
+  if (innermost.holdsLoop())
     least = std::min(least, getCostOfReductions(*innermost.getBody()));
-  }
   // The result's own order writes its cache lines one after the other.
   least /= 1.5;
   for (size_t i = nest.size() - 1; i-- > 0;) {

@@ -164,27 +164,6 @@ static ForOp getNestedReduction(ForOp loop) {
   return standsAlone ? inner : nullptr;
 }
 
-/// Moves a short loop inside the loop for vectors, if its turns store side by
-/// side. Outside, each turn would pass over all the cache lines of the result,
-/// and threads would fight for them.
-static void sinkInterleavingLoop(ForOp outer, ForOp inner) {
-  constexpr int64_t mostTurns = 8;
-  auto storesApart = [&](Operation *op) {
-    if (!isa<memref::StoreOp>(op))
-      return false;
-    Dim stride = kernel::getFormula(op->getOperands().back())
-                     .getStride(outer.getSymbol());
-    return !stride || !stride.is(1);
-  };
-  std::optional<int64_t> turns =
-      (outer.getEnd() - outer.getBegin()).getConstant();
-  if (!turns || *turns > mostTurns || inner.holdsLoop() ||
-      containsOp(*inner.getBody(), storesApart))
-    return;
-  swapIndices(outer, inner);
-  inner.setKind(LoopKind::Sequential);
-}
-
 static void shapeNest(ForOp outermost) {
   SmallVector<ForOp> nest;
   auto mergeNest = [&] {
@@ -200,8 +179,6 @@ static void shapeNest(ForOp outermost) {
   for (size_t i = chooseLaneLoop(nest); i + 1 < nest.size(); ++i)
     swapIndices(nest[i], nest[i + 1]);
   mergeNest();
-  if (nest.size() > 1 && findStaging(nest, nest.back()).accesses.empty())
-    sinkInterleavingLoop(nest[nest.size() - 2], nest.back());
 }
 
 namespace {

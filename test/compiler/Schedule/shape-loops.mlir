@@ -37,16 +37,33 @@ func.func @main() {
 // -----
 
 // Two elements would leave most lanes idle, so the long axis takes the vectors.
-// The short one stays inside it, so that each cache line is written once.
 // CHECK-LABEL: func @main
-// CHECK: dim.for parallel {{.*}} from 0 to N
-// CHECK-NEXT: dim.for sequential {{.*}} from 0 to 2 {
+// CHECK: dim.for parallel {{.*}} from 0 to 2 {
+// CHECK-NEXT: dim.for parallel {{.*}} from 0 to N
 !x = !graph.tensor<[2, N], f32>
 !y = !graph.tensor<[N, 2], f32>
 func.func @main() {
   dim.parameter 0 as N
   %x = graph.input 0 "x" : !x
   %y = graph.transpose %x [1, 0] : (!x) -> !y
+  graph.output 0 "y" = %y : !y
+  return
+}
+
+// -----
+
+// The lanes of a reduction go where its operand is contiguous.
+// CHECK-LABEL: func @main
+// CHECK: dim.for parallel {{.*}} from 0 to 50 {
+// CHECK-NEXT: dim.for parallel {{.*}} from 0 to 32 {
+// CHECK: dim.for reduction {{.*}} from 0 to 12
+!x = !graph.tensor<[50, 12, 32], f32>
+!turned = !graph.tensor<[32, 50, 12], f32>
+!y = !graph.tensor<[32, 50, 1], f32>
+func.func @main() {
+  %x = graph.input 0 "x" : !x
+  %turned = graph.transpose %x [2, 0, 1] : (!x) -> !turned
+  %y = graph.reduce %turned add [2] : (!turned) -> !y
   graph.output 0 "y" = %y : !y
   return
 }

@@ -175,7 +175,6 @@ void addSelectionOperators(OperatorTable &table) {
   table.add("NonZero", importNonZero).sizedByValues().scalar();
   table.add("TopK", importTopK)
       .sizedBy({1})
-      .scalar()
       .note("The result is always sorted. NaN counts as the largest value.");
   table.add("Unique", importUnique)
       .sizedByValues()
