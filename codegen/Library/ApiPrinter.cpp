@@ -4,6 +4,7 @@
 #include "codegen/Library/Library.h"
 #include "codegen/Library/Parameters.h"
 #include "codegen/Library/Reflection.h"
+#include "codegen/Library/StatePrinter.h"
 #include "codegen/Library/Template.h"
 
 using namespace ingot;
@@ -19,8 +20,9 @@ public:
 
 private:
   void printText(StringRef text);
-  std::string describeAxis(Dim size) const;
-  std::string printPorts(StringRef name, ArrayRef<Port> ports);
+  std::string describeAxis(Dim size, bool isOfState) const;
+  std::string printPorts(StringRef name, ArrayRef<Port> ports,
+                         bool isOfState = false);
   std::string printDims();
   std::string printStrings();
   void printPlan();
@@ -28,6 +30,7 @@ private:
   void printModel();
   /// Whether `RunFixedModel` can run it.
   bool isFixed() const;
+  std::string copyDims() const;
   void printTypedCall();
   void printGenericCall();
 
@@ -39,36 +42,43 @@ private:
 } // namespace
 
 void ApiPrinter::printText(StringRef text) {
-  size_t ports = signature.inputs.size() + signature.outputs.size();
+  size_t ports = signature.inputs.size() + signature.outputs.size() +
+                 signature.state.tensors.size();
   // C++ has no empty arrays.
   size_t dims = std::max<size_t>(signature.dims.size(), 1);
-  os << fillTemplate(text, {{"name", library.name},
-                            {"compiler", library.compiler},
-                            {"model", "ingot_rt::model_" + library.name},
-                            {"dims", std::to_string(dims)},
-                            {"ports", std::to_string(ports)}});
+  os << fillTemplate(
+      text,
+      {{"name", library.name},
+       {"compiler", library.compiler},
+       {"model", "ingot_rt::model_" + library.name},
+       {"dims", std::to_string(dims)},
+       {"ports", std::to_string(ports)},
+       {"reads_state",
+        signature.state ? "const ingot_state *state,\n    " : ""},
+       {"takes_state", signature.state ? "ingot_state *state,\n    " : ""},
+       {"state", signature.state ? ", state" : ""}});
 }
 
-std::string ApiPrinter::describeAxis(Dim size) const {
+std::string ApiPrinter::describeAxis(Dim size, bool isOfState) const {
   if (!size)
     return R"({"\?", -1, -1})";
-  int64_t field = -1;
-  if (Symbol symbol = size.getSymbol())
-    for (auto [index, dim] : llvm::enumerate(signature.dims))
-      if (dim.field == symbol.getValue())
-        field = index;
+  int64_t field = size.getSymbol() ? signature.findField(size.getSymbol()) : -1;
+  // Reflection lists only the dimensions that are passed.
+  if (!isOfState && field >= std::ssize(signature.getPassedDims()))
+    field = -1;
   return "{" + toCString(size.str()) + ", " +
          std::to_string(size.getConstant().value_or(-1)) + ", " +
          std::to_string(field) + "}";
 }
 
-std::string ApiPrinter::printPorts(StringRef name, ArrayRef<Port> ports) {
+std::string ApiPrinter::printPorts(StringRef name, ArrayRef<Port> ports,
+                                   bool isOfState) {
   std::vector<std::string> entries;
   for (auto [index, port] : llvm::enumerate(ports)) {
     std::string axes =
         printArray(os, "ingot_axis", name + Twine(index) + "Axes",
                    llvm::map_to_vector(port.shape, [&](Dim size) {
-                     return describeAxis(size);
+                     return describeAxis(size, isOfState);
                    }));
     bool sequence = holdsSequence(port.kind);
     StringRef flags = isOptional(port.kind)
@@ -151,6 +161,14 @@ void ApiPrinter::printModel() {
   std::string outputs = printPorts("kOutput", signature.outputs);
   std::string strings = printStrings();
   printVariants();
+  if (signature.state) {
+    std::vector<Port> tensors;
+    for (const StateTensor &tensor : signature.state.tensors)
+      tensors.push_back(
+          {tensor.input, ValueKind::Tensor, tensor.storedType, tensor.shape});
+    printStateLayout(
+        signature, printPorts("kStateTensor", tensors, /*isOfState=*/true), os);
+  }
   bool external = !library.weightsFile.empty();
   if (external)
     os << "\nvoid FindWeights(Env &env) {\n  FindExternalWeights(env, "
@@ -161,7 +179,7 @@ void ApiPrinter::printModel() {
      << ", " << outputs << ", Plan, kVariants,\n    "
      << (library.embedsWeights() ? "ingot_weights_" + library.name : "nullptr")
      << ", " << (external ? "FindWeights" : "nullptr") << ", " << strings
-     << "};\n";
+     << (signature.state ? ", &kState" : "") << "};\n";
 }
 
 bool ApiPrinter::isFixed() const {
@@ -173,40 +191,46 @@ bool ApiPrinter::isFixed() const {
   };
   return !library.target.has(rt::Capability::Room) &&
          library.target.instructionSets[0].isBaseline() &&
-         signature.dims.empty() && library.hasFixedWorkspace &&
-         library.weightsFile.empty() && !library.program.needsPlan &&
+         signature.dims.empty() && !signature.state &&
+         library.hasFixedWorkspace && library.weightsFile.empty() &&
+         !library.program.needsPlan &&
          llvm::all_of(signature.inputs, isPlain) &&
          llvm::all_of(signature.outputs, isPlain);
 }
 
-void ApiPrinter::printTypedCall() {
+std::string ApiPrinter::copyDims() const {
   std::string copy = "  int64_t fields[@dims@] = {};\n";
-  if (signature.dims.empty()) {
-    copy += "  (void)dims;\n";
-  } else {
-    copy += "  if (dims) {\n";
-    for (auto [index, dim] : llvm::enumerate(signature.dims))
-      copy += llvm::formatv("    fields[{0}] = dims->{1};\n", index, dim.field);
-    copy += "  }\n";
-  }
+  if (signature.getPassedDims().empty())
+    return copy + "  (void)dims;\n";
+  copy += "  if (dims) {\n";
+  for (auto [index, dim] : llvm::enumerate(signature.getPassedDims()))
+    copy += llvm::formatv("    fields[{0}] = dims->{1};\n", index, dim.field);
+  return copy + "  }\n";
+}
 
+void ApiPrinter::printTypedCall() {
+  std::string copy = copyDims();
+  std::string fields =
+      signature.getPassedDims().empty() ? "fields" : "dims ? fields : nullptr";
   printText(R"(
 ingot_status @name@_plan(
-    ingot_context *context, const @name@_dims *dims, @name@_sizes *sizes) {
+    ingot_context *context, @reads_state@const @name@_dims *dims, @name@_sizes *sizes) {
 )" + copy + R"(  @name@_sizes unwanted;
   if (!sizes)
     sizes = &unwanted;
   *sizes = {};
   return ingot_rt::PlanModel(
-      @model@::kModel, context, dims ? fields : nullptr,
+      @model@::kModel, context, )" +
+            fields + R"(,
       &sizes->workspace_bytes, sizes->output_shapes, sizes->output_ranks,
-      sizes->output_bytes);
+      sizes->output_bytes@state@);
 }
 
 )");
   os << getRunPrototype(library.name, signature) << " {\n";
   printText(isFixed() ? "  (void)dims;\n" : copy);
-  os << "  const void *const ports[] = {\n";
+  printText(signature.state ? "  const void *ports[@ports@] = {\n"
+                            : "  const void *const ports[] = {\n");
   for (const CParameter &input : getInputParameters(signature))
     os << "      " << input.name << ",\n";
   for (const CParameter &output : getOutputParameters(signature))
@@ -224,8 +248,9 @@ ingot_status @name@_plan(
   }
   printText(R"(  };
   return ingot_rt::RunModel(
-      @model@::kModel, context, dims ? fields : nullptr,
-      const_cast<void *const *>(ports));
+      @model@::kModel, context, )" +
+            fields + R"(,
+      const_cast<void *const *>(ports)@state@);
 }
 )");
 }
@@ -233,22 +258,22 @@ ingot_status @name@_plan(
 void ApiPrinter::printGenericCall() {
   printText(R"(
 ingot_status @name@_plan_values(
-    ingot_context *context, const ingot_value *inputs, size_t input_count,
+    ingot_context *context, @reads_state@const ingot_value *inputs, size_t input_count,
     ingot_value *outputs, size_t output_count, size_t *workspace_bytes) {
   int64_t dims[@dims@];
   return ingot_rt::PlanValues(
       @model@::kModel, context,
-      {inputs, input_count, outputs, output_count}, dims, workspace_bytes);
+      {inputs, input_count, outputs, output_count@state@}, dims, workspace_bytes);
 }
 
 ingot_status @name@_run_values(
-    ingot_context *context, const ingot_value *inputs, size_t input_count,
+    ingot_context *context, @takes_state@const ingot_value *inputs, size_t input_count,
     ingot_value *outputs, size_t output_count) {
   int64_t dims[@dims@];
   void *ports[@ports@];
   return ingot_rt::RunValues(
       @model@::kModel, context,
-      {inputs, input_count, outputs, output_count}, dims, ports);
+      {inputs, input_count, outputs, output_count@state@}, dims, ports);
 }
 
 void @name@_release(ingot_context *context, ingot_value *value) {
@@ -304,6 +329,8 @@ void ApiPrinter::print() {
   if (library.hasTypedCall())
     printTypedCall();
   printGenericCall();
+  if (signature.state)
+    printStateFunctions(library, copyDims(), os);
   printReflection(library, os);
   if (options.sharedLibrary)
     printText(R"(
@@ -320,6 +347,8 @@ std::vector<std::string> ingot::getApiHeaders(const Library &library) {
     headers.emplace_back("api/pool.h");
   if (!library.weightsFile.empty())
     headers.emplace_back("api/weights.h");
+  if (library.signature.state)
+    headers.emplace_back("api/saved_state.h");
   return headers;
 }
 

@@ -8,6 +8,7 @@
 #include "codegen/Library/CText.h"
 #include "codegen/Library/Library.h"
 #include "codegen/Library/Parameters.h"
+#include "codegen/Library/StatePrinter.h"
 #include "codegen/Library/Template.h"
 #include "runtime_support/core/platform.h"
 
@@ -24,7 +25,14 @@ public:
 
 private:
   void printText(StringRef text) {
-    os << fillTemplate(text, {{"name", library.name}, {"NAME", macro}});
+    os << fillTemplate(
+        text,
+        {{"name", library.name},
+         {"NAME", macro},
+         {"reads_state",
+          signature.state ? "const ingot_state *state,\n    " : ""},
+         {"takes_state", signature.state ? "ingot_state *state,\n    " : ""},
+         {"session", signature.state ? "StatefulSession" : "Session"}});
   }
 
   void printPorts(StringRef title, ArrayRef<Port> ports);
@@ -67,6 +75,13 @@ void HeaderPrinter::printSummary() {
      << ". Generated: do not edit.\n";
   printPorts("Inputs", signature.inputs);
   printPorts("Outputs", signature.outputs);
+  if (signature.state)
+    os << "\n   State:\n";
+  for (const StateTensor &tensor : signature.state.tensors)
+    os << "     "
+       << toCComment(tensor.input + ": " + getName(tensor.storedType).str() +
+                     toString(tensor.shape))
+       << "\n";
   if (!library.conditions.empty())
     os << "\n   Valid when:\n";
   for (const ConditionText &condition : library.conditions)
@@ -115,6 +130,11 @@ void HeaderPrinter::printConstants() {
     os << "#define " << macro << "_WORKSPACE_BYTES_FOR(threads) (" << fixed
        << " + " << limits.workspacePerThread << " * (size_t)(threads))\n";
   }
+  if (limits.stateCapacity && limits.stateBytes) {
+    os << "\n/* A state for all valid dimensions. */\n";
+    define("STATE_CAPACITY", *limits.stateCapacity);
+    define("STATE_BYTES", *limits.stateBytes);
+  }
   for (auto [index, elements] : llvm::enumerate(limits.outputElements)) {
     if (!elements)
       continue;
@@ -145,7 +165,7 @@ void HeaderPrinter::printConstants() {
 
 void HeaderPrinter::printTypedCall() {
   printText("typedef struct @name@_dims {\n");
-  for (const DimField &dim : signature.dims) {
+  for (const DimField &dim : signature.getPassedDims()) {
     os << "  int64_t " << dim.field << ";";
     std::string note;
     if (dim.name != dim.field)
@@ -156,7 +176,7 @@ void HeaderPrinter::printTypedCall() {
       note += llvm::formatv(" From {0} to {1}.", *dim.lower, *dim.upper);
     os << (note.empty() ? "" : " /*" + toCComment(note) + " */") << "\n";
   }
-  if (signature.dims.empty())
+  if (signature.getPassedDims().empty())
     os << "  int64_t unused; /* All shapes are fixed; `dims` may be null. */\n";
   printText(R"(} @name@_dims;
 
@@ -172,7 +192,7 @@ typedef struct @name@_sizes {
 /* Checks the dimensions, and gives the sizes for the context's thread count.
    `sizes` may be null. */
 INGOT_API ingot_status @name@_plan(
-    ingot_context *context, const @name@_dims *dims, @name@_sizes *sizes);
+    ingot_context *context, @reads_state@const @name@_dims *dims, @name@_sizes *sizes);
 
 /* Checks everything again, and runs the model. Tensors are dense and row-major;
    outputs must overlap nothing. After a failure they hold anything. */
@@ -185,10 +205,10 @@ void HeaderPrinter::printGenericCall() {
       R"(/* The same two steps with a value for each input and output, in the model's
    order. Planning reads no elements, and sets each output's type and shape. */
 INGOT_API ingot_status @name@_plan_values(
-    ingot_context *context, const ingot_value *inputs, size_t input_count,
+    ingot_context *context, @reads_state@const ingot_value *inputs, size_t input_count,
     ingot_value *outputs, size_t output_count, size_t *workspace_bytes);
 INGOT_API ingot_status @name@_run_values(
-    ingot_context *context, const ingot_value *inputs, size_t input_count,
+    ingot_context *context, @takes_state@const ingot_value *inputs, size_t input_count,
     ingot_value *outputs, size_t output_count);
 
 /* Frees what the context's allocator provided for an output. */
@@ -212,13 +232,21 @@ INGOT_API ingot_status @name@_check_weights(ingot_context *context);
 }
 
 void HeaderPrinter::printClass() {
+  if (signature.state)
+    printText(R"(
+class @name@_state : public ingot::State {
+public:
+  explicit @name@_state(int64_t capacity = 0)
+      : State(@name@_get_model(), capacity) {}
+};
+)");
   printText(R"(
 /* Owns all buffers but the inputs. */
 class @name@_model
-    : public ingot::Session<@NAME@_INPUT_COUNT, @NAME@_OUTPUT_COUNT> {
+    : public ingot::@session@<@NAME@_INPUT_COUNT, @NAME@_OUTPUT_COUNT> {
 public:
   explicit @name@_model(int threads = 1)
-      : Session(@name@_get_model(), threads) {}
+      : @session@(@name@_get_model(), threads) {}
 )");
   if (!library.hasTypedCall()) {
     os << "};\n";
@@ -226,17 +254,21 @@ public:
   }
 
   std::vector<CParameter> inputs = getInputParameters(signature);
-  printText("\n  ingot_status run(const @name@_dims &dims");
+  printText(
+      signature.state
+          ? "\n  ingot_status run(@name@_state &state, const @name@_dims &dims"
+          : "\n  ingot_status run(const @name@_dims &dims");
   for (const CParameter &input : inputs)
     os << ",\n                   " << input.str();
   os << ") {\n    const int64_t sizes[] = {";
-  for (const DimField &dim : signature.dims)
+  for (const DimField &dim : signature.getPassedDims())
     os << "dims." << dim.field << ", ";
-  os << (signature.dims.empty() ? "dims.unused" : "0")
+  os << (signature.getPassedDims().empty() ? "dims.unused" : "0")
      << "};\n    const void *const data[] = {";
   for (const CParameter &input : inputs)
     os << input.name << ", ";
-  os << "nullptr};\n    return run_tensors(sizes, data);\n  }\n";
+  os << "nullptr};\n    return run_tensors("
+     << (signature.state ? "state, " : "") << "sizes, data);\n  }\n";
 
   for (auto [index, output] : llvm::enumerate(getOutputParameters(signature))) {
     std::string view = ("ingot::TensorView<" +
@@ -266,6 +298,8 @@ extern "C" {
   if (library.hasTypedCall())
     printTypedCall();
   printGenericCall();
+  if (signature.state)
+    printStatePrototypes(library, os);
   if (!library.program.customOperators.empty())
     os << "\n/* The model calls these, which you define. */\n";
   for (const std::string &function : library.program.customOperators)
@@ -279,6 +313,8 @@ extern "C" {
     __STDC_HOSTED__ && !defined(INGOT_NO_WRAPPER)
 
 )" << shared.wrapper;
+  if (signature.state)
+    os << "\n" << shared.stateWrapper;
   printClass();
   printText("\n#endif /* C++ */\n\n#endif /* INGOT_MODEL_@name@_H */\n");
 }

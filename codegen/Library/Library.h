@@ -21,6 +21,8 @@ struct SizeLimits {
   /// bytes, without the slack for alignment.
   std::optional<int64_t> workspace;
   int64_t workspacePerThread = 0;
+  /// The most that a length of the state can be, and the state's size then.
+  std::optional<int64_t> stateCapacity, stateBytes;
   /// For each output.
   std::vector<std::optional<int64_t>> outputElements;
 
@@ -57,7 +59,7 @@ struct Library {
 
 /// The runtime's text that every header repeats.
 struct SharedDeclarations {
-  StringRef abi, wrapper;
+  StringRef abi, wrapper, stateWrapper;
 };
 
 /// What the first line of every release's headers holds, and of its sources.

@@ -32,9 +32,11 @@ std::vector<CParameter> ingot::getOutputParameters(const Signature &signature) {
 }
 
 std::string ingot::getRunPrototype(StringRef name, const Signature &signature) {
-  std::string text = ("ingot_status " + name + "_run(\n    ingot_context " +
-                      "*context, const " + name + "_dims *dims")
-                         .str();
+  std::string text =
+      ("ingot_status " + name + "_run(\n    ingot_context " + "*context, " +
+       (signature.state ? "ingot_state *state, " : "") + "const " + name +
+       "_dims *dims")
+          .str();
   for (const CParameter &input : getInputParameters(signature))
     text += ",\n    " + input.str();
   for (const CParameter &output : getOutputParameters(signature))

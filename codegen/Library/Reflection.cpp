@@ -88,13 +88,13 @@ ingot_status GetInputDefault(ingot_context *context, size_t input,
 }
 
 constexpr ingot_model_2 kReflection = {
-    {2, kModel.dim_count, kModel.input_count, kModel.output_count,
+    {2, @dim_count@, kModel.input_count, kModel.output_count,
      @launch_count@, 0, "@name@", "@compiler@",
      kModel.dims, kModel.inputs, kModel.outputs, @launches@,
-     @weights_file@, @name@_plan_values, @name@_run_values,
+     @weights_file@, @calls@,
      @name@_release, @name@_pool_create, @name@_isa, @check_weights@},
     @metadata@,
-    @details@, @constant_count@, @constants@, GetInputDefault};
+    @details@, @constant_count@, @constants@, GetInputDefault, @state@};
 
 } // namespace
 } // namespace ingot_rt::model_@name@
@@ -105,6 +105,11 @@ const ingot_model *@name@_get_model(void) {
 )",
       {{"name", library.name},
        {"compiler", library.compiler},
+       {"dim_count", std::to_string(signature.getPassedDims().size())},
+       {"calls", signature.state ? "PlanForNewState, RefuseWithoutState"
+                                 : library.name + "_plan_values, " +
+                                       library.name + "_run_values"},
+       {"state", signature.state ? "&kStateFunctions" : "nullptr"},
        {"defaults", defaults},
        {"launch_count", std::to_string(launches.size())},
        {"launches", launchNames},

@@ -24,7 +24,9 @@ std::optional<WeightFormat> ingot::getWeightFormat(ConstantOp constant) {
                       getInteger("mantissa_bits"),
                       entries.getAs<StringAttr>("values"),
                       entries.getAs<StringAttr>("scales"),
-                      entries.getAs<StringAttr>("zeros")};
+                      entries.getAs<StringAttr>("zeros"),
+                      entries.contains("centered"),
+                      entries.contains(roundsInputAttribute)};
 }
 
 void ingot::setWeightFormat(ConstantOp constant, const WeightFormat &format) {
@@ -43,6 +45,10 @@ void ingot::setWeightFormat(ConstantOp constant, const WeightFormat &format) {
     entries.set("scales", format.scales);
     entries.set("zeros", format.zeros);
   }
+  if (format.roundsInput)
+    entries.set(roundsInputAttribute, b.getUnitAttr());
+  if (format.roundsInput && format.isCentered)
+    entries.set("centered", b.getUnitAttr());
   constant->setAttr(attributeName, entries.getDictionary(b.getContext()));
 }
 

@@ -28,7 +28,14 @@ struct WeightFormat {
   /// The names of the blobs that `PackBlocks` takes. Null if the constant is
   /// yet to be quantised.
   StringAttr values = nullptr, scales = nullptr, zeros = nullptr;
+  /// Whether every zero point is the middle value.
+  bool isCentered = false;
+  /// Whether products may round their other operand to 8 bits, block by block.
+  bool roundsInput = false;
 };
+
+/// On a product whose model allows that, until its weights get their note.
+constexpr StringLiteral roundsInputAttribute = "rounds_input";
 
 std::optional<WeightFormat> getWeightFormat(graph::ConstantOp constant);
 void setWeightFormat(graph::ConstantOp constant, const WeightFormat &format);

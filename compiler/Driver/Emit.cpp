@@ -76,7 +76,8 @@ ingot::emitLibrary(Library &library, const EmitOptions &options,
 
   std::string header =
       printHeader(library, {runtime->getText("api/abi.h"),
-                            runtime->getText("api/wrapper.h")});
+                            runtime->getText("api/wrapper.h"),
+                            runtime->getText("api/state_wrapper.h")});
   if (Error error = source ? writeSourceFolder(library, header, api, folder,
                                                *runtime, outputs)
                            : emitBinary(library, header, folder, api, options,

@@ -11,9 +11,37 @@ using namespace ingot;
 /// Limits beyond this describe no buffer that anyone could declare.
 static constexpr int64_t largestLimit = int64_t(1) << 48;
 
+/// As the runtime's PlaceTensors lays it out.
+static void boundState(const Signature &signature, SizeLimits &limits) {
+  const StateSignature &state = signature.state;
+  auto getMost = [&](StringRef field) {
+    return signature.dims[signature.findField(field)].upper.value_or(0);
+  };
+  int64_t capacity = 0;
+  for (const StateDim &dim : state.dims)
+    if (dim.role != StateDim::Role::Fixed)
+      capacity = std::max(capacity, getMost(dim.field));
+  uint64_t end = state.dims.size() * sizeof(int64_t);
+  for (const StateTensor &tensor : state.tensors) {
+    uint64_t bytes = getByteWidth(tensor.storedType);
+    for (Dim size : tensor.shape)
+      bytes = llvm::SaturatingMultiply<uint64_t>(
+          bytes, state.isLength(size) ? capacity
+                 : size.getSymbol()   ? getMost(size.getSymbol())
+                                      : size.getConstantTerm());
+    if (bytes > largestLimit)
+      return;
+    end = llvm::alignTo(end, kernel::alignment) + bytes;
+  }
+  limits.stateCapacity = capacity;
+  limits.stateBytes = end;
+}
+
 void ingot::boundOutputs(ModuleOp module, Library &library) {
   if (!library.signature.isFullyBounded())
     return;
+  if (library.signature.state)
+    boundState(library.signature, library.limits);
   Facts facts = getEntryFacts(*kernel::getEntry(module));
   for (const Port &port : library.signature.outputs) {
     std::optional<int64_t> &limit =

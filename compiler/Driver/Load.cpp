@@ -58,6 +58,7 @@ static std::unique_ptr<ImportedModel> importPlain(StringRef path,
   };
   if (!model->module || model->alike.isTrue() ||
       model->signature.strings != general.strings ||
+      !llvm::equal(model->signature.state.dims, general.state.dims) ||
       !llvm::equal(model->signature.outputs, general.outputs, isAlike))
     return nullptr;
   simplifySizes(*model->module);

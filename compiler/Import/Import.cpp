@@ -6,10 +6,13 @@
 #include "compiler/Import/Control/Lists.h"
 #include "compiler/Import/Control/Sequence.h"
 #include "compiler/Import/DimFields.h"
-#include "compiler/Import/Names.h"
 #include "compiler/Import/Reader/Reader.h"
 #include "compiler/Import/Rewrites.h"
 #include "compiler/Import/Scope.h"
+#include "compiler/Import/SelectOutputs.h"
+#include "compiler/Transform/Padding.h"
+#include "compiler/Transform/State.h"
+#include "compiler/Transform/StatePairs.h"
 #include "dialects/Dim/Definitions.h"
 #include "dialects/Kernel/KernelOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -17,43 +20,6 @@
 #include "llvm/ADT/StringExtras.h"
 
 using namespace ingot;
-
-static std::vector<std::string> getTensorNames(const GraphDef &graph) {
-  std::vector<std::string> names;
-  for (const ValueDef &input : graph.inputs)
-    names.push_back(input.name);
-  for (const NodeDef &node : graph.nodes)
-    llvm::append_range(names, node.outputs);
-  for (const InitializerDef &initializer : graph.initializers)
-    names.push_back(initializer.name);
-  llvm::erase(names, "");
-  return names;
-}
-
-[[noreturn]] static void refuseOutput(const GraphDef &graph, StringRef wanted) {
-  std::vector<std::string> names = getTensorNames(graph);
-  std::string message =
-      "--outputs names '" + wanted.str() + "', but the model's outputs are " +
-      listNames(llvm::map_to_vector(
-          graph.outputs, [](const ValueDef &output) { return output.name; }));
-  throw FileError(message + ", and 'ingot inspect --tensors' lists all others" +
-                  suggest(wanted, names));
-}
-
-static void selectOutputs(GraphDef &graph, ArrayRef<std::string> wanted) {
-  std::vector<std::string> names = getTensorNames(graph);
-  std::vector<ValueDef> outputs;
-  for (const std::string &name : wanted) {
-    if (!llvm::is_contained(names, name))
-      refuseOutput(graph, name);
-    auto declared = llvm::find_if(graph.outputs, [&](const ValueDef &output) {
-      return output.name == name;
-    });
-    outputs.push_back(declared == graph.outputs.end() ? ValueDef{name, {}}
-                                                      : *declared);
-  }
-  graph.outputs = std::move(outputs);
-}
 
 [[noreturn]] static void
 refuseOperators(ArrayRef<UnsupportedOperator> operators) {
@@ -161,7 +127,10 @@ static void spellOutSizes(const Definitions &names, ImportedModel &model) {
     spellOut(tensor.shape);
 }
 
+/// Null if the graph must be built again, as the state is other than was
+/// thought.
 static OwningOpRef<ModuleOp> buildModule(const ModelDef &definition,
+                                         ArrayRef<std::string> portNames,
                                          const ImportOptions &options,
                                          MLIRContext &context,
                                          ImportedModel &model) {
@@ -179,16 +148,29 @@ static OwningOpRef<ModuleOp> buildModule(const ModelDef &definition,
     b.alike = Cond::get(&context, true);
   Scope scope(b, *definition.strings);
   auto listing = llvm::make_scope_exit([&] {
+    model.tensors.clear();
     listTensors(graph, scope, model);
     spellOutSizes(Definitions(main), model);
   });
-  Data results =
-      scope.importGraph(graph, buildInputs(b, graph, model.signature));
+  Data inputs = buildInputs(b, graph, model.signature);
+  StateBuilder state(b, model.signature, options.halvesCaches);
+  llvm::append_range(inputs, state.getInputs());
+  Data results = scope.importGraph(graph, inputs);
+  auto nextState =
+      llvm::map_to_vector(llvm::drop_begin(results, portNames.size()),
+                          [](const Datum &datum) { return datum.tensor; });
+  results.resize(portNames.size());
   checkDimNames(options, model.signature.dims, b.sizeNames.getNames());
+  if (state.revisesLengths(nextState))
+    return nullptr;
+  if (!options.padding.empty())
+    zeroPadding(b, model.signature, options.padding, results);
   SmallVector<bool> isValue = findValueOutputs(graph);
-  for (auto [i, output] : llvm::enumerate(graph.outputs))
-    model.signature.outputs.push_back(buildOutput(
-        b, static_cast<int64_t>(i), output, results[i], isValue[i]));
+  for (auto [i, name] : llvm::enumerate(portNames))
+    model.signature.outputs.push_back(buildOutput(b, static_cast<int64_t>(i),
+                                                  {name, graph.outputs[i].type},
+                                                  results[i], isValue[i]));
+  state.update(nextState);
   for (Port &port : model.signature.outputs) {
     findMapKeys(graph, port);
     if (port.type == DType::String)
@@ -214,10 +196,17 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
     InitializedInputs initialized =
         separateInitializedInputs(graph, options.overrides);
     model.signature.constantInputs = std::move(initialized.constants);
+    auto pairs = matchStatePairs(graph, options.state);
+    if (pairs.empty())
+      model.stateHints = suggestState(graph);
+    else if (options.quantizedIo || !options.loopOver.empty())
+      throw FileError("--state cannot go with --quantized-io or --loop-over");
+    std::vector<std::string> portNames;
     if (!options.outputs.empty())
-      selectOutputs(graph, options.outputs);
+      portNames = selectOutputs(graph, options.outputs);
     if (graph.outputs.empty())
       throw FileError("the model has no outputs");
+    moveStateLast(graph, pairs, /*keepsOutputs=*/!portNames.empty());
     sortAndPrune(graph);
     markChannelBlocks(graph, context);
     if (options.quantizedIo)
@@ -238,7 +227,14 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
     for (Port &port : model.signature.inputs)
       if (initialized.defaults.contains(port.name))
         port.defaultValue = initialized.defaults[port.name];
-    model.module = buildModule(definition, options, context, model);
+    for (size_t i = portNames.size(); i + pairs.size() < graph.outputs.size();
+         ++i)
+      portNames.push_back(graph.outputs[i].name);
+    if (!pairs.empty())
+      declareState(pairs, model.files, model.signature);
+    while (!model.module)
+      model.module =
+          buildModule(definition, portNames, options, context, model);
   } catch (const ModelError &error) {
     emitError(error.location, error.what());
   } catch (const std::bad_alloc &) {

@@ -22,12 +22,22 @@ struct ImportOptions {
     std::vector<std::string> axes;
   };
 
+  /// `--state`: names, in which `*` stands for the same text on both sides.
+  struct StatePattern {
+    std::string input, output;
+  };
+
   std::vector<DimBounds> dims;
   std::vector<InputShape> shapes;
   /// `--outputs`; empty keeps the model's own.
   std::vector<std::string> outputs;
   /// `--override`: inputs that stay inputs, although they have an initializer.
   std::vector<std::string> overrides;
+  std::vector<StatePattern> state;
+  /// `--state-type f16`.
+  bool halvesCaches = false;
+  /// `--padding`: a mask, at whose zeros the outputs are zeros; empty for none.
+  std::string padding;
   /// `--loop-over`, which `loadModel` applies; empty for none.
   std::string loopOver;
   /// `--functions`: ONNX files whose functions the model may call.
@@ -59,6 +69,8 @@ struct ImportedModel {
   std::vector<QuantizedPort> quantizedPorts;
   std::vector<UnsupportedOperator> unsupported;
   std::vector<NamedTensor> tensors;
+  /// What `--state` could be given, if it was not.
+  std::vector<ImportOptions::StatePattern> stateHints;
   /// What `assumesAlike` came to.
   Cond alike;
   /// The same model for inputs whose sizes are alike, if that is much plainer.

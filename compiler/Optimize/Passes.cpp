@@ -37,6 +37,7 @@ void ingot::addOptimizePasses(OpPassManager &passes, bool shrinksWeights) {
     passes.addPass(createProjectQueries());
   passes.addPass(createMergeProducts());
   addTidying(passes);
+  passes.addPass(createSkipPadding());
   // Again, as views may have moved between a product and its 8-bit input.
   passes.addPass(createRaiseIntegerProducts());
   passes.addPass(createFoldRequantization());

@@ -88,6 +88,10 @@ def MergeProducts : Optimize_Pass<"merge-products"> {
   let summary = "Merge products of one tensor with several constant matrices";
 }
 
+def SkipPadding : Optimize_Pass<"skip-padding"> {
+  let summary = "Leave out the tokens that masks keep from every output";
+}
+
 def PackTables : Optimize_Pass<"pack-tables"> {
   let summary = "Store several elements of a 2- or 4-bit table in each byte";
 }

@@ -77,7 +77,7 @@ void Liveness::markNeeds(Operation *op) {
     for (Block &block : region)
       mark(block.getTerminator());
 
-  if (isa<CellOp>(op))
+  if (isa<CellOp, StateOp>(op))
     markWriters(op->getResult(0));
   if (isa<GenerateOp, UpdateOp>(op)) {
     markEffects(op->getRegion(0));

@@ -89,7 +89,8 @@ static void quantizeBlocks(const BlockLayout &layout, int64_t n,
 
 static BlobRef packBlocks(ConstantOp weights, const WeightFormat &format) {
   auto [k, n] = getMatrixSizes(weights);
-  BlockLayout layout = {format.bits, format.blockRows, k, format.mantissaBits};
+  BlockLayout layout = {format.bits, format.blockRows, k, format.mantissaBits,
+                        format.isCentered};
   int64_t bytes = ingot_rt::ceilDiv(n, kPanelWidth) * BlockPanelBytes(layout);
   auto *dialect = weights.getContext()->getLoadedDialect<graph::GraphDialect>();
   BlobRef values = format.values ? dialect->lookupBlob(format.values) : nullptr;

@@ -23,6 +23,8 @@ public:
   std::optional<StridedMatrices> find(Value operand);
 
   Shape finer;
+  /// Whether to look through the widening of a float16 cache.
+  bool takesHalves = false;
 
 private:
   Dim declare(Dim size) {
@@ -54,6 +56,13 @@ Dim StrideFinder::takeStride(Dim &offset, Dim index) {
   return stride;
 }
 
+static bool widensCache(Value value) {
+  graph::ElementwiseOp cast = graph::matchFunction(value, Fn::Cast);
+  return cast && graph::getDType(cast.getOperand(0)) == DType::F16 &&
+         isa<graph::ConcatOp, graph::SnapshotOp>(
+             graph::skipViews(cast.getOperand(0)).getDefiningOp());
+}
+
 std::optional<StridedMatrices> StrideFinder::find(Value operand) {
   MLIRContext *context = b.getContext();
   Shape shape = b.wrap(operand).getShape();
@@ -63,9 +72,11 @@ std::optional<StridedMatrices> StrideFinder::find(Value operand) {
   index.append({row, column});
 
   Value base = operand;
-  while (graph::isView(base.getDefiningOp()) && !isStored(base)) {
-    index = getViewedIndex(b, base.getDefiningOp(), index);
-    base = base.getDefiningOp()->getOperand(0);
+  for (; !isStored(base); base = base.getDefiningOp()->getOperand(0)) {
+    if (graph::isView(base.getDefiningOp()))
+      index = getViewedIndex(b, base.getDefiningOp(), index);
+    else if (!takesHalves || !widensCache(base))
+      break;
   }
   Dim offset =
       b.facts.simplify(linearize(context, index, b.wrap(base).getShape()));
@@ -132,7 +143,8 @@ static Shape getBatch(GraphBuilder &b, Value operand) {
 }
 
 void ingot::findBatchedStrides(GraphBuilder &b, TunedCall &call,
-                               ArrayRef<Value> operands, IsStored isStored) {
+                               ArrayRef<Value> operands, IsStored isStored,
+                               bool takesHalves) {
   constexpr size_t mostAxes = 8;
   Shape batch = getBatch(b, operands.front());
   while (call.operands.size() < operands.size()) {
@@ -146,6 +158,7 @@ void ingot::findBatchedStrides(GraphBuilder &b, TunedCall &call,
       continue;
     }
     StrideFinder finder(b, batch, isStored);
+    finder.takesHalves = takesHalves && !call.operands.empty();
     std::optional<StridedMatrices> found = finder.find(operand);
     if (!found && !finder.finer.empty() && batch.size() < mostAxes) {
       batch = finder.finer;

@@ -8,9 +8,11 @@
 namespace ingot {
 
 /// Fills `call.batch` and `call.operands` for tensors that hold equally many
-/// matrices. An operand whose views are not strides becomes its own base.
+/// matrices. An operand whose views are not strides becomes its own base. If
+/// it `takesHalves`, the base of any but the first may be a float16 cache.
 void findBatchedStrides(GraphBuilder &b, TunedCall &call,
-                        ArrayRef<Value> operands, IsStored isStored);
+                        ArrayRef<Value> operands, IsStored isStored,
+                        bool takesHalves = false);
 
 /// With a batch stride for each axis but the last two.
 StridedMatrices findAxisStrides(GraphBuilder &b, Value operand,

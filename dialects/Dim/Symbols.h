@@ -38,6 +38,10 @@ inline bool isDataIndex(Symbol symbol) {
   return hasStem(symbol, dataIndexStem);
 }
 
+/// A count of the tokens that are not padding. It is often at its upper bound,
+/// so memory is planned for that.
+constexpr StringLiteral tokenCountStem = "tokens";
+
 /// Makes symbols that no other in a module has, such as `i.7`.
 class SymbolSource {
 public:

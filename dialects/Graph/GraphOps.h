@@ -20,6 +20,8 @@
 
 namespace ingot::graph {
 
+constexpr StringLiteral appendsAttribute = "appends";
+
 unsigned getArity(Fn fn);
 bool isComparison(Fn fn);
 

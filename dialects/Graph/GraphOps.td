@@ -258,8 +258,20 @@ def Graph_CellOp : Graph_Op<"cell"> {
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
 }
 
+def Graph_StateOp : Graph_Op<"state"> {
+  let summary = "A cell that the caller keeps from one run to the next";
+  let description = "It stands for the ONNX graph's `input` and `output`.";
+  let arguments = (ins I64Attr:$index, StrAttr:$input, StrAttr:$output);
+  let results = (outs Graph_Cell:$result);
+  let assemblyFormat =
+      "$index $input `=` $output attr-dict `:` qualified(type($result))";
+}
+
 def Graph_AssignOp : Graph_Op<"assign"> {
   let summary = "Replaces a block of a cell with a tensor of the same rank";
+  let description = [{
+    With the attribute `appends`, no earlier snapshot is read within the block.
+  }];
   let arguments = (ins Arg<Graph_Cell, "", [MemWrite]>:$cell,
                        DimArrayAttr:$starts, Graph_Tensor:$value);
   let assemblyFormat = [{

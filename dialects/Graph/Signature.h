@@ -20,6 +20,8 @@ struct DimField {
   std::string field;
   /// Inclusive bounds from `--dim`. Equal bounds pin the dimension.
   std::optional<int64_t> lower, upper;
+  /// Only the state has it, so no caller passes it. Such fields come last.
+  bool isHeld = false;
 };
 
 enum class ValueKind : uint8_t {
@@ -71,7 +73,52 @@ struct Metadata {
   std::vector<std::pair<std::string, std::string>> properties;
 };
 
+/// A pair of `--state`.
+struct StateTensor {
+  std::string input, output;
+  /// The model's type, and that in the state.
+  DType type = DType::F32, storedType = DType::F32;
+  /// Each size is a constant or a field's symbol.
+  Shape shape;
+  /// Whether it has a length, and whether runs extend it where it lies.
+  bool hasLength = false, isInPlace = false;
+};
+
+struct StateDim {
+  /// As the runtime's StateRole.
+  enum class Role : uint8_t { Fixed, Grows, Replaced };
+
+  std::string field;
+  Role role = Role::Fixed;
+
+  bool operator==(const StateDim &) const = default;
+};
+
+struct StateSignature {
+  explicit operator bool() const { return !tensors.empty(); }
+  bool isLength(Dim size) const {
+    return llvm::any_of(dims, [&](const StateDim &dim) {
+      return dim.role != StateDim::Role::Fixed && size.str() == dim.field;
+    });
+  }
+
+  std::vector<StateTensor> tensors;
+  std::vector<StateDim> dims;
+  /// Saved states hold this, so it must be the same in every release.
+  uint64_t identity = 0;
+};
+
 struct Signature {
+  ArrayRef<DimField> getPassedDims() const {
+    return ArrayRef(dims).take_until(
+        [](const DimField &dim) { return dim.isHeld; });
+  }
+  /// The number of a field, or -1 if there is no such.
+  int64_t findField(StringRef field) const {
+    auto found = llvm::find_if(
+        dims, [&](const DimField &dim) { return dim.field == field; });
+    return found == dims.end() ? -1 : found - dims.begin();
+  }
   /// Whether the options bound every dimension. Only then does a header have
   /// constants, and never because the compiler happened to prove a bound.
   bool isFullyBounded() const {
@@ -81,6 +128,7 @@ struct Signature {
 
   std::vector<DimField> dims;
   std::vector<Port> inputs, outputs;
+  StateSignature state;
   /// The graph's inputs that have an initializer, and were compiled as weights.
   std::vector<std::string> constantInputs;
   /// What the elements of a string output stand for.

@@ -11,7 +11,7 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 class Buffer<list<Type> elements> : MemRefRankOf<elements, [1]>;
 class In<list<Type> elements> : Arg<Buffer<elements>, "", [MemRead]>;
 def Floats : In<[F32]>;
-def Numbers : In<[F32, F64, AnyIntOfWidths<[32, 64]>]>;
+def Numbers : In<[F16, F32, F64, AnyIntOfWidths<[16, 32, 64]>]>;
 def Halves : In<[BF16, I16]>;
 def Bytes : In<[AnyIntOfWidths<[1, 2, 4, 8]>]>;
 def MoreFloats : Arg<Optional<Buffer<[F32]>>, "", [MemRead]>;
@@ -45,7 +45,7 @@ defm ConvShape : Struct<"conv_shape", Indices<[
 defm ConvDepth : Struct<"conv_depth", Indices<[
     "size", "out_size", "taps", "stride", "dilation", "pad"]>.all, [Pure]>;
 defm BlockLayout : Struct<"block_layout", Indices<[
-    "bits", "block_rows", "k", "mantissa_bits"]>.all, [Pure]>;
+    "bits", "block_rows", "k", "mantissa_bits", "centered"]>.all, [Pure]>;
 defm Activations : Struct<"activations",
     (ins Bytes:$data, I32:$zero, I1:$is_signed)>;
 // out = min(max(sum + bias + addend, low), high)
@@ -88,6 +88,7 @@ defvar ofBytes = (ins Bytes:$weights);
 def MatMulPackedOp : Tuned<"matmul_packed", "vector/product/matmul_packed.h", Rows<floats, ofFloats>.all, 1>;
 def MatMulHalfOp : Tuned<"matmul_half", "vector/product/half_product.h", Rows<floats, ofHalves>.all, 1>;
 def MatMulBlockwiseOp : Tuned<"matmul_blockwise", "vector/product/blockwise_product.h", Rows<floats, ofBlocks>.all>;
+def MatMulNibblesOp : Tuned<"matmul_nibbles", "vector/integer/nibble_product.h", Rows<floats, ofBlocks>.all, 0, "Integer">;
 def MatMulPairsOp : Tuned<"matmul_pairs", "vector/product/pair_product.h", Rows<floats, ofFloats>.all, 1, "Bfloat">;
 def MatMulRoundedOp : Tuned<"matmul_rounded", "vector/product/pair_product.h", Rows<rounded, ofFloats>.all, 1, "Bfloat">;
 def IntegerMatMulOp : Tuned<"integer_matmul", "vector/integer/integer_product.h", Rows<integers, ofBytes>.all, 0, "Integer">;
@@ -126,5 +127,6 @@ defvar attention = (ins Batch:$batch, Index:$queries, Index:$keys, Index:$depth,
                         I1:$zero_empty_rows, I1:$zero_nan_rows, Index:$probes);
 let regions = (region SizedRegion<1>:$scores, SizedRegion<1>:$epilogue) in {
 def AttentionOp : Tuned<"attention", "vector/attention/attention.h", attention>;
+def AttentionHalvesOp : Tuned<"attention_halves", "vector/attention/attention.h", attention>;
 def AttentionPairsOp : Tuned<"attention_pairs", "vector/attention/pair_attention.h", attention, 0, "Bfloat">;
 }

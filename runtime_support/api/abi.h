@@ -254,6 +254,54 @@ typedef struct ingot_metadata {
   const ingot_property *properties;
 } ingot_metadata;
 
+enum {
+  INGOT_ERROR_STATE =
+      9, /* The state is damaged, or not for this model or run. */
+  INGOT_ERROR_FULL = 10 /* The run would take the state past its capacity. */
+};
+
+enum {
+  /* The context's allocator provides `memory`; NAME_state_release frees it. */
+  INGOT_STATE_ALLOCATE = 1,
+  /* With that: `capacity` rises whenever a run needs more. */
+  INGOT_STATE_GROW = 2
+};
+
+/* What a model that was compiled with --state keeps between runs. The caller
+   sets the first three fields, or `flags`, and zeroes the rest. The first run
+   settles its batch. One thread at a time may use it. */
+typedef struct ingot_state {
+  void *memory; /* Aligned for an int64_t; 64 bytes are faster. */
+  size_t bytes;
+  int64_t capacity; /* The most positions along an axis that grows. */
+  uint32_t flags;
+  uint32_t reserved_flags;
+
+  int64_t length; /* The positions that it holds. Only to be read. */
+  uint64_t model; /* 0 until it has run. */
+  void *reserved[4];
+} ingot_state;
+
+/* The functions of the header of such a model. */
+typedef struct ingot_state_functions {
+  ingot_status (*plan_values)(ingot_context *context, const ingot_state *state,
+                              const ingot_value *inputs, size_t input_count,
+                              ingot_value *outputs, size_t output_count,
+                              size_t *workspace_bytes);
+  ingot_status (*run_values)(ingot_context *context, ingot_state *state,
+                             const ingot_value *inputs, size_t input_count,
+                             ingot_value *outputs, size_t output_count);
+  ingot_status (*truncate)(ingot_context *context, ingot_state *state,
+                           int64_t length);
+  ingot_status (*copy)(ingot_context *context, ingot_state *to,
+                       const ingot_state *from);
+  ingot_status (*save)(ingot_context *context, const ingot_state *state,
+                       void *data, size_t *bytes);
+  ingot_status (*load)(ingot_context *context, ingot_state *state,
+                       const void *data, size_t bytes);
+  void (*release)(ingot_context *context, ingot_state *state);
+} ingot_state_functions;
+
 /* What an ingot_model is the start of, if its `version` is 2 or more. */
 typedef struct ingot_model_2 {
   ingot_model model;
@@ -266,6 +314,7 @@ typedef struct ingot_model_2 {
   /* Describes the initializer of an input, which lies among the weights. */
   ingot_status (*get_default)(ingot_context *context, size_t input,
                               ingot_value *value);
+  const ingot_state_functions *state; /* Null if the model keeps none. */
 } ingot_model_2;
 
 #ifdef __cplusplus

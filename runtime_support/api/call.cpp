@@ -7,12 +7,6 @@
 namespace ingot_rt {
 namespace {
 
-void ReplacePinnedZeros(const Model &model, int64_t *dims) {
-  for (int32_t i = 0; dims && i < model.dim_count; ++i)
-    if (dims[i] == 0 && model.dims[i].lower == model.dims[i].upper)
-      dims[i] = model.dims[i].lower;
-}
-
 INGOT_COLD void FailBounds(Env &env, const ingot_dim &dim, int64_t size) {
   if (size < 0)
     Fail(env, INGOT_ERROR_SHAPE, "dimension '{s}' is negative: {}", {size},
@@ -65,7 +59,13 @@ void ClaimWorkspace(Env &env) {
 
 } // namespace
 
-INGOT_SHARED void PlanCall(Env &env, const int64_t *dims) {
+INGOT_SHARED void ReplacePinnedZeros(const Model &model, int64_t *dims) {
+  for (int32_t i = 0; dims && i < model.dim_count; ++i)
+    if (dims[i] == 0 && model.dims[i].lower == model.dims[i].upper)
+      dims[i] = model.dims[i].lower;
+}
+
+INGOT_SHARED void PlanCall(Env &env, int64_t *dims) {
   const ingot_context &context = *env.context;
   const Model &model = *env.model;
   if (context.threads < 0) {
@@ -82,6 +82,10 @@ INGOT_SHARED void PlanCall(Env &env, const int64_t *dims) {
     Fail(env, INGOT_ERROR_ARGUMENT, "the dimensions are null");
     return;
   }
+  if (model.state)
+    model.state->bind(env, dims);
+  if (Failed(env))
+    return;
   for (int32_t i = 0; i < model.dim_count; ++i) {
     if (dims[i] < model.dims[i].lower || dims[i] > model.dims[i].upper) {
       FailBounds(env, model.dims[i], dims[i]);
@@ -116,7 +120,10 @@ INGOT_SHARED void RunCall(Env &env) {
   env.one_stream_bytes = GetOneStreamBytes();
 
   const DenormalMode mode(context);
-  variant->run(env);
+  if (model.state)
+    model.state->run(env, variant->run);
+  else
+    variant->run(env);
   mode.Restore();
   Mark(env, -1, 0);
   ReleaseAll(env);
@@ -125,10 +132,11 @@ INGOT_SHARED void RunCall(Env &env) {
 INGOT_SHARED ingot_status PlanModel(const Model &model, ingot_context *context,
                                     int64_t *dims, size_t *workspace_bytes,
                                     int64_t (*shapes)[INGOT_MAX_RANK],
-                                    int32_t *ranks, size_t *bytes) {
+                                    int32_t *ranks, size_t *bytes,
+                                    const ingot_state *state) {
   if (!context)
     return INGOT_ERROR_ARGUMENT;
-  Env env = BeginCall(model, *context);
+  Env env = BeginCall(model, *context, state);
   env.planned_shapes = shapes;
   env.planned_ranks = ranks;
   env.planned_bytes = bytes;
@@ -165,10 +173,11 @@ INGOT_SHARED ingot_status RunFixedModel(void (*run)(Env &), const void *weights,
 }
 
 INGOT_SHARED ingot_status RunModel(const Model &model, ingot_context *context,
-                                   int64_t *dims, void *const *ports) {
+                                   int64_t *dims, void *const *ports,
+                                   ingot_state *state) {
   if (!context)
     return INGOT_ERROR_ARGUMENT;
-  Env env = BeginCall(model, *context);
+  Env env = BeginCall(model, *context, state);
   env.inputs = ports;
   env.outputs = ports + model.input_count;
   ReplacePinnedZeros(model, dims);

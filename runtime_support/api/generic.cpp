@@ -198,7 +198,7 @@ INGOT_SHARED ingot_status PlanValues(const Model &model, ingot_context *context,
                                      size_t *workspace_bytes) {
   if (!context)
     return INGOT_ERROR_ARGUMENT;
-  Env env = BeginCall(model, *context);
+  Env env = BeginCall(model, *context, values.state);
   PlanGenericCall(env, values, dims);
   if (workspace_bytes)
     *workspace_bytes = Failed(env) ? 0 : size_t(env.workspace_bytes);
@@ -210,7 +210,7 @@ INGOT_SHARED ingot_status RunValues(const Model &model, ingot_context *context,
                                     void **ports) {
   if (!context)
     return INGOT_ERROR_ARGUMENT;
-  Env env = BeginCall(model, *context);
+  Env env = BeginCall(model, *context, values.state);
   PlanGenericCall(env, values, dims);
   if (Failed(env))
     return env.status;

@@ -12,6 +12,7 @@ struct Values {
   size_t input_count;
   ingot_value *outputs;
   size_t output_count;
+  const ingot_state *state = nullptr;
 };
 
 // `dims` and `ports` are scratch, with an entry for each of the model's.

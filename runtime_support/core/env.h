@@ -26,6 +26,10 @@ struct Env {
   ingot_context *context = nullptr;
   const Model *model = nullptr;
   Allocation *allocations = nullptr;
+  // Its tensors follow the outputs.
+  ingot_state *state = nullptr;
+  // What a run that found the state full asked for.
+  int64_t needed_capacity = 0;
 
   // Beyond this many bytes of weights, a product of one row reads them fastest
   // as one prefetched stream.

@@ -13,7 +13,34 @@ struct Variant {
   void (*run)(Env &env);
 };
 
+enum class StateRole : int32_t {
+  // The first run settles it.
+  kFixed,
+  // Lengths, which start at 0. Runs add to the one, and set the other.
+  kGrows,
+  kReplaced
+};
+
+struct StateDim {
+  int32_t field;
+  StateRole role;
+};
+
+struct StateLayout {
+  // Of the model's files and the tensors' names, and of that with this layout.
+  uint64_t identity, build;
+  int32_t passed_dim_count, dim_count, tensor_count;
+  // Whether shorter lengths make an earlier state.
+  bool can_go_back;
+  const StateDim *dims;
+  const ingot_port *tensors;
+  // Pointers, so that a model without a state links neither.
+  void (*bind)(Env &env, int64_t *dims);
+  void (*run)(Env &env, void (*body)(Env &));
+};
+
 struct Model {
+  // The dimensions that only the state has come last.
   int32_t dim_count, input_count, output_count, variant_count;
   const ingot_dim *dims;
   const ingot_port *inputs, *outputs;
@@ -27,6 +54,7 @@ struct Model {
   // next.
   const char *characters;
   const uint32_t *string_starts;
+  const StateLayout *state = nullptr;
 };
 
 INGOT_ALWAYS_INLINE bool IsPassedAsValue(const ingot_port &port) {

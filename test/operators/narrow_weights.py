@@ -168,6 +168,22 @@ def test_4_bit_weights(tmp_path):
     assert count_weight_bytes(c, tmp_path) < 3 * 0.8 * K * N
 
 
+def test_input_is_rounded_only_where_the_file_asks():
+    c = Comparison()
+    x, blocks = c.input("M", K), -(-K // 32)
+    for zeros in (None, c.values(N, (blocks + 1) // 2, dtype=np.uint8)):
+        weights = c.values(N, blocks, 16, dtype=np.uint8), c.scales(N, blocks), zeros
+        for level in (0, 4):
+            sizes = {"K": K, "N": N, "bits": 4, "block_size": 32}
+            c.node(CONTRIB + "MatMulNBits", x, *weights, **sizes, accuracy_level=level)
+    feed = c.feed(M=5)
+    got, want = c.compile().run(None, feed), c.onnxruntime().run(None, feed)
+    for exact in (0, 2):
+        np.testing.assert_allclose(got[exact], want[exact], atol=2e-5)
+        error = np.linalg.norm(got[exact + 1] - want[exact])
+        assert 1e-3 < error / np.linalg.norm(want[exact]) < 1e-2
+
+
 @pytest.mark.parametrize(
     ("option", "size", "error"),
     [

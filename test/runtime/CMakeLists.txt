@@ -4,14 +4,14 @@
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   "${runtime}/simd/*.cpp" "${runtime}/kernels/vector/*.cpp")
-set(programs_for_Any simd vector_math product conv integer narrow wide)
-set(programs_for_Integer integer)
+set(programs_for_Any simd vector_math product conv integer narrow nibble wide)
+set(programs_for_Integer integer nibble)
 set(programs_for_Bfloat narrow)
 
 function(ingot_runtime_tests isa products flags)
   set(library runtime-${isa})
   if(products STREQUAL "Integer")
-    list(FILTER sources INCLUDE REGEX "/integer/")
+    list(FILTER sources INCLUDE REGEX "/integer/|/(block|packed_product)[.]")
   elseif(products STREQUAL "Bfloat")
     list(FILTER sources EXCLUDE REGEX "/integer/|/conv_")
   endif()

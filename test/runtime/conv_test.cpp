@@ -150,6 +150,10 @@ int main() {
     TestPlanar(0, 3, 2, 2, 5, 3, window);
     TestPlanar(3, 3, 1, 1, 0, 3, window);
   }
+  // Rows of taps that lie wholly in the padding, for some rows or for all.
+  TestConv(8, 10, 7, 80, {3, 3, 1, 12, 12});
+  TestConv(20, 9, 3, 20, {3, 3, 1, 8, 8});
+  TestConv(2, 9, 3, 20, {2, 2, 1, 8, 9});
   TestConv(7, 6, 230, 5, {3, 3, 1, 1, 1});
   // Tiles that must shrink, taps that share no copy, and a long sum.
   TestPlanar(30, 70, 1, 1, 130, 3, {3, 3, 1, 1, 1});

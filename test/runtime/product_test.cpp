@@ -138,13 +138,15 @@ void TestAttention(int64_t queries, int64_t keys, int64_t depth,
                    int64_t value_depth, Layout layout, bool zero_empty_rows,
                    bool zero_nan_rows = false) {
   const Operand q(layout, queries, depth);
-  const Operand k(layout, depth, keys);
+  // As a cache lies, and for few queries is read in place.
+  const bool is_cache = layout == Layout::RowMajor && zero_empty_rows;
+  const Operand k(is_cache ? Layout::Transposed : layout, depth, keys);
   const Operand v(layout, keys, value_depth);
   Expectation expected = {"",
                           kBatches,
                           queries,
                           value_depth,
-                          AttentionScratch(queries, keys, depth, value_depth),
+                          AttentionScratch(keys, depth, value_depth),
                           3e-6};
   sprintf(expected.description,
           "Attention %ld x %ld, depths %ld and %ld, layout %d", queries, keys,
@@ -196,13 +198,12 @@ void TestHiddenKeys(const char *name, int64_t probes, double most_share,
   const RandomFloats q(kLength * kDepth), k(kLength * kDepth),
       v(kLength * kDepth);
   v[kLength * kDepth - 1] = last_value;
-  const Expectation expected = {
-      "hidden keys",
-      1,
-      kLength,
-      kDepth,
-      AttentionScratch(kLength, kLength, kDepth, kDepth),
-      0};
+  const Expectation expected = {"hidden keys",
+                                1,
+                                kLength,
+                                kDepth,
+                                AttentionScratch(kLength, kDepth, kDepth),
+                                0};
   int64_t true_scores = 0;
   const auto scores = [&](int64_t, int64_t row, int64_t rows, int64_t column,
                           int64_t columns, float *tile, int64_t stride) {
@@ -287,6 +288,7 @@ int main() {
   for (const Layout layout : kLayouts)
     for (const bool zero_empty_rows : {false, true}) {
       TestAttention(1, 65, 64, 64, layout, zero_empty_rows);
+      TestAttention(7, 37, 21, 83, layout, zero_empty_rows, true);
       TestAttention(16, 16, 32, 32, layout, zero_empty_rows);
       TestAttention(49, 49, 7, 70, layout, zero_empty_rows);
       TestAttention(30, 130, 16, 3, layout, zero_empty_rows);

@@ -16,8 +16,9 @@ import report
 from accuracy import accuracy_table
 from cache import HERE, BenchmarkError, Cache, is_stale, note
 from draws import draw_names
+from generate import generation_table
 from measure import PEERS, Settings, measure, measure_start
-from rows import Row, every_case, table_rows
+from rows import PADDED_ROWS, Row, every_case, table_rows
 from small_models import write_cases
 
 
@@ -43,6 +44,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--isa", choices=("best", "avx2"), default="best", help="a cap, on Ingot alone")
     add("--start-up", action="store_true", help="time process start to first result")
+    add("--generate", action="store_true", help="time a decoder beside llama.cpp")
+    add("--padded", action="store_true", help="time batches of uneven texts")
     add("--quantized", action="store_true", help="time the quantised models")
     add(
         "--modes",
@@ -152,6 +155,12 @@ def main() -> int:
         ]
         figures, faults = cliffs.time_draws(cache, names, options.seed, settings)
         name, table, complete = "operators", show(cliffs.summarize(figures)), not faults
+    elif options.generate:
+        name = f"generation, {report.thread_count(settings.threads)}"
+        table, complete = show([generation_table(cache, settings)]), True
+    elif options.padded:
+        name, rows = "padding", select(PADDED_ROWS, options.rows)
+        table, complete = compare_runs(cache, rows, settings, None)
     elif options.accuracy:
         name, table, complete = "accuracy", show(accuracy_table(cache)), True
     elif options.quantized or options.modes:

@@ -15,7 +15,7 @@ import numpy as np
 import onnx
 from cache import BenchmarkError, Cache, note
 from numpy.typing import NDArray
-from rows import Row
+from rows import PADDED_ROWS, PADDING, Row
 
 PEERS = ("onnxruntime", "openvino")
 
@@ -85,6 +85,8 @@ class Workload:
             for output in graph.output
         ]
         inputs = row.inputs()
+        # The tokens at which outputs count, if not all do.
+        self.mask = inputs["attention_mask"] if PADDING in row.options else None
         lines = []
         for i, port in enumerate(port for port in graph.input if port.name in inputs):
             array, declared = inputs[port.name], port.type.tensor_type
@@ -160,6 +162,8 @@ def disagreement(a: Caller, b: Caller, tolerance: float = TOLERANCE) -> str | No
         where = f"output {i} of {a.engine} differs from {b.engine}'s"
         if got.size != want.size:
             return f"{where} in size"
+        if (mask := a.work.mask) is not None:
+            want = (want.reshape(*mask.shape, -1) * mask[..., None]).ravel()
         error = np.abs(got - want).max(initial=0)
         if not error <= tolerance * max(1, np.abs(want).max(initial=0)):
             return f"{where} by {error:.2g}"
@@ -217,7 +221,7 @@ def measure(cache: Cache, row: Row, settings: Settings) -> Result:
             raise BenchmarkError(f"{row.name}: no peer runs this model")
 
         timings = time_in_turns({c.engine: c for c in callers}, settings)
-        in_mean = row.path is None
+        in_mean = row.path is None and row not in PADDED_ROWS
         return Result(row.model, row.shape, row.target, in_mean, ingot.flops(), timings)
 
 

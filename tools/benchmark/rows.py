@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 
 Inputs = dict[str, NDArray[Any]]
 
+PADDING = "--padding=attention_mask"
+
 
 @dataclass(frozen=True)
 class Row:
@@ -37,6 +39,15 @@ def tokens(batch: int, length: int, seed: int = 0) -> Inputs:
     lengths = random.integers(length // 2, length, (batch, 1), endpoint=True)
     lengths[0] = length
     mask = (np.arange(length) < lengths).astype(np.int64)
+    ids = random.integers(1000, 30000, mask.shape) * mask
+    return {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0}
+
+
+def uneven_texts(batch: int, length: int) -> Inputs:
+    """Of 8 tokens or more, and mostly short: 31% of the tokens are real."""
+    random = np.random.default_rng(0)
+    lengths = 8 + (length - 8) * np.linspace(0, 1, batch) ** 2.87
+    mask = (np.arange(length) < random.permutation(lengths.round())[:, None]) * 1
     ids = random.integers(1000, 30000, mask.shape) * mask
     return {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0}
 
@@ -72,6 +83,11 @@ LARGE_ROWS = [
     Row("resnet50", "1x224x224", image, 1.15),
     Row("mobilenet_v2", "1x224x224", image, 1.1),
     Row("distilgpt2", "64+1", partial(decoding_step, 64), 1.1),
+]
+
+PADDED_ROWS = [
+    Row(model, "32x128", partial(uneven_texts, 32, 128), 3.5, options=options)
+    for model, options in (("distilbert", ()), ("minilm", (PADDING,)))
 ]
 
 # The shape of the first input of each model of the zoo.

@@ -1,7 +1,8 @@
 # find_package(Ingot) gives the program Ingot::ingot and this function:
 #
 #   ingot_add_model(NAME MODEL file.onnx [SHARED | STATIC | SOURCE]
-#                   [DIMS seq=1..512 ...] [OPTIONS --werror ...])
+#                   [DIMS seq=1..512 ...] [STATE past.*=present.* ...]
+#                   [OPTIONS --werror ...])
 #
 # NAME becomes an ordinary library target that carries NAME.h. docs/build.md has
 # the details.
@@ -129,7 +130,7 @@ function(_ingot_add_source name folder)
 endfunction()
 
 function(ingot_add_model name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED;STATIC;SOURCE" MODEL "DIMS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED;STATIC;SOURCE" MODEL "DIMS;STATE;OPTIONS")
   set(kind "")
   foreach(candidate SHARED STATIC SOURCE)
     if(arg_${candidate})
@@ -138,7 +139,7 @@ function(ingot_add_model name)
   endforeach()
   if(NOT arg_MODEL OR arg_UNPARSED_ARGUMENTS OR kind MATCHES ";")
     message(FATAL_ERROR "usage: ingot_add_model(NAME MODEL FILE "
-      "[SHARED | STATIC | SOURCE] [DIMS ...] [OPTIONS ...])")
+      "[SHARED | STATIC | SOURCE] [DIMS ...] [STATE ...] [OPTIONS ...])")
   endif()
   if(NOT kind AND BUILD_SHARED_LIBS)
     set(kind SHARED)
@@ -154,7 +155,8 @@ function(ingot_add_model name)
     list(APPEND command ${cross})
   endif()
   list(TRANSFORM arg_DIMS PREPEND --dim=)
-  list(APPEND command ${arg_DIMS} ${arg_OPTIONS})
+  list(TRANSFORM arg_STATE PREPEND --state=)
+  list(APPEND command ${arg_DIMS} ${arg_STATE} ${arg_OPTIONS})
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/ingot_models/${name}")
   if(kind STREQUAL "SOURCE")

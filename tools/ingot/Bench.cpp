@@ -88,6 +88,7 @@ static Error bench(BenchArguments &arguments) {
   std::unique_ptr<Session> session;
   if (Error error = Session::open(arguments.session).moveInto(session))
     return error;
+  session->repeatStep();
   const ingot_model &model = session->getModel();
   Expected<PortValues> given = readInputs(arguments.inputs, model);
   if (!given)

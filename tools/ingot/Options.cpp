@@ -56,6 +56,31 @@ static std::vector<std::string> parseList(const std::string &option,
   return entries;
 }
 
+/// A comma within a subscript parts no entries.
+static std::vector<std::string> parseOutputs(StringRef text) {
+  std::vector<std::string> entries;
+  bool isOpen = false;
+  for (const std::string &part : parseList("--outputs", text)) {
+    if (isOpen)
+      entries.back() += "," + part;
+    else
+      entries.push_back(part);
+    StringRef entry = entries.back();
+    isOpen = entry.count('[') > entry.count(']') &&
+             text.count('[') == text.count(']');
+  }
+  return entries;
+}
+
+static ImportOptions::StatePattern parseState(StringRef text) {
+  auto [input, output] = splitAssignment("--state", text, "'past.*=present.*'");
+  size_t stars = StringRef(input).count('*');
+  if (stars > 1 || stars != output.count('*'))
+    throw CLI::ValidationError(
+        "--state", ("'" + text + "' needs one * on each side, or none").str());
+  return {input, output.str()};
+}
+
 void ingot::addImportOptions(CLI::App &command, ImportOptions &options) {
   addRepeatedOption(
       command, "--dim", "NAME=N|LOW..HIGH", "Pin or bound a dimension",
@@ -68,11 +93,24 @@ void ingot::addImportOptions(CLI::App &command, ImportOptions &options) {
         if (!axes.empty())
           options.shapes.back().axes = parseList("--shape", axes);
       });
+  addRepeatedOption(command, "--outputs", "TENSOR,...",
+                    "Compute only these tensors, or parts such as logits[:,-1]",
+                    [&](StringRef text) {
+                      llvm::append_range(options.outputs, parseOutputs(text));
+                    });
   addRepeatedOption(
-      command, "--outputs", "TENSOR,...",
-      "Compute only these tensors of the graph", [&](StringRef text) {
-        llvm::append_range(options.outputs, parseList("--outputs", text));
-      });
+      command, "--state", "INPUT=OUTPUT",
+      "Keep this pair between runs; * matches any text",
+      [&](StringRef text) { options.state.push_back(parseState(text)); });
+  addRepeatedOption(
+      command, "--state-type", "TYPE", "Of caches: f32 (the default) or f16",
+      [&](StringRef type) { options.halvesCaches = type == "f16"; })
+      ->check(CLI::IsMember({"f32", "f16"}))
+      ->needs("--state");
+  command
+      .add_option("--padding", options.padding,
+                  "Write zeros where this mask has them, and skip the work")
+      ->option_text("INPUT");
   addRepeatedOption(command, "--override", "NAME,...",
                     "Keep these inputs, although they have an initializer",
                     [&](StringRef text) {

@@ -14,7 +14,7 @@ namespace {
 struct RunArguments {
   SessionOptions session;
   std::vector<std::string> inputs;
-  std::string folder;
+  std::string folder, stateFile;
   bool quiet = false;
 };
 } // namespace
@@ -81,10 +81,24 @@ static Error writeResults(ArrayRef<PortData> results,
   return files.commit();
 }
 
+static Error saveState(Session &session, const RunArguments &arguments) {
+  std::string saved;
+  llvm::raw_string_ostream stream(saved);
+  if (Error error = session.saveState(stream))
+    return error;
+  StagedFiles files({arguments.session.compile.model});
+  if (Error error = files.write(arguments.stateFile,
+                                [&](raw_ostream &os) { os << saved; }))
+    return error;
+  return files.commit();
+}
+
 static Error run(RunArguments &arguments) {
   std::unique_ptr<Session> session;
   if (Error error = Session::open(arguments.session).moveInto(session))
     return error;
+  if (!arguments.stateFile.empty() && !session->hasState())
+    return makeUsageError("--save-state needs a model with --state");
   Expected<PortValues> given =
       readInputs(arguments.inputs, session->getModel());
   if (!given)
@@ -100,6 +114,9 @@ static Error run(RunArguments &arguments) {
   std::vector<PortData> results = session->getResults();
   if (!arguments.folder.empty())
     if (Error error = writeResults(results, arguments))
+      return error;
+  if (!arguments.stateFile.empty())
+    if (Error error = saveState(*session, arguments))
       return error;
   if (!arguments.quiet)
     for (const PortData &result : results)
@@ -118,6 +135,10 @@ void ingot::addRunCommand(CLI::App &app, Action &action) {
       .add_option("-o,--output", arguments.folder,
                   "Write output_0.npy and so on in this folder")
       ->option_text("DIR");
+  command
+      .add_option("--save-state", arguments.stateFile,
+                  "Write the state after the run to this file")
+      ->option_text("FILE");
   command.add_flag("-q,--quiet", arguments.quiet, "Do not print the results");
   addSessionOptions(command, arguments.session);
   command.footer("Examples:\n"

@@ -33,6 +33,10 @@ void ingot::addSessionOptions(CLI::App &command, SessionOptions &options) {
       ->option_text("NAME");
   command.add_flag("--flush-denormals", options.flushDenormals,
                    "Treat denormal numbers as zero");
+  command
+      .add_option("--load-state", options.stateFile,
+                  "Start from a state that --save-state wrote")
+      ->option_text("FILE");
   size_t others = command.get_options().size();
   addCompileOptions(command, options.compile);
   std::vector<CLI::Option *> all = command.get_options();
@@ -72,6 +76,7 @@ Error Session::load(StringRef library) {
   if (!getModel)
     return makeError("'" + path + "' is not a library that Ingot compiled");
   model = getModel();
+  stateFunctions = getDetails(*model).state;
   outputs.resize(model->output_count);
   for (ingot_value &output : outputs)
     output.flags = INGOT_VALUE_ALLOCATE;
@@ -96,6 +101,27 @@ Error Session::mapWeights(StringRef library) {
     return makeError("the weight file '" + file + "' is empty");
   context.weights = weights.const_data();
   context.weights_bytes = size;
+  return Error::success();
+}
+
+Error Session::loadState(StringRef file) {
+  if (!hasState())
+    return makeUsageError("--load-state needs a model with --state");
+  Expected<std::string> saved = readFile(file);
+  if (!saved)
+    return saved.takeError();
+  if (stateFunctions->load(&context, &state, saved->data(), saved->size()))
+    return makeError(file + ": " + context.message);
+  return Error::success();
+}
+
+Error Session::saveState(raw_ostream &os) {
+  size_t bytes = 0;
+  stateFunctions->save(&context, &state, nullptr, &bytes);
+  std::string saved(bytes, 0);
+  if (stateFunctions->save(&context, &state, saved.data(), &bytes))
+    return getFailure();
+  os << saved;
   return Error::success();
 }
 
@@ -137,12 +163,17 @@ Session::open(const SessionOptions &options) {
   if (options.threads > 1 &&
       !(context.pool = session->model->pool_create(options.threads)))
     return makeError("cannot start " + Twine(options.threads) + " threads");
+  if (!options.stateFile.empty())
+    if (Error error = session->loadState(options.stateFile))
+      return error;
   return session;
 }
 
 Session::~Session() {
   for (ingot_value &output : outputs)
     model->release(&context, &output);
+  if (hasState())
+    stateFunctions->release(&context, &state);
   if (context.pool)
     context.pool->destroy(context.pool);
 }
@@ -181,9 +212,13 @@ ingot_status Session::prepare(ArrayRef<PortData> data) {
   }
 
   size_t bytes = 0;
+  rewind();
   ingot_status status =
-      model->plan_values(&context, inputs.data(), inputs.size(), outputs.data(),
-                         outputs.size(), &bytes);
+      hasState() ? stateFunctions->plan_values(&context, &state, inputs.data(),
+                                               inputs.size(), outputs.data(),
+                                               outputs.size(), &bytes)
+                 : model->plan_values(&context, inputs.data(), inputs.size(),
+                                      outputs.data(), outputs.size(), &bytes);
   // If there is not that much, the run says so.
   workspace.reset(new (std::nothrow) char[bytes]);
   context.workspace = workspace.get();
@@ -191,7 +226,17 @@ ingot_status Session::prepare(ArrayRef<PortData> data) {
   return status;
 }
 
+void Session::rewind() {
+  if (hasState() && stepStart && state.length != stepStart)
+    stateFunctions->truncate(&context, &state, *stepStart);
+}
+
 ingot_status Session::run() {
+  rewind();
+  if (hasState())
+    return stateFunctions->run_values(&context, &state, inputs.data(),
+                                      inputs.size(), outputs.data(),
+                                      outputs.size());
   return model->run_values(&context, inputs.data(), inputs.size(),
                            outputs.data(), outputs.size());
 }

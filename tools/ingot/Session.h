@@ -15,6 +15,8 @@ struct SessionOptions {
   int threads = 1;
   std::string isa;
   bool flushDenormals = false;
+  /// A saved state to start from.
+  std::string stateFile;
   /// The options that only a model can take.
   std::vector<const CLI::Option *> forCompiling;
 };
@@ -42,6 +44,12 @@ public:
   ingot_status run();
   std::vector<PortData> getResults() const;
 
+  bool hasState() const { return stateFunctions; }
+  /// A run goes on from the state that the last one left. This makes every run
+  /// from now on start from the present one, if that can be gone back to.
+  void repeatStep() { stepStart = state.length; }
+  Error saveState(raw_ostream &os);
+
   /// Why the last call failed, after the model's file.
   Error getFailure() const;
   /// Compares the checksum of external weights, if there are any.
@@ -50,10 +58,15 @@ public:
 private:
   Error load(StringRef library);
   Error mapWeights(StringRef library);
+  Error loadState(StringRef file);
+  void rewind();
 
   std::string path;
   const ingot_model *model = nullptr;
+  const ingot_state_functions *stateFunctions = nullptr;
   ingot_context context = {};
+  ingot_state state = {.flags = INGOT_STATE_ALLOCATE | INGOT_STATE_GROW};
+  std::optional<int64_t> stepStart;
   llvm::sys::fs::mapped_file_region weights;
   std::unique_ptr<char[]> workspace;
   std::vector<ingot_value> inputs, outputs;

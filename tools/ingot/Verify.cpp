@@ -221,6 +221,12 @@ static Error verify(VerifyArguments &arguments) {
     return makeUsageError(
         "comparing with onnxruntime needs the ONNX file; for a "
         "compiled library, give DATA and no --per-node");
+  const ImportOptions &import = arguments.session.compile.import;
+  if ((arguments.data.empty() || arguments.perNode) &&
+      (!import.state.empty() || !import.padding.empty()))
+    return makeUsageError(
+        "onnxruntime knows neither --state nor --padding; give "
+        "DATA and no --per-node");
   for (const std::string &path : arguments.data)
     if (std::error_code code = fs::access(path, fs::AccessMode::Exist))
       return makeFileError("read", path, code);

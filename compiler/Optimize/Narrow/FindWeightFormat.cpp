@@ -33,6 +33,7 @@ private:
   /// is the same throughout each block.
   BlobRef sample(Value parameter, int64_t blockRows, DType to);
   BlobRef getValues();
+  bool isCentered();
   StringAttr keep(BlobRef blob) {
     return b.getContext()->getLoadedDialect<GraphDialect>()->addBlob(
         "blocks", std::move(blob));
@@ -177,6 +178,13 @@ BlobRef BlockFinder::getValues() {
   return LazyArray::ofRecipe(DType::U8, {k, n}, fill).getDense();
 }
 
+bool BlockFinder::isCentered() {
+  std::optional<Number> zero = parts.centered.zero
+                                   ? b.getSplat(parts.centered.zero)
+                                   : Number::ofInteger(DType::I32, 0);
+  return zero && zero->getReal() + shift == 1 << (bits - 1);
+}
+
 std::optional<WeightFormat> BlockFinder::find() {
   constexpr int64_t fewestRows = 16, mostRows = 1024, lineRows = 8;
   SmallVector<int64_t> sizes = {llvm::divideCeilSigned(k, lineRows) * lineRows};
@@ -193,7 +201,8 @@ std::optional<WeightFormat> BlockFinder::find() {
                           getMantissaBits(type),
                           keep(getValues()),
                           keep(scales),
-                          keep(zeros)};
+                          keep(zeros),
+                          isCentered()};
   }
   return std::nullopt;
 }

@@ -12,6 +12,7 @@
 #include "compiler/Optimize/Rewriter.h"
 #include "compiler/Select/Suits.h"
 #include "dialects/Runtime/Runtime.h"
+#include "runtime_support/kernels/vector/product/narrow_layout.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_KEEPWEIGHTSNARROW
@@ -51,6 +52,9 @@ static Value keepNarrow(Rewriter &b, Operation *op,
       known ? findFormat(b, weights, table) : std::nullopt;
   if (!format)
     return nullptr;
+  format->roundsInput = op->hasAttr(roundsInputAttribute) &&
+                        format->bits == 4 && format->mantissaBits == 0 &&
+                        format->blockRows % ingot_rt::kRoundedGroup == 0;
   Value constant = b.constant(DType::F32, known->array.shape,
                               known->array.getDense(), known->name);
   setWeightFormat(constant.getDefiningOp<ConstantOp>(), *format);

@@ -37,6 +37,10 @@ private:
   void form(graph::UpdateOp op);
   void form(graph::CallOp op);
   void form(graph::CellOp op) { kernels.allocate(op); }
+  void form(graph::StateOp op) {
+    kernels.setBuffer(op,
+                      kernels.getPort(rt::Function::State, op.getIndex(), op));
+  }
   void form(graph::AssignOp op);
   void form(graph::SnapshotOp op);
 
@@ -206,8 +210,8 @@ void KernelFormer::form(Operation *op) {
     return form(*group);
   TypeSwitch<Operation *>(op)
       .Case<graph::AssignOp, graph::CallOp, graph::CellOp, graph::InputOp,
-            graph::OutputOp, graph::ReadOp, graph::SnapshotOp, graph::UpdateOp>(
-          [&](auto typed) { form(typed); });
+            graph::OutputOp, graph::ReadOp, graph::SnapshotOp, graph::StateOp,
+            graph::UpdateOp>([&](auto typed) { form(typed); });
 }
 
 /// Whether `op` is of the graph dialect, and not of its scalar arithmetic.

@@ -206,7 +206,7 @@ bool FusionPlan::shouldStore(Operation *op, ArrayRef<Access> readers) const {
 bool FusionPlan::isOverwrittenWhileRead(SnapshotOp snapshot) const {
   Block *block = snapshot->getBlock();
   for (Operation *user : snapshot.getCell().getUsers()) {
-    if (isa<SnapshotOp, ReadOp>(user))
+    if (isa<SnapshotOp, ReadOp>(user) || user->hasAttr(appendsAttribute))
       continue;
     auto assign = dyn_cast<AssignOp>(user);
     Operation *kernel = assign ? AssignOp(getAssignGroup(assign).back()) : user;

@@ -6,6 +6,7 @@
 #include "compiler/Schedule/Memory/Workspace.h"
 #include "compiler/Schedule/Passes.h"
 #include "dialects/Dim/Polynomial.h"
+#include "dialects/Dim/Symbols.h"
 #include "dialects/Graph/GraphOps.h"
 
 #include <map>
@@ -96,7 +97,8 @@ private:
   Shape sizes;
   /// The buffers that may turn out larger than their place.
   DenseSet<Operation *> mayOutgrow;
-  /// All symbols but the indices of loops that run to their end.
+  /// All symbols but the indices of loops that run to their end, and counts of
+  /// tokens.
   DenseSet<Symbol> found;
   Operation *workspaceCall = nullptr;
   Placement placement;
@@ -189,7 +191,9 @@ void MemoryPlanner::collectBuffers() {
         llvm::any_of(op->getResultTypes(), llvm::IsaPred<graph::HandleType>);
     auto loop = dyn_cast<dim::ForOp>(op);
     if (!loop || loop.getKind() == dim::LoopKind::Conditional)
-      found.insert_range(getBoundSymbols(op));
+      for (Symbol symbol : getBoundSymbols(op))
+        if (!hasStem(symbol, tokenCountStem))
+          found.insert(symbol);
     auto buffer = dyn_cast<kernel::AllocOp>(op);
     if (!buffer)
       return true;

@@ -6,13 +6,20 @@
 
 using namespace ingot;
 
+static bool holdsHalves(const StridedMatrices &operand) {
+  return graph::getDType(operand.base) == DType::F16;
+}
+
 static void findOperands(GraphBuilder &b, TunedCall &call, Value,
                          IsStored isStored) {
   Operation *first = call.operations.front();
-  findBatchedStrides(
-      b, call,
-      {first->getOperand(0), first->getOperand(1), call.anchor->getOperand(1)},
-      isStored);
+  Value operands[] = {first->getOperand(0), first->getOperand(1),
+                      call.anchor->getOperand(1)};
+  findBatchedStrides(b, call, operands, isStored, /*takesHalves=*/true);
+  if (holdsHalves(call.operands[1]) == holdsHalves(call.operands[2]))
+    return;
+  call.operands.clear();
+  findBatchedStrides(b, call, operands, isStored);
 }
 
 static void build(CallBuilder &c) {
@@ -20,11 +27,15 @@ static void build(CallBuilder &c) {
   Dim queries = c.result.getSize(-2), keys = c.lhs.getSize(-1);
   Dim depth = b.wrap(c.call.operations.front()->getOperand(0)).getSize(-1);
   Dim valueDepth = c.result.getSize(-1);
-  c.build(allowsBfloatProducts(c.call.anchor)
-              ? KernelOp::of<rt::AttentionPairsOp>()
-              : KernelOp::of<rt::AttentionOp>(),
-          c.lhs.getCount() * (depth + valueDepth),
-          ingot_rt::AttentionScratch(queries, keys, depth, valueDepth),
+  Dim scratch = ingot_rt::AttentionScratch(keys, depth, valueDepth);
+  KernelOp op = allowsBfloatProducts(c.call.anchor)
+                    ? KernelOp::of<rt::AttentionPairsOp>()
+                    : KernelOp::of<rt::AttentionOp>();
+  if (holdsHalves(c.call.operands[1])) {
+    op = KernelOp::of<rt::AttentionHalvesOp>();
+    scratch = scratch + ingot_rt::WidenedCacheScratch(keys, depth, valueDepth);
+  }
+  c.build(op, c.lhs.getCount() * (depth + valueDepth), scratch,
           [&](kernel::Arguments &operands) {
             operands.add(c.getBatch()).add({queries, keys, depth, valueDepth});
             c.addMatrices(operands);

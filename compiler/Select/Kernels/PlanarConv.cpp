@@ -39,7 +39,10 @@ static bool applies(Operation *op) {
       countPixels(conv).getConstant().value_or(smallImage) >= smallImage)
     return true;
   int64_t filters = getShape(conv).back().getConstantTerm();
-  return isDepthwise(conv) ? filters < kPanelWidth : filters <= fewFilters;
+  // With a stride, the planes take as long to fill as the windows do.
+  bool isStrided = *llvm::max_element(conv.getStrides()) > 1;
+  return isDepthwise(conv) || isStrided ? filters < kPanelWidth
+                                        : filters <= fewFilters;
 }
 
 static void findOperands(GraphBuilder &b, TunedCall &call, Value input,

@@ -9,6 +9,7 @@
 #include "compiler/Select/Strides.h"
 #include "runtime_support/kernels/scalar/layout.h"
 #include "runtime_support/kernels/vector/integer/integer_layout.h"
+#include "runtime_support/kernels/vector/product/narrow_layout.h"
 
 using namespace ingot;
 using Format = WeightFormat::Kind;
@@ -45,6 +46,8 @@ static KernelOp chooseOp(CallBuilder &c) {
   if (!format)
     return c.isInteger ? either<IntegerMatMulOp, IntegerConvOp>(c)
                        : either<MatMulPackedOp, ConvOp>(c);
+  if (format->roundsInput)
+    return KernelOp::of<MatMulNibblesOp>();
   if (format->kind == Format::Pairs)
     return matchRoundedInput(c.call.anchor)
                ? either<MatMulRoundedOp, ConvRoundedOp>(c)
@@ -74,6 +77,7 @@ static void addWeights(CallBuilder &c, kernel::Arguments &operands) {
                      .add(format->blockRows)
                      .add(c.getDepth())
                      .add(format->mantissaBits)
+                     .add(int64_t{format->isCentered})
                      .make<rt::BlockLayoutOp>());
   else if (format && format->kind != Format::Pairs)
     operands.add(
@@ -93,6 +97,10 @@ static Dim getScratch(CallBuilder &c) {
   if (c.isInteger)
     return IntegerProductScratch(m, n, k);
   std::optional<WeightFormat> format = getWeightFormat(c.weights);
+  if (format && format->roundsInput) {
+    gathers = true;
+    k = c.b.dim(RoundedRowFloats(k.getConstantTerm()));
+  }
   gathers |= format && format->kind == Format::Pairs &&
              !matchRoundedInput(c.call.anchor);
   return (gathers ? ConvScratch(m, n, k) : MatMulPackedScratch(m, n)) +

@@ -213,14 +213,19 @@ static constexpr Size MatMulAnyScratch(Size m, Size n, Size k) {
 }
 
 template <class Size>
-static constexpr Size AttentionScratch(Size queries, Size keys, Size depth,
+static constexpr Size AttentionScratch(Size keys, Size depth,
                                        Size value_depth) {
   const Size row =
-      PadToPanels(depth) + PadToPanels(keys) + BlockWidth(value_depth);
+      PadToPanels(depth) + PadToPanels(keys) + PadToPanels(value_depth);
   return (PackedWeightCount(depth, keys) +
-          PackedWeightCount(keys, value_depth) +
-          min(queries, kAttentionRows) * row) *
+          PackedWeightCount(keys, value_depth) + row * kAttentionRows) *
          kFloatBytes;
+}
+
+template <class Size>
+static constexpr Size WidenedCacheScratch(Size keys, Size depth,
+                                          Size value_depth) {
+  return PadToPanels(keys) * (depth + value_depth) * kFloatBytes;
 }
 
 // m counts the output pixels of all images, n is out_channels, and k is

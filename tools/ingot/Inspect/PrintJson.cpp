@@ -21,6 +21,10 @@ static json::Value toExpression(Formula formula) {
   return formula.usesOnly(isParameter) ? json::Value(formula.str()) : nullptr;
 }
 
+static json::Value toTextOrNull(StringRef text) {
+  return text.empty() ? json::Value(nullptr) : toUtf8(text);
+}
+
 static json::Value toShape(ArrayRef<Dim> shape) {
   json::Array sizes;
   for (Dim size : shape) {
@@ -56,6 +60,8 @@ public:
       list("dims", report.signature.dims);
       list("inputs", report.signature.inputs);
       list("outputs", report.signature.outputs);
+      list("state", report.signature.state.tensors);
+      list("state_hints", report.stateHints);
       list("conditions", report.conditions);
       list("limits", report.limits);
       list("runtime_conditions", report.deferred);
@@ -87,6 +93,8 @@ private:
     out.attributeObject("workspace_bytes", [&] { add(report.workspace); });
     out.attributeObject("flops", [&] { add(report.flops); });
     out.attribute("allocates", report.allocates);
+    out.attribute("skips_padding", report.skipsPadding.value_or(false));
+    out.attribute("needs_padding", toTextOrNull(report.needsPadding));
     out.attributeArray("without_integer_kernel", [&] {
       for (const std::string &node : llvm::concat<const std::string>(
                report.floatProducts, report.loopProducts))
@@ -96,9 +104,23 @@ private:
 
   void add(const DimField &dim) {
     out.attribute("field", dim.field);
-    out.attribute("name", dim.name.empty() ? nullptr : toUtf8(dim.name));
+    out.attribute("name", toTextOrNull(dim.name));
     out.attribute("min", dim.lower);
     out.attribute("max", dim.upper);
+    out.attribute("passed", !dim.isHeld);
+  }
+
+  void add(const StateTensor &tensor) {
+    out.attribute("input", toUtf8(tensor.input));
+    out.attribute("output", toUtf8(tensor.output));
+    out.attribute("type", getName(tensor.storedType));
+    out.attribute("shape", toShape(tensor.shape));
+    out.attribute("in_place", tensor.isInPlace);
+  }
+
+  void add(const ImportOptions::StatePattern &pattern) {
+    out.attribute("input", toUtf8(pattern.input));
+    out.attribute("output", toUtf8(pattern.output));
   }
 
   void add(const Port &port) {
@@ -120,7 +142,7 @@ private:
     bool isNode = quoted.consume_back("'");
     out.attribute("expr", toExpression(condition.cond));
     out.attribute("node", toUtf8(isNode ? quoted : op));
-    out.attribute("op", isNode ? toUtf8(op) : nullptr);
+    out.attribute("op", toTextOrNull(isNode ? op : ""));
     out.attribute("message", toUtf8(condition.action));
   }
 

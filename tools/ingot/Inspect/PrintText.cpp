@@ -48,6 +48,40 @@ static Rows listPorts(ArrayRef<Port> ports) {
   return rows;
 }
 
+static Rows listState(const Report &report) {
+  Rows rows;
+  for (const StateTensor &tensor : report.signature.state.tensors)
+    rows.push_back({tensor.input, getName(tensor.storedType).str(),
+                    toString(tensor.shape),
+                    !report.isComplete ? ""
+                    : tensor.isInPlace
+                        ? "extended in place"
+                        : "copied from '" + tensor.output + "' in each run"});
+  std::string options;
+  for (const auto &[input, output] : report.stateHints) {
+    std::string quoted;
+    for (char c : input + "=" + output)
+      quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    options += " --state '" + quoted + "'";
+  }
+  if (!options.empty())
+    rows.push_back(
+        {"none; to keep what is fed back inside the model, pass" + options});
+  return rows;
+}
+
+static std::string describePadding(const Report &report) {
+  bool skips = report.skipsPadding == true;
+  if (report.needsPadding.empty())
+    return skips ? "skipped"
+                 : "not skipped: no product works on the mask's tokens alone";
+  return (skips ? "skipped in part: " : "not skipped: ") + report.needsPadding +
+         " needs every token" +
+         (StringRef(report.needsPadding).starts_with("output '")
+              ? "; --padding MASK says that it does not"
+              : "");
+}
+
 /// Only the dimensions of which there is more to say than the inputs show.
 static Rows listDimensions(const Signature &signature) {
   Rows rows;
@@ -137,6 +171,8 @@ static void printCosts(raw_ostream &os, const Report &report) {
                {"FLOPs", describeCost(report.flops, formatCount, "")}};
   if (report.allocates)
     rows.push_back({"allocator", "needed for sizes that depend on values"});
+  if (report.skipsPadding)
+    rows.push_back({"padding", describePadding(report)});
   if (report.fastFor)
     rows.push_back({"fastest for", report.fastFor.str()});
   printSection(os, "Cost of a run", rows);
@@ -155,6 +191,7 @@ void ingot::printText(raw_ostream &out, const Report &report,
   llvm::raw_string_ostream os(text);
   printSection(os, "Inputs", listPorts(report.signature.inputs));
   printSection(os, "Outputs", listPorts(report.signature.outputs));
+  printSection(os, "State", listState(report));
   printSection(os, "Dimensions", listDimensions(report.signature));
   if (report.isComplete) {
     printValidity(os, report);

@@ -5,6 +5,7 @@
 #include "codegen/NodeNames.h"
 #include "compiler/Driver/Load.h"
 #include "compiler/Driver/Pipeline.h"
+#include "compiler/Optimize/Padding/SkipPadding.h"
 #include "compiler/Schedule/Loops/Flops.h"
 #include "compiler/Schedule/Memory/Workspace.h"
 #include "compiler/Select/Suits.h"
@@ -70,6 +71,14 @@ static void listSlowProducts(ModuleOp module, Report &report) {
   });
 }
 
+static void describePadding(ModuleOp module, Report &report) {
+  if (auto skips = module->getAttrOfType<BoolAttr>(skipsPaddingAttribute))
+    report.skipsPadding = skips.getValue();
+  if (auto cause =
+          module->getAttrOfType<LocationAttr>(paddingObstacleAttribute))
+    report.needsPadding = describeNodes(cause);
+}
+
 Report ingot::makeReport(StringRef path, const ImportOptions &options,
                          MLIRContext &context) {
   ImportedModel model = loadModel(path, options, context);
@@ -77,6 +86,7 @@ Report ingot::makeReport(StringRef path, const ImportOptions &options,
   report.signature = model.signature;
   report.unsupported = model.unsupported;
   report.tensors = model.tensors;
+  report.stateHints = model.stateHints;
   if (!model.module)
     return report;
 
@@ -94,6 +104,11 @@ Report ingot::makeReport(StringRef path, const ImportOptions &options,
   if (failed(runStage(*model.module, Stage::Optimize)))
     return report;
   listSlowProducts(*model.module, report);
+  if (model.plain && failed(runStage(*model.plain->module, Stage::Optimize)))
+    return report;
+  if (!options.padding.empty())
+    report.skipsPadding = false;
+  describePadding(*(model.plain ? model.plain->module : model.module), report);
   if (failed(runStage(*model.module, Stage::Schedule)))
     return report;
   addCosts(*model.module, facts, report);

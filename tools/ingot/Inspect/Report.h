@@ -29,6 +29,7 @@ struct Report {
   Signature signature;
   std::vector<UnsupportedOperator> unsupported;
   std::vector<NamedTensor> tensors;
+  std::vector<ImportOptions::StatePattern> stateHints;
 
   /// If not, the model has an error, and what follows is missing.
   bool isComplete = false;
@@ -42,6 +43,9 @@ struct Report {
   Cost workspace, flops;
   /// Whether a run may need the context's allocator.
   bool allocates = false;
+  /// Empty if the model has no mask. The second names what needs every token.
+  std::optional<bool> skipsPadding;
+  std::string needsPadding;
   /// The nodes of quantised products that no integer kernel takes.
   std::vector<std::string> floatProducts, loopProducts;
 };

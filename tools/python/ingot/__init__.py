@@ -8,6 +8,7 @@ from ._compile import compile
 from ._errors import Error
 from ._model import Metadata, Model, load
 from ._ports import Port
+from ._state import State
 
-__all__ = ["Error", "Metadata", "Model", "Port", "compile", "load"]
+__all__ = ["Error", "Metadata", "Model", "Port", "State", "compile", "load"]
 __version__ = "0.1.0"

@@ -24,6 +24,7 @@ VALUE_ALLOCATE = 1
 PORT_OPTIONAL, PORT_VALUE, PORT_DEFAULT = 1, 2, 4
 STRING = 8
 FLUSH_DENORMALS = 1
+STATE_ALLOCATE, STATE_GROW = 1, 2
 _SETS = Path(__file__).with_name("instruction_sets.def").read_text()
 ISAS = {
     name: int(number)
@@ -163,6 +164,31 @@ class Metadata(Structure):
     )
 
 
+class State(Structure):
+    _fields_ = (
+        ("memory", c_void_p),
+        ("bytes", c_size_t),
+        ("capacity", c_int64),
+        ("flags", c_uint32),
+        ("reserved_flags", c_uint32),
+        ("length", c_int64),
+        ("model", c_uint64),
+        ("reserved", c_void_p * 4),
+    )
+
+
+class StateFunctions(Structure):
+    _fields_ = (
+        ("plan_values", PYFUNCTYPE(c_int32, c_void_p, *_CALL, c_void_p)),
+        ("run_values", CFUNCTYPE(c_int32, c_void_p, *_CALL)),
+        ("truncate", PYFUNCTYPE(c_int32, c_void_p, c_void_p, c_int64)),
+        ("copy", CFUNCTYPE(c_int32, c_void_p, c_void_p, c_void_p)),
+        ("save", CFUNCTYPE(c_int32, c_void_p, c_void_p, c_void_p, c_void_p)),
+        ("load", CFUNCTYPE(c_int32, c_void_p, c_void_p, c_char_p, c_size_t)),
+        ("release", PYFUNCTYPE(None, c_void_p, c_void_p)),
+    )
+
+
 class Model2(Structure):
     _fields_ = (
         ("model", Model),
@@ -171,4 +197,5 @@ class Model2(Structure):
         ("constant_input_count", c_size_t),
         ("constant_inputs", POINTER(c_char_p)),
         ("get_default", PYFUNCTYPE(c_int32, c_void_p, c_size_t, c_void_p)),
+        ("state", POINTER(StateFunctions)),
     )

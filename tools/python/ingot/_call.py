@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import ctypes
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, Callable
 
 import numpy as np
 
 from . import _abi
+from ._buffers import OutputBuffers
 from ._errors import Error
 from ._library import Library
 from ._ports import PortInfo, decode
 from ._types import Array
+
+Allocator = Callable[[tuple[int, ...], Any], Array]
 
 _addressof = ctypes.addressof
 _from_buffer: Callable[[Any], ctypes.c_char] = ctypes.c_char.from_buffer
@@ -36,20 +40,27 @@ def _describe(value: _abi.Value, port: PortInfo, array: Array) -> None:
     value.shape[: array.ndim] = array.shape
 
 
-def copy_out(value: _abi.Value, port: PortInfo) -> Any:
+def copy_out(value: _abi.Value, port: PortInfo, empty: Allocator = np.empty) -> Any:
     if value.kind == _abi.NONE:
         return None
     if value.kind == _abi.SEQUENCE:
         items = (_abi.Value * value.length).from_address(value.items or 0)
         return [copy_out(item, port) for item in items]
     element = port.element
-    array = np.empty(value.shape[: value.rank], element.storage or element.dtype)
+    shape = tuple(value.shape[: value.rank])
     if element.number == _abi.STRING:
+        array = np.empty(shape, element.dtype)
         strings = (_abi.String * array.size).from_address(value.data or 0)
         array.reshape(-1)[:] = list(map(str, strings))
         return array
+    array = empty(shape, np.dtype(element.storage or element.dtype))
     ctypes.memmove(_address(array), value.data, array.nbytes)
     return array.astype(element.dtype, copy=False)
+
+
+def _release(library: Library, values: list[_abi.Value]) -> None:
+    for value in values:
+        library.api.release(None, _addressof(value))
 
 
 class Call:
@@ -62,7 +73,10 @@ class Call:
         outputs = (_abi.Value * len(library.outputs))()
         self._inputs = list(zip(library.inputs, inputs))
         self._outputs = list(zip(library.outputs, outputs))
-        self._run_values = library.api.run_values
+        self._buffers = [OutputBuffers().take for _ in library.outputs]
+        functions = library.details.state
+        self._api = functions.contents if functions else library.api
+        self._run_values = self._api.run_values
         self._arguments = (
             ctypes.c_void_p(_addressof(self._context)),
             ctypes.c_void_p(_addressof(inputs)),
@@ -86,9 +100,15 @@ class Call:
         ]
         for _, _, value in self._copied:
             value.flags = _abi.VALUE_ALLOCATE
+        values = [value for _, _, value in self._copied]
+        finalizer: Any = weakref.finalize(self, _release, library, values)
+        finalizer.atexit = False
 
-    def run(self, feed: Mapping[str, Any]) -> list[Any]:
-        """Needs an entry in `feed` for each input."""
+    def run(self, feed: Mapping[str, Any], state: int = 0) -> list[Any]:
+        """Needs an entry in `feed` for each input, and the address of any state."""
+        arguments: tuple[object, ...] = self._arguments
+        if state:
+            arguments = (arguments[0], state, *arguments[1:])
         held, shapes = [], []
         for port, value in self._inputs:
             given = feed[port.name]
@@ -107,25 +127,23 @@ class Call:
                 shape = given.shape
             held.append(given)
             shapes.append(shape)
-        if shapes != self._input_shapes:
-            self._plan(held)
+        if state or shapes != self._input_shapes:
+            self._plan(held, arguments)
             self._input_shapes = shapes
 
         results: list[Any] = []
-        for (port, value), size in zip(self._outputs, self._output_shapes):
+        for (port, value), size, empty in zip(
+            self._outputs, self._output_shapes, self._buffers
+        ):
             result = None
             if size is not None:
-                result = np.empty(size, port.element.dtype)
+                result = empty(size, port.element.dtype)
                 value.data = _address(result)
                 value.capacity = result.nbytes
             results.append(result)
-        try:
-            self._check(self._run_values(*self._arguments))
-            for index, port, value in self._copied:
-                results[index] = copy_out(value, port)
-        finally:
-            for _, _, value in self._copied:
-                self._library.api.release(self._arguments[0], _addressof(value))
+        self._check(self._run_values(*arguments))
+        for index, port, value in self._copied:
+            results[index] = copy_out(value, port, self._buffers[index])
         for index, keys in self._maps:
             rows = results[index].reshape(-1, len(keys)).tolist()
             results[index] = [dict(zip(keys, row)) for row in rows]
@@ -161,18 +179,19 @@ class Call:
         value.length = len(arrays)
         return (items, arrays), [array.shape for array in arrays]
 
-    def _plan(self, arrays: list[Any]) -> None:
+    def _plan(self, arrays: list[Any], arguments: tuple[object, ...]) -> None:
         self._input_shapes = None
         for (port, value), array in zip(self._inputs, arrays):
             if not port.is_value:
                 _describe(value, port, array)
         needed = ctypes.c_size_t()
-        plan_values = self._library.api.plan_values
-        self._check(plan_values(*self._arguments, _addressof(needed)))
+        self._check(self._api.plan_values(*arguments, _addressof(needed)))
         if needed.value > self._workspace.size:
-            self._workspace = np.empty(needed.value, np.uint8)
+            # A decoder needs a little more in each step.
+            size = max(needed.value, self._workspace.size * 5 // 4)
+            self._workspace = np.empty(size, np.uint8)
             self._context.workspace = _address(self._workspace)
-            self._context.workspace_bytes = needed.value
+            self._context.workspace_bytes = size
         self._output_shapes = [
             None if value.flags else tuple(value.shape[: value.rank])
             for _, value in self._outputs

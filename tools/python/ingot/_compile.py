@@ -95,6 +95,8 @@ def compile(
     shapes: Mapping[str, Sequence[int | str]] | None = None,
     outputs: Iterable[str] = (),
     override: Iterable[str] = (),
+    state: Mapping[str, str] | None = None,
+    padding: str | None = None,
     cpu: str | None = None,
     options: Iterable[str] = (),
     threads: int = 1,
@@ -103,9 +105,10 @@ def compile(
 ) -> Model:
     """Compiles a path, the bytes of a file or a ModelProto, and loads the result.
 
-    `dims` pins dimensions or gives them inclusive bounds. It, `shapes`, `outputs`,
-    `override` and `cpu` are the options of `ingot compile`; `options` holds any other
-    words for that command. The rest is as for `load`.
+    `dims` pins dimensions or gives them inclusive bounds, and `state` maps inputs to
+    outputs. They, `shapes`, `outputs`, `override`, `padding` and `cpu` are the options
+    of `ingot compile`; `options` holds any other words for that command. The rest is as
+    for `load`.
     """
     words = [f"--outputs={name}" for name in outputs]
     words += [f"--override={name}" for name in override]
@@ -114,6 +117,9 @@ def compile(
         words.append(f"--dim={name}={bounds}")
     for name, axes in (shapes or {}).items():
         words.append(f"--shape={name}={','.join(map(str, axes))}")
+    words += [f"--state={past}={now}" for past, now in (state or {}).items()]
+    if padding:
+        words.append(f"--padding={padding}")
     if cpu:
         words.append(f"--cpu={cpu}")
     words += options

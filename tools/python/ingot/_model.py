@@ -7,6 +7,8 @@ import os
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from . import _abi
@@ -14,6 +16,9 @@ from ._call import Call, copy_out
 from ._errors import Error
 from ._library import Library
 from ._ports import Port, decode
+from ._state import State
+
+_NO_STATE = "the model keeps no state; compile it with --state"
 
 
 def _quote(names: Sequence[str]) -> str:
@@ -47,6 +52,7 @@ class Model:
         if isa is not None and isa not in _abi.ISAS:
             raise Error(f"unknown isa {isa!r}; choose from {_quote(list(_abi.ISAS))}")
         self._library = library
+        self._has_state = bool(library.details.state)
         self._options = (threads, isa, flush_denormals)
         self._settings = library.create_context(threads)
         self._settings.max_isa = _abi.ISAS[isa] if isa else 0
@@ -71,8 +77,16 @@ class Model:
         output_names: Sequence[str] | None,
         input_feed: Mapping[str, Any],
         run_options: object = None,
+        *,
+        state: State | None = None,
     ) -> list[Any]:
         """Gives the named outputs, or all for None, as onnxruntime's session does."""
+        if (state is not None) != self._has_state:
+            raise Error(
+                "the model keeps a state; pass state=model.new_state()"
+                if self._has_state
+                else _NO_STATE
+            )
         if input_feed.keys() != self._input_names:
             input_feed = self._complete(input_feed)
         wanted = [self._find_output(name) for name in output_names or ()]
@@ -85,10 +99,30 @@ class Model:
                 call = self._create_call(self._next_random_state)
                 self._next_random_state += 1 << 48
         try:
-            results = call.run(input_feed)
+            if state is None:
+                results = call.run(input_feed)
+            else:
+                results = state.use(self._library, partial(call.run, input_feed))
         finally:
             self._idle_calls.append(call)
         return [results[index] for index in wanted] if wanted else results
+
+    def new_state(
+        self, path: str | os.PathLike[str] | None = None, *, capacity: int | None = None
+    ) -> State:
+        """An empty state, or the one that `State.save` wrote to `path`.
+
+        Without a `capacity` it grows as needed.
+        """
+        if not self._has_state:
+            raise Error(_NO_STATE)
+        try:
+            saved = None if path is None else Path(path).read_bytes()
+        except OSError as error:
+            raise Error(f"cannot read '{path}': {error.strerror}") from None
+        state = State(capacity)
+        state.attach(self._library, saved)
+        return state
 
     def get_inputs(self) -> list[Port]:
         return [port.describe() for port in self._library.inputs]

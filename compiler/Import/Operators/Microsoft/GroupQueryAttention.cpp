@@ -1,10 +1,21 @@
 //===- GroupQueryAttention.cpp - Attention with a cache of its own --------===//
 
+#include "compiler/Builder/StateCells.h"
 #include "compiler/Import/Operators/Layers/Attention.h"
 #include "compiler/Import/Operators/Layers/Quantization.h"
 
 using namespace ingot;
 using Index = GraphBuilder::Index;
+
+static Dim bindStart(Expr start, Dim length, Dim held, Dim capacity) {
+  GraphBuilder &b = start.getBuilder();
+  Dim position = b.bind(start);
+  b.require(
+      ge(position, 0) & le(position, held) & le(position + length, capacity),
+      Message() << "appends " << length << " positions to " << position
+                << " of a past of " << held << ", with room for " << capacity);
+  return position;
+}
 
 /// A cache of `capacity` positions. Each row of the batch keeps as many of
 /// `past` as `starts` says; then comes `added`, and then zeros.
@@ -22,11 +33,7 @@ static Expr extendCache(Expr past, Expr added, Expr starts, Dim capacity) {
   Dim held = shape[2];
   shape[2] = capacity;
   return b.generate(shape, [&](Index i) {
-    Dim start = b.bind(starts[i[0]]);
-    b.require(ge(start, 0) & le(start, held) & le(start + length, capacity),
-              Message() << "appends " << length << " positions to " << start
-                        << " of a past of " << held << ", with room for "
-                        << capacity);
+    Dim start = bindStart(starts[i[0]], length, held, capacity);
     auto getNew = [&] {
       return b.choose(
           lt(i[2], start + length),
@@ -35,6 +42,48 @@ static Expr extendCache(Expr past, Expr added, Expr starts, Dim capacity) {
     };
     return b.choose(lt(i[2], start), [&] { return past[i]; }, getNew);
   });
+}
+
+/// The same within the state that `past` is read from.
+static Expr extendState(graph::StateOp state, Expr past, Expr added,
+                        Expr starts, Dim capacity) {
+  GraphBuilder &b = added.getBuilder();
+  Shape shape = added.getShape();
+  Dim length = shape[2], held = past.getSize(2), zero = b.dim(0);
+  requireShape(past, withEntry(shape, 2, held), "a past");
+  // No row is written before all have been checked.
+  Expr checked = b.generate(starts.getShape(), [&](Index i) {
+    return b.scalar(bindStart(starts[i], length, held, capacity));
+  });
+  reserveState(b, capacity);
+  Expr cell = b.wrap(state);
+  added = b.cast(added, cell.getType());
+  b.loop(zero, shape[0], {}, [&](Dim row, ArrayRef<Expr>) {
+    auto bind = b.create<dim::BindOp>(checked[row], b.symbols.next("start"),
+                                      zero, held);
+    learnFrom(bind, b.facts);
+    Dim start = Dim::get(bind.getSymbol());
+    b.assign(cell, b.slice(added, 0, row, b.dim(1)), {row, zero, start, zero});
+    b.assign(cell,
+             b.splat(cell.getType(), 0,
+                     {b.dim(1), shape[1], capacity - start - length, shape[3]}),
+             {row, zero, start + length, zero});
+    return GraphBuilder::Exprs();
+  });
+  return readState(cell, withEntry(shape, 2, capacity), past.getType());
+}
+
+/// The state whose cache grows from input `3 + which` to its result, or null.
+static graph::StateOp findState(Node &n, size_t which, Expr past, Expr added) {
+  const NodeDef &def = n.getDef();
+  graph::StateOp state = past ? matchState(past) : nullptr;
+  return state && state.getInput() == def.inputs[3 + which] &&
+                 n.wantsResult(1 + which) &&
+                 state.getOutput() == def.outputs[1 + which] &&
+                 widen(added).getType() == widen(past).getType() &&
+                 n.getBuilder().wrap(state).getSize(2) != past.getSize(2)
+             ? state
+             : nullptr;
 }
 
 /// The queries, keys and values of GroupQueryAttention.
@@ -184,8 +233,12 @@ static Expr updateCache(Node &n, size_t which, Expr added,
   Expr past = hasPast ? n.input(3 + which, 4) : Expr();
   Dim held = hasPast ? n.input(3).getSize(2) : b.dim(0);
   if (!progress.droppedBefore) {
-    Expr cache = extendCache(past, format.encode(added), progress.before,
-                             hasPast ? max(total, held) : total);
+    added = format.encode(added);
+    Dim capacity = hasPast ? max(total, held) : total;
+    graph::StateOp state = findState(n, which, past, added);
+    Expr cache =
+        state ? extendState(state, past, added, progress.before, capacity)
+              : extendCache(past, added, progress.before, capacity);
     n.setResult(1 + which, cache);
     return format.decode(cache);
   }

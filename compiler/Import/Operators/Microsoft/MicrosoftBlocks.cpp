@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "compiler/Builder/WeightFormat.h"
 #include "compiler/Import/Operators/Layers/Quantization.h"
 
 using namespace ingot;
@@ -68,7 +69,8 @@ static Expr getMiddle(GraphBuilder &b, DType type) {
 
 static Expr importMatMulNBits(Node &n, GraphBuilder &b) {
   // A lower bound on accuracy, which float32 always meets.
-  n.ignore("accuracy_level");
+  constexpr int64_t eightBits = 4;
+  bool roundsInput = n.getInt("accuracy_level", 0) == eightBits;
   DType type = getPackedType(n);
   int64_t blockSize = n.getInt("block_size");
   if (blockSize < 16 || !llvm::isPowerOf2_64(blockSize))
@@ -100,6 +102,9 @@ static Expr importMatMulNBits(Node &n, GraphBuilder &b) {
   }
 
   Expr y = b.matmul(n.input(0), b.transpose(weights.dequantize(), {1, 0}));
+  if (auto product = graph::skipViews(y).getDefiningOp<graph::MatMulOp>();
+      product && roundsInput)
+    product->setAttr(roundsInputAttribute, b.getUnitAttr());
   Expr bias = n.optionalInput(5);
   return bias ? y + requireShape(bias, width, "a bias") : y;
 }

@@ -22,6 +22,13 @@ void Attention(Env &env, Batch batch, int64_t queries, int64_t keys,
                int8_t *scratch, Epilogue scores, Epilogue result,
                const Pairing *pairing = nullptr);
 
+// The same with keys and values in float16, and WidenedCacheScratch more bytes.
+void AttentionHalves(Env &env, Batch batch, int64_t queries, int64_t keys,
+                     int64_t depth, int64_t value_depth, Matrix q,
+                     MatrixOf<int16_t> k, MatrixOf<int16_t> v,
+                     bool zero_empty_rows, bool zero_nan_rows, int64_t probes,
+                     int8_t *scratch, Epilogue scores, Epilogue result);
+
 } // namespace ingot_rt::INGOT_ISA
 
 #endif // INGOT_KERNELS_VECTOR_ATTENTION_ATTENTION_H

@@ -139,11 +139,9 @@ void GatherWindows(const ConvShape &shape, const float *x, int64_t pixel,
   }
 }
 
-} // namespace
-
-INGOT_SHARED void Conv(Env &env, ConvShape shape, const float *x,
-                       const PackedWeights &w, int8_t *scratch,
-                       const AnyEpilogue &epilogue) {
+void MultiplyWindows(Env &env, const ConvShape &shape, const float *x,
+                     const PackedWeights &w, int8_t *scratch,
+                     const AnyEpilogue &epilogue) {
   const int64_t m = shape.batch * shape.out_height * shape.out_width;
   const int64_t n = shape.out_channels;
   const int64_t k = shape.kernel_height * shape.kernel_width * shape.channels;
@@ -168,6 +166,59 @@ INGOT_SHARED void Conv(Env &env, ConvShape shape, const float *x,
             scratch,
             ConvScratch(m, n, k)},
            epilogue);
+}
+
+// Whether so many rows of taps lie in the padding that it pays to read the
+// weights once for each band of rows that have the same taps inside.
+bool GainsFromBands(const ConvShape &shape) {
+  constexpr int64_t kFewestBandPixels = 64;
+  return shape.stride_h == 1 && shape.dilation_h > 1 &&
+         shape.dilation_h * shape.out_width >= kFewestBandPixels &&
+         2 * (shape.kernel_height - 1) * shape.dilation_h >= shape.height;
+}
+
+} // namespace
+
+INGOT_SHARED void Conv(Env &env, ConvShape shape, const float *x,
+                       const PackedWeights &w, int8_t *scratch,
+                       const AnyEpilogue &epilogue) {
+  if (w.multiply || w.pairing || !GainsFromBands(shape))
+    return MultiplyWindows(env, shape, x, w, scratch, epilogue);
+
+  const int64_t run = shape.kernel_width * shape.channels;
+  const auto find_taps = [&](int64_t row) {
+    const Taps taps = TapsInside(row - shape.pad_top, shape.height,
+                                 shape.kernel_height, shape.dilation_h);
+    return taps.begin < taps.end ? taps : Taps{0, 0};
+  };
+  for (int64_t image = 0; image < shape.batch; ++image)
+    for (int64_t row = 0, end = 0; row < shape.out_height; row = end) {
+      const Taps taps = find_taps(row);
+      while (end < shape.out_height && find_taps(end).begin == taps.begin &&
+             find_taps(end).end == taps.end)
+        ++end;
+      ConvShape band = shape;
+      band.batch = 1;
+      band.out_height = end - row;
+      band.kernel_height = taps.end - taps.begin;
+      band.pad_top -= row + taps.begin * shape.dilation_h;
+      PackedWeights part = w;
+      part.data += taps.begin * run * w.row_floats;
+      part.unused_rows = (shape.kernel_height - band.kernel_height) * run;
+
+      const int64_t first = (image * shape.out_height + row) * shape.out_width;
+      const auto shifted = [&](int64_t batch, int64_t pixel, auto... rest) {
+        epilogue.generated(batch, first + pixel, rest...);
+      };
+      AnyEpilogue to = epilogue;
+      if (epilogue.IsPlain())
+        to.plain = epilogue.plain.From(first, 0);
+      else
+        to.generated = shifted;
+      MultiplyWindows(env, band,
+                      x + image * shape.height * shape.width * shape.channels,
+                      part, scratch, to);
+    }
 }
 
 } // namespace ingot_rt::INGOT_ISA

@@ -126,7 +126,7 @@ private:
       INGOT_UNROLL
       for (VF &sum : sums)
         sum = Splat(0.0f);
-      int64_t line = start + kBlockHeaderBytes;
+      int64_t line = start + BlockHeaderBytes(layout_);
       fetch_ahead(start);
       fetch_ahead(start + kWordLineBytes);
       INGOT_NO_UNROLL
@@ -182,8 +182,8 @@ private:
         header += block_bytes_;
         within = 0;
       }
-      const int8_t *line =
-          header + kBlockHeaderBytes + within / kLineRows * kWordLineBytes;
+      const int8_t *line = header + BlockHeaderBytes(layout_) +
+                           within / kLineRows * kWordLineBytes;
       FetchLine<2>(reinterpret_cast<uintptr_t>(line) + 32 * kWordLineBytes);
       INGOT_UNROLL
       for (int v = 0; v < kPanelVectors; ++v) {

@@ -1,5 +1,6 @@
-// MatMulPacked and Conv for weights that PackBlocks has packed. The arithmetic
-// is that of float32. Both take kWidenedBytes more scratch per thread.
+// MatMulPacked and Conv for weights that PackBlocks has packed, and that are
+// not centered. The arithmetic is that of float32. Both take kWidenedBytes more
+// scratch per thread.
 
 #ifndef INGOT_KERNELS_VECTOR_PRODUCT_BLOCKWISE_PRODUCT_H
 #define INGOT_KERNELS_VECTOR_PRODUCT_BLOCKWISE_PRODUCT_H

@@ -32,19 +32,24 @@ static constexpr void PackHalves(const float *b, int64_t k, int64_t n,
 // its low bits.
 //
 // With `mantissa_bits`, the values are finite floats instead, of a sign, an
-// exponent and a mantissa, and the zero is their exponent's bias.
+// exponent and a mantissa, and the zero is their exponent's bias. Blocks that
+// are `centered` leave out their zeros, which are all the middle value.
 struct BlockLayout {
   int64_t bits;
   int64_t block_rows; // A multiple of the rows in a line.
   int64_t k;
   int64_t mantissa_bits;
+  int64_t centered = 0;
 };
 
 constexpr int64_t kWordLineBytes = kPanelWidth * 4;
-constexpr int64_t kBlockHeaderBytes = kPanelWidth * (kFloatBytes + 1);
+
+static constexpr int64_t BlockHeaderBytes(const BlockLayout &layout) {
+  return kPanelWidth * (kFloatBytes + (layout.centered ? 0 : 1));
+}
 
 static constexpr int64_t BlockBytes(const BlockLayout &layout) {
-  return kBlockHeaderBytes +
+  return BlockHeaderBytes(layout) +
          layout.block_rows * layout.bits / 32 * kWordLineBytes;
 }
 
@@ -68,12 +73,13 @@ static constexpr void PackBlocks(const BlockLayout &layout, int64_t n,
         for (int64_t byte = 0; byte < kFloatBytes; ++byte)
           out[column * kFloatBytes + byte] =
               static_cast<uint8_t>(scale >> byte * 8);
-        out[kPanelWidth * kFloatBytes + column] = zeros[parameters + column];
+        if (!layout.centered)
+          out[kPanelWidth * kFloatBytes + column] = zeros[parameters + column];
       }
       for (int64_t row = 0; row < min(layout.block_rows, layout.k - top);
            ++row) {
         const int64_t bit = row % line_rows * layout.bits;
-        uint8_t *line = out + kBlockHeaderBytes +
+        uint8_t *line = out + BlockHeaderBytes(layout) +
                         row / line_rows * kWordLineBytes + bit / 8;
         for (int64_t column = 0; column < columns; ++column)
           line[column * 4] |= static_cast<uint8_t>(
@@ -81,6 +87,14 @@ static constexpr void PackBlocks(const BlockLayout &layout, int64_t n,
       }
     }
   }
+}
+
+// Activations that are rounded to 8 bits go in groups, each in the room of some
+// floats.
+constexpr int64_t kRoundedGroup = 32, kRoundedGroupFloats = 11;
+
+static constexpr int64_t RoundedRowFloats(int64_t k) {
+  return ceilDiv(k, kRoundedGroup) * kRoundedGroupFloats;
 }
 
 } // namespace ingot_rt

@@ -45,12 +45,8 @@ void CopyStrip(View in, int64_t rows, int64_t columns, float *out,
 
 INGOT_SHARED View ViewOf(const Matrix &matrix, const Batch &batch,
                          int64_t index) {
-  const float *data = matrix.data;
-  for (int axis = 2; index != 0; --axis) {
-    data += index % batch.size[axis] * matrix.batch_stride[axis];
-    index /= batch.size[axis];
-  }
-  return {data, matrix.row_stride, matrix.column_stride};
+  return {FindMatrix(matrix, batch, index), matrix.row_stride,
+          matrix.column_stride};
 }
 
 INGOT_SHARED Rows AsRows(View a, int64_t rows, int64_t columns, float *buffer) {

@@ -19,6 +19,15 @@ struct View {
   int64_t column_stride;
 };
 
+template <class T>
+const T *FindMatrix(const MatrixOf<T> &matrix, const Batch &batch,
+                    int64_t index) {
+  const T *data = matrix.data;
+  for (int axis = 2; index != 0; index /= batch.size[axis--])
+    data += index % batch.size[axis] * matrix.batch_stride[axis];
+  return data;
+}
+
 View ViewOf(const Matrix &matrix, const Batch &batch, int64_t index);
 
 inline int64_t Count(const Batch &batch) {

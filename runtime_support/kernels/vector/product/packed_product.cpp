@@ -23,7 +23,8 @@ int64_t RowLimit(const PackedProduct &product, int64_t column_blocks,
 // of one row have read a last-level cache's worth. A loop's weights count once.
 bool ClaimsOneStream(Env &env, const PackedProduct &product) {
   const PackedWeights &b = product.b;
-  if (product.m != 1 || b.tiles || b.multiply || product.k > kLongestPlainSum)
+  if (product.m != 1 || b.tiles || b.multiply || b.unused_rows ||
+      product.k > kLongestPlainSum)
     return false;
   if (const auto address = reinterpret_cast<uintptr_t>(b.data);
       address > env.last_row_weights) {
@@ -50,6 +51,9 @@ INGOT_SHARED void Multiply(Env &env, const PackedProduct &product,
   const Split depths(k, prefetch ? StreamingDepth(rows.size) : kPackedDepth,
                      kPanelWidth);
 
+  const auto panels_from = [&](int64_t column) {
+    return PackedPanels(b.data, k + b.unused_rows, column, b.row_floats);
+  };
   // Multiplies some rows by one block of columns, over the whole depth.
   const auto multiply = [&](Rows a, int64_t row_part, int64_t column_part,
                             float *sums) {
@@ -59,8 +63,7 @@ INGOT_SHARED void Multiply(Env &env, const PackedProduct &product,
                    columns.Size(column_part),
                    k,
                    a,
-                   b.multiply ? Panels()
-                              : PackedPanels(b.data, k, column, b.row_floats),
+                   b.multiply ? Panels() : panels_from(column),
                    sums,
                    PadToPanels(columns.size)};
     if (b.multiply) {
@@ -77,9 +80,7 @@ INGOT_SHARED void Multiply(Env &env, const PackedProduct &product,
     const bool wraps =
         column_part == columns.count - 1 && row_part < rows.count - 1;
     const int64_t next_column = wraps ? 0 : column + PadToPanels(block.columns);
-    block.next_b = prefetch
-                       ? PackedPanels(b.data, k, next_column, b.row_floats).data
-                       : nullptr;
+    block.next_b = prefetch ? panels_from(next_column).data : nullptr;
     if (is_one_stream)
       MultiplyAsOneStream(block);
     else if (k > kLongestPlainSum)

@@ -18,6 +18,8 @@ struct PackedWeights {
 
   const float *data;
   int64_t row_floats = kPanelWidth;
+  // The rows of each panel that the product leaves out.
+  int64_t unused_rows = 0;
   const TileTable *tiles = nullptr;
   const Pairing *pairing = nullptr;
   // For weights that no tile can read: takes a block of the whole depth, its
