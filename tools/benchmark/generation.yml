@@ -6,7 +6,6 @@ channels:
 dependencies:
   - python=3.11
   - pytorch-cpu=2.9.1
-  - transformers=4.57
   - pip
   - pip:
       - gguf
@@ -15,3 +14,4 @@ dependencies:
       - onnx-ir
       - onnxruntime>=1.26
       - onnxruntime-genai
+      - transformers>=5

@@ -264,6 +264,30 @@ INGOT_INLINE void StoreStrided(detail::VectorOf<T> v, T *p, int64_t stride,
     detail::StoreEachLane(v, p, stride, m);
 }
 
+namespace detail {
+template <class D>
+INGOT_INLINE void StoreSumOfBlocks(hn::Vec<D> v, D d, float *p) {
+  if constexpr (hn::MaxLanes(D()) == 4) {
+    hn::StoreU(v, d, p);
+  } else {
+    const hn::Half<D> half;
+    StoreSumOfBlocks(hn::Add(hn::LowerHalf(half, v), hn::UpperHalf(half, v)),
+                     half, p);
+  }
+}
+} // namespace detail
+
+// p[i] is the sum of the lanes of v[i].
+INGOT_INLINE void StoreSumsOfFour(const VF (&v)[4], float *p) {
+  const FloatTag tag;
+  const auto fold = [&](auto a, auto b) {
+    return hn::Add(hn::InterleaveLower(tag, a, b),
+                   hn::InterleaveUpper(tag, a, b));
+  };
+  detail::StoreSumOfBlocks(
+      fold(fold(v[0].raw, v[2].raw), fold(v[1].raw, v[3].raw)), tag, p);
+}
+
 } // namespace ingot_rt::INGOT_ISA
 
 #endif // INGOT_SIMD_VECTOR_MEMORY_H

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -75,9 +76,11 @@ class OnnxRuntime:
         self.binding = self.session.io_binding()
         self.length = 0
         self.caches = []
+        config = json.loads(path.with_name("genai_config.json").read_text())
+        depth = config["model"]["decoder"]["head_size"]
         for port in self.session.get_inputs():
             if port.name.startswith("past_key_values"):
-                shape = (batch, port.shape[1], capacity, port.shape[3])
+                shape = (batch, port.shape[1], capacity, depth)
                 cache = onnxruntime.OrtValue.ortvalue_from_numpy(np.zeros(shape, "f"))
                 self.caches.append(cache)
                 self.binding.bind_ortvalue_input(port.name, cache)

@@ -201,7 +201,9 @@ void Operands<T>::AttendWithFew(Env &env) const {
                             FirstN(depth - i)),
                 q_rows + row * query_stride + i);
       }
-      CachedRows(FindMatrix(k, batch, first), k.column_stride, keys, depth)
+      const T *values = FindMatrix(v, batch, first);
+      CachedRows(FindMatrix(k, batch, first), k.column_stride, keys, depth,
+                 values)
           .Score({q_rows, query_stride}, rows, weights, score_stride);
       for (int64_t head = 0; head < count; ++head)
         scores(first + head, 0, queries, 0, keys,
@@ -210,7 +212,8 @@ void Operands<T>::AttendWithFew(Env &env) const {
                       factors, [](int64_t) {});
       if (zero_nan_rows)
         ZeroNanRows(weights, score_stride, rows, keys, factors);
-      CachedRows(FindMatrix(v, batch, first), v.row_stride, keys, value_depth)
+      CachedRows(values, v.row_stride, keys, value_depth,
+                 FindMatrix(k, batch, min(first + count, Count(batch) - 1)))
           .Blend({weights, score_stride}, rows, sums, sum_stride);
       ScaleRows({rows, value_depth, 0, {}, {}, sums, sum_stride}, factors);
       for (int64_t head = 0; head < count; ++head)

@@ -24,10 +24,13 @@ INGOT_INLINE VF LoadWidened(const int16_t *p, int64_t n) {
 template <class T>
 class CachedRows {
 public:
-  CachedRows(const T *data, int64_t stride, int64_t count, int64_t depth)
-      : data_(data), stride_(stride), count_(count), depth_(depth) {}
+  // `next` has the rows that will be read after these.
+  CachedRows(const T *data, int64_t stride, int64_t count, int64_t depth,
+             const T *next)
+      : data_(data), next_(next), stride_(stride), count_(count),
+        depth_(depth) {}
 
-  // scores = queries times these, transposed. Writes whole vectors.
+  // scores = queries times these, transposed. Writes up to three more.
   void Score(Rows queries, int64_t rows, float *scores, int64_t stride) const {
     for (int64_t first = 0; first < count_; first += kChunk)
       ForEachTile(rows, [&](auto height, int64_t row) {
@@ -57,7 +60,7 @@ private:
   // A tile has this many keys or vectors of values, for a few queries.
   static constexpr int kAcross = 4;
   static constexpr int kMostRows = kVectorRegisters > 16 ? 4 : 3;
-  // These rows stay in the first-level cache while the next are fetched.
+  // These rows stay in the first-level cache for all the queries.
   static constexpr int64_t kChunk = 32;
   static constexpr int64_t kLineElements = kBufferAlignment / sizeof(T);
 
@@ -83,24 +86,31 @@ private:
     }
   }
 
-  INGOT_INLINE void FetchAhead(const T *at) const {
-    FetchLine<1>(reinterpret_cast<uintptr_t>(at) +
-                 kChunk * stride_ * sizeof(T));
+  // The row to fetch while `key` is read. Those of the next span are taken from
+  // several pages in turn, as one stream gets only half of memory's speed.
+  INGOT_INLINE uintptr_t FindAhead(int64_t key) const {
+    constexpr uint64_t kSpan = 128, kStreams = 8;
+    const uint64_t within = uint64_t(key) % kSpan, start = key - within + kSpan;
+    const uint64_t row =
+        within % kStreams * (kSpan / kStreams) + within / kStreams;
+    const bool is_last = start >= uint64_t(count_);
+    return reinterpret_cast<uintptr_t>(is_last ? next_ : data_) +
+           (is_last ? row : start + row) * stride_ * sizeof(T);
   }
 
-  // Halves the lanes that each of the sums in `low` and `high` is spread over.
-  static INGOT_INLINE VF Fold(VF low, VF high) {
-    return Add(EvenLanes(low, high), OddLanes(low, high));
-  }
-
-  // For each query, the products with kAcross keys, folded into one vector.
   template <int Count>
   INGOT_INLINE void ScoreTile(const float *queries, int64_t query_stride,
-                              int64_t first, VF (&folded)[Count]) const {
+                              int64_t first, float *scores,
+                              int64_t stride) const {
     const T *keys[kAcross];
     INGOT_UNROLL
-    for (int i = 0; i < kAcross; ++i)
+    for (int i = 0; i < kAcross; ++i) {
       keys[i] = data_ + min(first + i, count_ - 1) * stride_;
+      const uintptr_t ahead = FindAhead(first + i);
+      INGOT_NO_UNROLL
+      for (int64_t at = 0; at < depth_; at += kLineElements)
+        FetchLine<2>(ahead + at * sizeof(T));
+    }
     VF sums[Count][kAcross];
     ForEachSum(sums, [](VF &sum, int, int) { sum = Splat(0.0f); });
     const auto add = [&](int64_t at, int64_t lanes) INGOT_INLINE_LAMBDA {
@@ -118,40 +128,24 @@ private:
     };
     int64_t at = 0;
     INGOT_NO_UNROLL
-    for (; at + kLanes <= depth_; at += kLanes) {
-      if (at % kLineElements == 0)
-        for (const T *key : keys)
-          FetchAhead(key + at);
+    for (; at + kLanes <= depth_; at += kLanes)
       add(at, kLanes);
-    }
     if (INGOT_RARELY(at < depth_))
       add(at, depth_ - at);
     INGOT_UNROLL
     for (int row = 0; row < Count; ++row)
-      folded[row] = Fold(Fold(sums[row][0], sums[row][1]),
-                         Fold(sums[row][2], sums[row][3]));
+      StoreSumsOfFour(sums[row], scores + row * stride + first);
   }
 
   template <int Count>
   INGOT_NOINLINE void ScoreChunk(const float *queries, int64_t query_stride,
                                  int64_t first, float *scores,
                                  int64_t stride) const {
-    constexpr int kTiles = kLanes / kAcross;
+    const CachedRows own = *this; // A copy, which the stores cannot alias.
     INGOT_NO_UNROLL
-    for (int64_t key = first; key < min(first + kChunk, count_);
-         key += kLanes) {
-      VF parts[kTiles][Count];
-      INGOT_NO_UNROLL
-      for (int64_t i = 0; i < kTiles; ++i)
-        ScoreTile(queries, query_stride, key + i * kAcross, parts[i]);
-      INGOT_UNROLL
-      for (int row = 0; row < Count; ++row) {
-        for (int64_t left = kTiles / 2; left > 0; left /= 2)
-          for (int64_t i = 0; i < left; ++i)
-            parts[i][row] = Fold(parts[2 * i][row], parts[2 * i + 1][row]);
-        Store(parts[0][row], scores + row * stride + key);
-      }
-    }
+    for (int64_t key = first; key < min(first + kChunk, own.count_);
+         key += kAcross)
+      own.ScoreTile<Count>(queries, query_stride, key, scores, stride);
   }
 
   template <int Count, int Vectors>
@@ -167,7 +161,7 @@ private:
       INGOT_UNROLL
       for (int v = 0; v < Vectors; ++v) {
         if (v * kLanes % kLineElements == 0)
-          FetchAhead(value + v * kLanes);
+          FetchLine<2>(FindAhead(key) + (column + v * kLanes) * sizeof(T));
         const VF x =
             LoadWidened(value + v * kLanes, Vectors > 1 ? kLanes : lanes);
         INGOT_UNROLL
@@ -182,7 +176,7 @@ private:
     });
   }
 
-  const T *data_;
+  const T *data_, *next_;
   int64_t stride_, count_, depth_;
 };
 

@@ -14,7 +14,8 @@ constexpr int kGroupLines = kRoundedGroup / 8;
 constexpr int32_t kMiddle = 8;
 
 struct Group {
-  int32_t even[kGroupLines], odd[kGroupLines];
+  // The even elements, and the odd ones.
+  int32_t quads[2][kGroupLines];
   // What a sum starts from, so that its weights count from the middle. Even
   // with all of this in one half, neither sum of DotBytePairs overflows.
   int32_t start;
@@ -46,8 +47,8 @@ void RoundBlock(const float *x, int64_t count, Group *group) {
       const VF low = load(first + i), high = load(first + i + kLanes);
       const VI even = round(EvenLanes(low, high)),
                odd = round(OddLanes(low, high));
-      Store(even, reinterpret_cast<int8_t *>(group->even) + i / 2);
-      Store(odd, reinterpret_cast<int8_t *>(group->odd) + i / 2);
+      Store(even, reinterpret_cast<int8_t *>(group->quads[0]) + i / 2);
+      Store(odd, reinterpret_cast<int8_t *>(group->quads[1]) + i / 2);
       sums = Add(sums, Add(even, odd));
     }
     const int32_t sum = ReduceAdd(sums);
@@ -119,19 +120,26 @@ void MultiplyTile(const Tile &shared_tile) {
     INGOT_NO_UNROLL
     for (int step = 0; step < kGroupLines; ++step, line += kWordLineBytes) {
       fetch_ahead(line);
+      // Each half of each panel in turn, so that the operands fit the
+      // registers.
       INGOT_UNROLL
-      for (int v = 0; v < kVectors; ++v) {
-        const VI words =
-            Load(static_cast<const int32_t *>(
-                     static_cast<const void *>(in_panel(line, v))) +
-                 v % kPanelVectors * kLanes);
-        const VI even = And(words, Splat(0x0f0f0f0f));
-        const VI odd = And(ShiftRightBy<4>(words), Splat(0x0f0f0f0f));
+      for (int part = 0; part < 2 * Panels; ++part) {
+        const int first = part / 2 * kPanelVectors;
+        const auto *words = static_cast<const int32_t *>(
+            static_cast<const void *>(in_panel(line, first)));
+        VI weights[kPanelVectors];
         INGOT_UNROLL
-        for (int row = 0; row < Rows; ++row)
-          sums[row][v] =
-              AddQuads(odd, group(row)->odd[step],
-                       AddQuads(even, group(row)->even[step], sums[row][v]));
+        for (int v = 0; v < kPanelVectors; ++v) {
+          const VI both = Load(words + v * kLanes);
+          weights[v] =
+              And(part % 2 ? ShiftRightBy<4>(both) : both, Splat(0x0f0f0f0f));
+        }
+        INGOT_UNROLL
+        for (int i = 0; i < Rows * kPanelVectors; ++i) {
+          const int row = i / kPanelVectors, v = i % kPanelVectors;
+          VI &sum = sums[row][first + v];
+          sum = AddQuads(weights[v], group(row)->quads[part % 2][step], sum);
+        }
       }
     }
 
