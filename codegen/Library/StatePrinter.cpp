@@ -50,11 +50,13 @@ void ingot::printStateLayout(const Signature &signature, StringRef tensors,
   }
   for (const StateTensor &tensor : state.tensors)
     layout += getName(tensor.storedType).str() + toString(tensor.shape);
-  bool canGoBack =
-      llvm::all_of(state.tensors, std::mem_fn(&StateTensor::hasLength)) &&
-      llvm::any_of(state.dims, [](const StateDim &dim) {
-        return dim.role == StateDim::Role::Grows;
-      });
+  bool canGoBack = llvm::all_of(state.tensors,
+                                [](const StateTensor &tensor) {
+                                  return tensor.hasLength || tensor.isInPlace;
+                                }) &&
+                   llvm::any_of(state.dims, [](const StateDim &dim) {
+                     return dim.role == StateDim::Role::Grows;
+                   });
   std::string table = printArray(os, "StateDim", "kStateDims", dims);
   os << llvm::formatv(
       "constexpr StateLayout kState = {{\n    {0}u, {1}u, {2}, "
