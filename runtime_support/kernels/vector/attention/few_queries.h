@@ -142,9 +142,9 @@ private:
                                  int64_t first, float *scores,
                                  int64_t stride) const {
     const CachedRows own = *this; // A copy, which the stores cannot alias.
+    const int64_t end = min(first + kChunk, own.count_);
     INGOT_NO_UNROLL
-    for (int64_t key = first; key < min(first + kChunk, own.count_);
-         key += kAcross)
+    for (int64_t key = first; key < end; key += kAcross)
       own.ScoreTile<Count>(queries, query_stride, key, scores, stride);
   }
 
