@@ -45,6 +45,15 @@ find_package(MLIR REQUIRED CONFIG)
 find_package(Protobuf REQUIRED CONFIG)
 find_package(ONNX REQUIRED CONFIG)
 
+# MLIR's archives name all of LLVM, a library of 183 MB, for its Support alone.
+foreach(library IN LISTS MLIR_EXPORTED_TARGETS)
+  get_target_property(needs ${library} INTERFACE_LINK_LIBRARIES)
+  if(needs)
+    list(TRANSFORM needs REPLACE "^LLVM$" LLVMSupport)
+    set_target_properties(${library} PROPERTIES INTERFACE_LINK_LIBRARIES "${needs}")
+  endif()
+endforeach()
+
 include(tools/cmake/IngotBuild.cmake)
 
 add_subdirectory(dialects)

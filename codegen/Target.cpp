@@ -5,6 +5,8 @@
 #include "llvm/TargetParser/AArch64TargetParser.h"
 #include "llvm/TargetParser/ARMTargetParser.h"
 #include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/RISCVISAInfo.h"
+#include "llvm/TargetParser/RISCVTargetParser.h"
 #include "llvm/TargetParser/X86TargetParser.h"
 
 using namespace ingot;
@@ -89,11 +91,38 @@ static llvm::Error addArm(Target &target, StringRef cpu) {
     if (llvm::ARM::parseCPUArch(cpu) == llvm::ARM::ArchKind::INVALID)
       return unknownCpu(cpu, target.triple, "cortex-m4 or cortex-m55");
     target.commonFlags = {("-mcpu=" + cpu).str()};
+  } else if (target.hasSystem() &&
+             llvm::is_contained({Triple::NoSubArch, Triple::ARMSubArch_v7},
+                                target.triple.getSubArch())) {
+    // The least that Highway has vectors for: Cortex-A7 and later.
+    target.commonFlags = {"-march=armv7-a", "-mfpu=neon-vfpv4"};
   }
   if (target.triple.isThumb())
     target.commonFlags.push_back("-mthumb");
   if (target.triple.isHardFloatABI())
     target.commonFlags.push_back("-mfloat-abi=hard");
+  return llvm::Error::success();
+}
+
+/// `cpu` is a core, or a list of extensions such as `rv64gcv`.
+static llvm::Error addRiscV(Target &target, StringRef cpu) {
+  if (llvm::RISCV::parseCPU(cpu, /*IsRV64=*/true)) {
+    target.commonFlags = {("-mcpu=" + cpu).str()};
+    return llvm::Error::success();
+  }
+  StringRef extensions = cpu.empty() ? "rv64gc" : cpu;
+  auto parsed = llvm::expectedToOptional(llvm::RISCVISAInfo::parseArchString(
+      extensions, /*EnableExperimentalExtension=*/false));
+  if (!parsed || (*parsed)->getXLen() != 64)
+    return unknownCpu(cpu, target.triple, "rv64gcv or spacemit-x60");
+  target.commonFlags = {("-march=" + extensions).str()};
+  return llvm::Error::success();
+}
+
+static llvm::Error addWasm(Target &target, StringRef cpu) {
+  if (!cpu.empty())
+    return llvm::createStringError("WebAssembly takes no --cpu");
+  target.commonFlags = {"-msimd128"};
   return llvm::Error::success();
 }
 
@@ -106,10 +135,15 @@ static llvm::Error addProcessor(Target &target, StringRef cpu) {
   case Triple::arm:
   case Triple::thumb:
     return addArm(target, cpu);
+  case Triple::riscv64:
+    return addRiscV(target, cpu);
+  case Triple::wasm32:
+    return addWasm(target, cpu);
   default:
     return llvm::createStringError(
         "unsupported target '" + target.triple.str() +
-        "'; pass --target with an x86-64, AArch64 or Arm triple, such as "
+        "'; pass --target with an x86-64, AArch64, Arm, riscv64 or wasm32 "
+        "triple, such as "
         "aarch64-linux-gnu or thumbv7em-none-eabihf");
   }
 }
@@ -133,6 +167,8 @@ std::vector<std::string> Target::getFlags(const InstructionSet &set) const {
 
 static rt::Capability findCapabilities(const Target &target) {
   using enum rt::Capability;
+  if (target.triple.isWasm())
+    return Vectors | Fpu | Heap | Room;
   if (target.hasSystem())
     return Vectors | Fpu | Threads | Heap | Room;
   // Vectors and floating point are part of every 64-bit architecture.
@@ -145,19 +181,38 @@ bool Target::isHost() const {
          triple.getEnvironment() == host.getEnvironment();
 }
 
+/// Fills in what short names such as `wasm32` and `aarch64-macos` leave out.
+static Triple completeTriple(StringRef name) {
+  Triple triple(Triple::normalize(name));
+  if (triple.isWasm() && (triple.isOSUnknown() || triple.isOSWASI()))
+    return Triple(triple.getArchName(), "unknown", "wasip1");
+  if (triple.isMacOSX()) {
+    llvm::VersionTuple oldest(11, 0), named;
+    triple.getMacOSXVersion(named);
+    return Triple(triple.getArchName(), "apple",
+                  "macosx" + std::max(oldest, named).getAsString());
+  }
+  if (triple.isOSLinux() && !triple.hasEnvironment())
+    triple.setEnvironment(triple.isArch32Bit() ? Triple::GNUEABIHF
+                                               : Triple::GNU);
+  return triple;
+}
+
 llvm::Expected<Target> ingot::getTarget(StringRef triple, StringRef cpu,
                                         int32_t maxIsa) {
   Target target;
-  target.triple = Triple(Triple::normalize(
-      triple.empty() ? llvm::sys::getProcessTriple() : triple.str()));
+  target.triple = completeTriple(triple.empty() ? llvm::sys::getProcessTriple()
+                                                : triple.str());
   // LLVM takes any system that it does not know for none.
   bool hasNoSystem = llvm::is_contained(llvm::split(triple, '-'), "none") &&
                      !target.hasSystem();
   if (!hasNoSystem && !target.triple.isOSLinux() &&
-      !target.triple.isOSWindows())
+      !target.triple.isOSWindows() && !target.triple.isMacOSX() &&
+      !target.triple.isOSWASI())
     return llvm::createStringError(
         "unsupported target '" + triple +
-        "'; its system must be linux, windows or none, as in aarch64-linux-gnu "
+        "'; its system must be linux, windows, macos, wasi or none, as in "
+        "aarch64-linux-gnu "
         "or thumbv7em-none-eabihf");
   if (cpu == "native" && !target.isHost())
     return llvm::createStringError("--cpu native means this machine, but "

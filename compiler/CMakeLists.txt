@@ -5,6 +5,7 @@ endforeach()
 
 find_package(hwy REQUIRED CONFIG)
 cmake_path(GET LLVM_TOOLS_BINARY_DIR PARENT_PATH toolchain_prefix)
+file(GLOB toolchain_zig "${toolchain_prefix}/lib/python3.??/site-packages/ziglang/zig")
 list(JOIN INGOT_RUNTIME_FLAGS "\", \"" quoted_runtime_flags)
 configure_file(Driver/Config.h.in Driver/Config.h @ONLY)
 

@@ -56,13 +56,16 @@ for tool in (
     "aarch64-linux-gnu-g++",
     "arm-none-eabi-g++",
     "cargo",
+    "chromium",
     "g++",
     "make",
+    "node",
     "qemu-aarch64",
+    "qemu-arm",
     "qemu-system-arm",
     "qemu-x86_64",
+    "tsc",
     "wine",
-    "x86_64-w64-mingw32-gcc",
 ):
     if shutil.which(tool):
         config.available_features.add(tool)

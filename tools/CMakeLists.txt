@@ -28,7 +28,7 @@ install(DIRECTORY "${HIGHWAY_INCLUDE_DIR}/hwy" DESTINATION share/ingot/include
   PATTERN contrib EXCLUDE PATTERN tests EXCLUDE)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/runtime_support/"
   DESTINATION share/ingot/include/ingot_runtime
-  FILES_MATCHING PATTERN *.h PATTERN *.cpp PATTERN *.def)
+  FILES_MATCHING PATTERN *.h PATTERN *.cpp PATTERN *.def PATTERN *.mjs PATTERN *.mts)
 
 add_subdirectory(ingot)
 add_subdirectory(ingot-opt)

@@ -225,10 +225,15 @@ Error BinaryBuilder::compileAll(StringRef header) {
   }
   for (size_t i = 0; i < options.linkedFiles.size(); ++i)
     addObject([this, i] { return compileLinked(options.linkedFiles[i], i); });
-  return runInParallel(jobs);
+  return runInParallel(jobs, [&](size_t done) {
+    options.progress(
+        llvm::formatv("compile C++, {0} of {1} files", done, jobs.size())
+            .str());
+  });
 }
 
 Error BinaryBuilder::link(StagedFiles &outputs) {
+  options.progress("link");
   Expected<std::string> output = outputs.add(options.path);
   if (!output)
     return output.takeError();
@@ -238,6 +243,10 @@ Error BinaryBuilder::link(StagedFiles &outputs) {
   }
 
   StringRef name = llvm::sys::path::filename(options.path);
+  if (const llvm::Triple &triple = library.target.triple;
+      triple.isWasm() || triple.isOSDarwin())
+    return runToWrite(toolchain.getLinkCommand(objects, *output, name),
+                      options.path);
   if (!library.target.triple.isOSWindows()) {
     // Hidden visibility leaves the C library's start-up symbols exported.
     std::string script = scratch.getPath("exports");
@@ -282,7 +291,7 @@ Error ingot::buildBinary(const Library &library, StringRef header,
   Error error = builder.compileAll(header);
   if (!error)
     error = builder.link(outputs);
-  std::string hint = toolchain.getCrossCompilingHint();
+  StringRef hint = toolchain.getCrossCompilingHint();
   if (error && !hint.empty())
     return makeError(llvm::toString(std::move(error)) + "\nnote: " + hint);
   return error;

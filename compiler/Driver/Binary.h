@@ -19,6 +19,7 @@ struct BinaryOptions {
   /// Where to leave the generated source; empty for nowhere.
   std::string keepDirectory;
   std::vector<std::string> linkedFiles;
+  function_ref<void(StringRef)> progress;
 };
 
 /// Adds the library to `outputs`, and for Windows its import library.

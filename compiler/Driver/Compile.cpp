@@ -192,6 +192,10 @@ Error Translation::run() {
     return makeReportedError();
   library.program = std::move(*program);
   addDefaults(library);
+  if (library.target.triple.isArch32Bit() &&
+      library.program.weightBytes > INT32_MAX)
+    return makeError("the weights take " + Twine(library.program.weightBytes) +
+                     " bytes, and a 32-bit target holds at most 2 GB");
   library.target.keepSetsFor(library.program.products);
   return Error::success();
 }
@@ -206,12 +210,23 @@ Expected<CompileResult> ingot::compileModel(const CompileOptions &options) {
   library.compiler = "ingot " + getVersion();
   if (Error error = getLibraryName(options).moveInto(library.name))
     return error;
-  if (Error error = getTarget(options.triple, options.cpu, options.maxIsa)
+  StringRef triple = options.triple;
+  if (triple.empty() && StringRef(options.emit.output).ends_with(".wasm"))
+    triple = "wasm32-wasi";
+  if (Error error = getTarget(triple, options.cpu, options.maxIsa)
                         .moveInto(library.target))
     return makeUsageError(llvm::toString(std::move(error)));
   if (!library.target.hasSystem() && options.emit.kind == OutputKind::Shared)
     return makeUsageError("a bare-metal target has no shared libraries; pass "
                           "--emit source or --emit static");
+  for (auto [suffix, suits, example] :
+       {std::tuple(".wasm", library.target.triple.isWasm(), "wasm32-wasi"),
+        std::tuple(".dylib", library.target.triple.isOSDarwin(),
+                   "aarch64-macos")})
+    if (!suits && StringRef(options.emit.output).ends_with(suffix))
+      return makeUsageError(Twine("a ") + suffix + " file is not for " +
+                            library.target.triple.str() + "; pass --target " +
+                            example);
   bool lowersPrecision = options.precision == "bf16";
   if (lowersPrecision && !options.weightsType.empty())
     return makeUsageError("--precision bf16 stores the weights as bfloat16, so "
@@ -228,9 +243,9 @@ Expected<CompileResult> ingot::compileModel(const CompileOptions &options) {
   options.progress(options.emit.kind == OutputKind::Source ? "write"
                                                            : "compile C++");
   CompileResult result;
-  if (Error error =
-          emitLibrary(library, options.emit, translation.getInputFiles())
-              .moveInto(result.outputs))
+  if (Error error = emitLibrary(library, options.emit,
+                                translation.getInputFiles(), options.progress)
+                        .moveInto(result.outputs))
     return error;
   result.weightBytes = library.program.weightBytes;
   result.workspaceBytes = library.limits.getWorkspaceBytes(/*threads=*/1);

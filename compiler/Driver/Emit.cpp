@@ -2,6 +2,7 @@
 
 #include "compiler/Driver/Emit.h"
 
+#include "codegen/Library/Loader.h"
 #include "codegen/Library/Weights.h"
 #include "compiler/Driver/Binary.h"
 #include "compiler/Driver/Depfile.h"
@@ -12,19 +13,43 @@
 
 using namespace ingot;
 
+/// For a file whose name the user did not give.
+static Error writeBeside(StringRef path, StringRef text, StringRef mark,
+                         StagedFiles &outputs) {
+  if (Error error = outputs.write(path, text))
+    return error;
+  return checkReplaceable(path, mark);
+}
+
+static Error writeLoader(const Library &library, StringRef module,
+                         const Runtime &runtime, StagedFiles &outputs) {
+  StringRef stem = module.drop_back(llvm::sys::path::extension(module).size());
+  if (Error error =
+          writeBeside((stem + ".mjs").str(),
+                      printLoader(library, llvm::sys::path::filename(module),
+                                  runtime.getText("web/loader.mjs")),
+                      sourceMark, outputs))
+    return error;
+  return writeBeside(
+      (stem + ".d.mts").str(),
+      printLoaderTypes(library, runtime.getText("web/loader.d.mts")),
+      sourceMark, outputs);
+}
+
 static Error emitBinary(const Library &library, StringRef header,
                         StringRef folder, ApiOptions api,
                         const EmitOptions &options, const Runtime &runtime,
-                        StagedFiles &outputs,
-                        std::vector<std::string> &inputs) {
+                        StagedFiles &outputs, std::vector<std::string> &inputs,
+                        function_ref<void(StringRef)> progress) {
   Expected<Toolchain> toolchain =
       Toolchain::find(options.toolchain, library.target);
   if (!toolchain)
     return toolchain.takeError();
-  std::string headerPath = joinPath(folder, library.name + ".h");
-  if (Error error = outputs.write(headerPath, header))
-    return error;
-  if (Error error = checkReplaceable(headerPath, headerMark))
+  if (Error error =
+          library.target.triple.isWasm() && options.kind == OutputKind::Shared
+              ? writeLoader(library, options.output, runtime, outputs)
+              : writeBeside(joinPath(folder, library.name + ".h"), header,
+                            headerMark, outputs))
     return error;
   if (!library.weightsFile.empty())
     if (Error error = checkReplaceable(
@@ -39,13 +64,14 @@ static Error emitBinary(const Library &library, StringRef header,
       options.transient && library.target.instructionSets.size() == 1;
   return buildBinary(library, header,
                      {options.output, api, singleFile, options.keepDirectory,
-                      options.linkedFiles},
+                      options.linkedFiles, progress},
                      runtime, *toolchain, outputs);
 }
 
 Expected<std::vector<std::string>>
 ingot::emitLibrary(Library &library, const EmitOptions &options,
-                   std::vector<std::string> inputs) {
+                   std::vector<std::string> inputs,
+                   function_ref<void(StringRef)> progress) {
   Expected<Runtime> runtime = Runtime::load(library.target);
   if (!runtime)
     return runtime.takeError();
@@ -81,7 +107,7 @@ ingot::emitLibrary(Library &library, const EmitOptions &options,
   if (Error error = source ? writeSourceFolder(library, header, api, folder,
                                                *runtime, outputs)
                            : emitBinary(library, header, folder, api, options,
-                                        *runtime, outputs, inputs))
+                                        *runtime, outputs, inputs, progress))
     return error;
 
   std::string target =

@@ -27,9 +27,10 @@ struct EmitOptions {
 
 /// Writes all outputs or none, and gives their paths. `inputs` are the model's
 /// files.
-Expected<std::vector<std::string>> emitLibrary(Library &library,
-                                               const EmitOptions &options,
-                                               std::vector<std::string> inputs);
+Expected<std::vector<std::string>>
+emitLibrary(Library &library, const EmitOptions &options,
+            std::vector<std::string> inputs,
+            function_ref<void(StringRef)> progress);
 
 } // namespace ingot
 

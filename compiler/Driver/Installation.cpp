@@ -24,7 +24,7 @@ std::string ingot::getDataDirectory() {
   return joinPath(getPrefix(), "share/ingot");
 }
 
-std::string ingot::findOwnCompiler() {
+static std::string findOwnClang() {
   for (const std::string &prefix :
        {getPrefix(), std::string(INGOT_TOOLCHAIN_PREFIX)}) {
     std::string clang = joinPath(prefix, "bin/clang++");
@@ -33,4 +33,11 @@ std::string ingot::findOwnCompiler() {
       return clang;
   }
   return "";
+}
+
+OwnCompilers ingot::findOwnCompilers() {
+  if (const char *zig = std::getenv("INGOT_ZIG"); zig && *zig)
+    return {"", getAbsolutePath(zig)};
+  bool hasZig = llvm::sys::fs::can_execute(INGOT_TOOLCHAIN_ZIG);
+  return {findOwnClang(), hasZig ? INGOT_TOOLCHAIN_ZIG : ""};
 }

@@ -16,9 +16,14 @@ std::string getExecutablePath();
 /// Highway's headers in `include`.
 std::string getDataDirectory();
 
-/// The `clang++` beside the executable, or else the one that Ingot was built
-/// with; empty if neither is there.
-std::string findOwnCompiler();
+/// Either may be empty.
+struct OwnCompilers {
+  std::string clang, zig;
+};
+
+/// `$INGOT_ZIG` alone if that is set, as the wheel's command does. Otherwise
+/// the `clang++` beside the executable, and those that Ingot was built with.
+OwnCompilers findOwnCompilers();
 
 } // namespace ingot
 

@@ -127,17 +127,21 @@ Error ingot::runToWrite(const Command &command, StringRef path) {
   return makeError(output);
 }
 
-Error ingot::runInParallel(ArrayRef<std::function<Error()>> jobs) {
+Error ingot::runInParallel(ArrayRef<std::function<Error()>> jobs,
+                           function_ref<void(size_t)> report) {
   std::atomic<size_t> next = 0;
+  size_t done = 0;
   std::mutex mutex;
   std::optional<Error> first;
   auto work = [&] {
     for (size_t index; (index = next++) < jobs.size();) {
       Error error = jobs[index]();
-      if (!error)
-        continue;
-      next = jobs.size();
       std::lock_guard lock(mutex);
+      if (!error) {
+        report(++done);
+        continue;
+      }
+      next = jobs.size();
       if (first)
         llvm::consumeError(std::move(error));
       else

@@ -21,7 +21,9 @@ Expected<std::string> runCommand(const Command &command);
 Error runToWrite(const Command &command, StringRef path);
 
 /// Runs jobs in order, on as many threads as there are cores, until one fails.
-Error runInParallel(ArrayRef<std::function<Error()>> jobs);
+/// `report` hears how many are done, from one thread at a time.
+Error runInParallel(ArrayRef<std::function<Error()>> jobs,
+                    function_ref<void(size_t)> report);
 
 /// While one lives, SIGINT, SIGTERM and SIGHUP only make `runCommand` and
 /// `checkInterrupt` fail, so that destructors can remove temporary files. The

@@ -44,8 +44,9 @@ Expected<Runtime> Runtime::load(const Target &target) {
   }
   if (code)
     return makeFileError("read Ingot's runtime in", root, code);
-  for (StringRef file : {"api/abi.h", "api/wrapper.h", "api/state_wrapper.h",
-                         kernelsHeader.data()})
+  for (StringRef file :
+       {"api/abi.h", "api/wrapper.h", "api/state_wrapper.h", "web/loader.mjs",
+        "web/loader.d.mts", kernelsHeader.data()})
     if (!runtime.files.contains(file))
       return makeError("'" + getPath(file) +
                        "' is missing; install Ingot again");

@@ -104,9 +104,11 @@ static bool suitsTarget(StringRef header, const llvm::Triple &triple) {
   if (header.starts_with("x86"))
     return triple.isX86();
   if (header.starts_with("arm"))
-    return triple.isAArch64() || triple.isARM();
+    return triple.isAArch64() || triple.isARM() || triple.isThumb();
+  if (header.starts_with("wasm"))
+    return triple.isWasm() && header.starts_with("wasm_128");
   return llvm::none_of(
-      std::array{"loongarch", "ppc", "rvv", "wasm"},
+      std::array{"loongarch", "ppc", "rvv"},
       [&](StringRef family) { return header.starts_with(family); });
 }
 
@@ -199,7 +201,7 @@ endforeach()
 )",
                    {{"flags", (hosted ? "-O2\n    " : "\n    ") +
                                   llvm::join(getLanguageFlags(), "\n    ")}});
-  if (hosted)
+  if (library.target.has(rt::Capability::Threads))
     text += "\nset_target_properties(${parts} PROPERTIES\n"
             "  POSITION_INDEPENDENT_CODE ON)\n"
             "find_package(Threads REQUIRED)\n"

@@ -8,12 +8,9 @@
 #include "compiler/Driver/Installation.h"
 #include "compiler/Driver/Runtime.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
-#include "llvm/Support/Program.h"
 
 using namespace ingot;
 namespace fs = llvm::sys::fs;
-using llvm::sys::path::parent_path;
 
 ArrayRef<const char *> ingot::getLanguageFlags() {
   static const char *const flags[] = {INGOT_RUNTIME_FLAGS};
@@ -31,96 +28,18 @@ ingot::getDefinitions(const Target &target) {
           {"INGOT_VECTORS", target.has(rt::Capability::Vectors) ? "1" : "0"}};
 }
 
-static std::string findProgram(StringRef name) {
-  auto path = llvm::sys::findProgramByName(name);
-  return path && fs::can_execute(*path) ? getAbsolutePath(*path) : "";
-}
-
-static Expected<std::string> findOtherCompiler(StringRef chosen) {
-  const char *variable = std::getenv("CXX");
-  if (chosen.empty() && variable)
-    chosen = variable;
-  if (!chosen.empty()) {
-    std::string path = findProgram(chosen);
-    if (path.empty())
-      return makeError("cannot find the C++ compiler '" + chosen +
-                       "'; install it, or name another with --cxx");
-    return path;
-  }
-  for (StringRef name : {"clang++", "g++", "c++"})
-    if (std::string path = findProgram(name); !path.empty())
-      return path;
-  return makeError("found no C++ compiler; install clang++ or g++, name one "
-                   "with --cxx or CXX, or use --emit source");
-}
-
 Expected<Toolchain> Toolchain::find(const ToolchainOptions &options,
                                     const Target &target) {
   Toolchain toolchain;
-  toolchain.options = options;
+  toolchain.flags = options.flags;
   toolchain.target = target;
-  std::string &compiler = toolchain.options.compiler;
-  std::string &sysroot = toolchain.options.sysroot;
-  if (!sysroot.empty() && !fs::is_directory(sysroot))
-    return makeError("the sysroot '" + sysroot + "' is not a folder");
-  if (!sysroot.empty())
-    sysroot = getAbsolutePath(sysroot);
-
-  if (compiler.empty() && !(compiler = findOwnCompiler()).empty()) {
-    toolchain.own = toolchain.clang = true;
-    if (sysroot.empty() && target.triple.isAndroid())
-      return makeError("building for Android needs --sysroot, with the NDK's "
-                       "toolchains/llvm/prebuilt/*/sysroot");
-    // Its old glibc keeps the library loadable on old systems.
-    std::string bundled =
-        joinPath(parent_path(parent_path(compiler)),
-                 target.triple.getArchName() + "-conda-linux-gnu/sysroot");
-    if (sysroot.empty() && target.triple.isOSGlibc() &&
-        fs::is_directory(bundled))
-      sysroot = bundled;
-    return toolchain;
-  }
-
-  if (Error error = findOtherCompiler(compiler).moveInto(compiler))
+  if (Error error = findCompiler(options.compiler, options.sysroot, target)
+                        .moveInto(toolchain.compiler))
     return error;
-  Expected<std::string> version = runCommand({compiler, "--version"});
-  if (!version)
-    return version.takeError();
-  toolchain.clang = StringRef(*version).contains("clang");
-  if (toolchain.clang)
-    return toolchain;
-
-  Expected<std::string> machine = runCommand({compiler, "-dumpmachine"});
-  if (!machine)
-    return machine.takeError();
-  llvm::Triple built(llvm::Triple::normalize(StringRef(*machine).trim()));
-  if ((built.getArch() != target.triple.getArch() &&
-       !(built.isARM() && target.triple.isThumb())) ||
-      built.isOSWindows() != target.triple.isOSWindows())
-    return makeError("'" + compiler + "' builds for " + built.str() +
-                     ", not for " + target.triple.str() +
-                     "; pass a matching --target or --cxx");
   return toolchain;
 }
 
-Command Toolchain::getDriverCommand() const {
-  Command command = {options.compiler};
-  // conda's defaults would add an RPATH and libstdc++.
-  if (own)
-    command.push_back("--no-default-config");
-  if (clang && !target.isHost())
-    command.push_back("--target=" + target.triple.str());
-  if (!options.sysroot.empty())
-    command.push_back("--sysroot=" + options.sysroot);
-  else if (own && !target.isHost())
-    command.push_back(target.triple.isOSWindows() ? "--sysroot=/usr"
-                                                  : "--sysroot=/");
-  return command;
-}
-
-Command Toolchain::getCompileCommand(const InstructionSet *set,
-                                     bool isC) const {
-  Command command = getDriverCommand();
+void Toolchain::addCommonFlags(Command &command, bool isC) const {
   llvm::append_values(command, "-O2", "-fvisibility=hidden", "-isystem",
                       joinPath(getDataDirectory(), "include"));
   for (const auto &[name, value] : getDefinitions(target))
@@ -133,75 +52,84 @@ Command Toolchain::getCompileCommand(const InstructionSet *set,
   }
   if (!target.hasSystem())
     command.push_back("-ffreestanding");
-  else if (!target.triple.isOSWindows())
+  else if (!target.triple.isOSWindows() && !target.triple.isWasm())
     command.push_back("-fPIC");
+}
+
+Command Toolchain::getCompileCommand(const InstructionSet *set) const {
+  Command command = compiler.compile;
+  addCommonFlags(command, /*isC=*/false);
   llvm::append_range(command, set ? target.getFlags(*set) : target.commonFlags);
   if (set)
     command.push_back("-DINGOT_ISA=" + set->name);
-  llvm::append_range(command, options.flags);
+  llvm::append_range(command, flags);
   return command;
 }
 
 Command Toolchain::getLinkedFileCommand(StringRef path) const {
-  Command command = getCompileCommand(nullptr, /*isC=*/path.ends_with(".c"));
+  Command command = compiler.compileLinked;
+  addCommonFlags(command, /*isC=*/path.ends_with(".c"));
+  // Another driver would not know the flags.
+  if (compiler.compileLinked == compiler.compile)
+    llvm::append_range(command, target.commonFlags);
+  llvm::append_range(command, flags);
   command.push_back("-I" + Runtime::getPath(""));
   return command;
+}
+
+void Toolchain::addElfFlags(Command &command, StringRef libraryName) const {
+  llvm::append_values(command, "-shared", "-Wl,--gc-sections",
+                      "-Wl,--as-needed,-Bsymbolic,-z,noexecstack", "-Xlinker",
+                      "-soname=" + libraryName.str());
+  // A sanitizer's runtime belongs to the program, not to the library.
+  if (llvm::none_of(
+          flags, [](StringRef flag) { return flag.starts_with("-fsanitize"); }))
+    command.push_back("-Wl,-z,defs");
+  if (target.triple.isAndroid())
+    command.push_back("-Wl,-z,max-page-size=16384");
 }
 
 Command Toolchain::getLinkCommand(ArrayRef<std::string> objects,
                                   StringRef output,
                                   StringRef libraryName) const {
-  Command command = getDriverCommand();
-  llvm::append_values(command, "-shared", "-o", output.str(),
-                      "-Wl,--gc-sections");
-  if (own)
-    command.push_back("-fuse-ld=lld");
-  // Through a mapping, a full disk would be a signal and not an error.
-  if (own && !target.triple.isOSWindows())
-    command.push_back("-Wl,--no-mmap-output-file");
-  if (clang)
-    command.push_back("-nostdlib++");
-  if (!target.triple.isAndroid())
-    command.push_back("-static-libgcc");
-  if (!target.triple.isOSWindows())
-    llvm::append_values(command, "-Wl,--as-needed,-Bsymbolic,-z,noexecstack",
-                        "-Xlinker", "-soname=" + libraryName.str());
-  // A sanitizer's runtime belongs to the program, not to the library.
-  bool sanitized = llvm::any_of(options.flags, [](StringRef flag) {
-    return flag.starts_with("-fsanitize");
-  });
-  if (!target.triple.isOSWindows() && !sanitized)
-    command.push_back("-Wl,-z,defs");
-  if (target.triple.isAndroid())
-    command.push_back("-Wl,-z,max-page-size=16384");
+  const llvm::Triple &triple = target.triple;
+  Command command = compiler.link;
+  llvm::append_values(command, "-o", output.str());
+  if (triple.isWasm())
+    // The loader calls through the table, as ingot_model holds pointers.
+    llvm::append_values(command, "-mexec-model=reactor", "-Wl,--export-table",
+                        "-Wl,--export=ingot_get_model",
+                        "-Wl,--export=malloc,--export=free",
+                        "-Wl,-z,stack-size=1048576");
+  else if (triple.isOSDarwin())
+    llvm::append_values(command, "-shared", "-Wl,-dead_strip", "-Xlinker",
+                        "-install_name", "-Xlinker",
+                        "@rpath/" + libraryName.str());
+  else if (triple.isOSWindows())
+    llvm::append_values(command, "-shared", "-Wl,--gc-sections");
+  else
+    addElfFlags(command, libraryName);
   llvm::append_range(command, objects);
-  if (target.triple.isOSLinux() && !target.triple.isAndroid())
+  if (triple.isOSLinux() && !triple.isAndroid())
     llvm::append_values(command, "-lm", "-pthread");
-  llvm::append_range(command, options.flags);
+  llvm::append_range(command, flags);
   return command;
 }
 
 Expected<Command> Toolchain::getArchiveCommand(ArrayRef<std::string> objects,
                                                StringRef output) const {
-  StringRef prefix = options.compiler;
-  std::string sibling =
-      prefix.consume_back("g++") && !clang
-          ? (prefix + "ar").str()
-          : joinPath(parent_path(options.compiler), "llvm-ar");
-  for (StringRef name : {sibling.c_str(), "llvm-ar", "ar"}) {
-    Command command = {findProgram(name), "qcsD", output.str()};
-    if (command.front().empty())
-      continue;
-    llvm::append_range(command, objects);
-    return command;
-  }
-  return makeError("found no archiver; install llvm-ar or binutils");
+  Command command = compiler.archive;
+  if (command.empty())
+    return makeError("found no archiver; install llvm-ar or binutils");
+  llvm::append_values(command, "qcsD", output.str());
+  llvm::append_range(command, objects);
+  return command;
 }
 
 Error Toolchain::addInputs(ArrayRef<std::string> linkedFiles,
                            std::vector<std::string> &inputs) const {
-  if (!own)
-    inputs.push_back(options.compiler);
+  if (!compiler.isOwn)
+    inputs.push_back(compiler.path);
   for (StringRef path : linkedFiles) {
     if (isObjectFile(path))
       continue;
@@ -224,7 +152,7 @@ Error Toolchain::addInputs(ArrayRef<std::string> linkedFiles,
 std::string Toolchain::getFingerprint() const {
   std::string fingerprint;
   for (const std::string &path :
-       {options.compiler, joinPath(getDataDirectory(), "include/hwy/base.h")}) {
+       {compiler.path, joinPath(getDataDirectory(), "include/hwy/base.h")}) {
     fs::file_status status;
     if (!fs::status(path, status))
       fingerprint += llvm::formatv(
@@ -232,19 +160,4 @@ std::string Toolchain::getFingerprint() const {
           status.getLastModificationTime().time_since_epoch().count());
   }
   return fingerprint;
-}
-
-std::string Toolchain::getCrossCompilingHint() const {
-  if (target.isHost() || !own || !options.sysroot.empty())
-    return "";
-  StringRef package = target.triple.isOSWindows() ? "g++-mingw-w64-x86-64"
-                      : !target.hasSystem() && target.triple.isArch32Bit()
-                          ? "gcc-arm-none-eabi"
-                      : target.triple.isAArch64() ? "g++-aarch64-linux-gnu"
-                      : target.triple.isX86()     ? "g++-x86-64-linux-gnu"
-                                                  : "g++-arm-linux-gnueabihf";
-  return ("building for " + target.triple.str() +
-          " needs its C library: install a cross toolchain (Debian's " +
-          package + "), or pass --cxx or --sysroot")
-      .str();
 }

@@ -3,8 +3,7 @@
 #ifndef INGOT_COMPILER_DRIVER_TOOLCHAIN_H
 #define INGOT_COMPILER_DRIVER_TOOLCHAIN_H
 
-#include "codegen/Target.h"
-#include "compiler/Driver/Process.h"
+#include "compiler/Driver/Compiler.h"
 
 namespace ingot {
 
@@ -17,14 +16,12 @@ struct ToolchainOptions {
 
 class Toolchain {
 public:
-  /// Takes the first there is of `--cxx`, Ingot's own clang, `$CXX`, and a
-  /// compiler on the PATH.
   static Expected<Toolchain> find(const ToolchainOptions &options,
                                   const Target &target);
 
   /// Lacks only the input and the output. `set` is null for code that all
   /// instruction sets share.
-  Command getCompileCommand(const InstructionSet *set, bool isC = false) const;
+  Command getCompileCommand(const InstructionSet *set) const;
   /// The same for a file of `--link`, which may include `ingot.h`.
   Command getLinkedFileCommand(StringRef path) const;
   Command getLinkCommand(ArrayRef<std::string> objects, StringRef output,
@@ -39,16 +36,17 @@ public:
 
   /// Changes when the compiler or Highway does.
   std::string getFingerprint() const;
-  bool isClang() const { return clang; }
+  bool isClang() const { return compiler.isClang; }
   /// What to install if a build for another machine fails; else empty.
-  std::string getCrossCompilingHint() const;
+  StringRef getCrossCompilingHint() const { return compiler.hint; }
 
 private:
-  Command getDriverCommand() const;
+  void addCommonFlags(Command &command, bool isC) const;
+  void addElfFlags(Command &command, StringRef libraryName) const;
 
-  ToolchainOptions options;
+  Compiler compiler;
+  std::vector<std::string> flags;
   Target target;
-  bool own = false, clang = false;
 };
 
 inline bool isObjectFile(StringRef path) {

@@ -64,20 +64,74 @@ inline int64_t Microseconds() {
 
 #else
 
+#if defined(__APPLE__)
+
+// Apple declares sem_init, but it always fails.
+class Semaphore {
+public:
+  bool Create() {
+    count_ = 0;
+    process_ = getpid();
+    return pthread_mutex_init(&mutex_, nullptr) == 0 &&
+           pthread_cond_init(&posted_, nullptr) == 0;
+  }
+  void Wait() {
+    pthread_mutex_lock(&mutex_);
+    while (count_ == 0)
+      pthread_cond_wait(&posted_, &mutex_);
+    --count_;
+    pthread_mutex_unlock(&mutex_);
+  }
+  // In the child of a fork, the lock may be held by a thread that is gone.
+  void Post() {
+    if (getpid() != process_)
+      return;
+    pthread_mutex_lock(&mutex_);
+    ++count_;
+    pthread_cond_signal(&posted_);
+    pthread_mutex_unlock(&mutex_);
+  }
+  void Destroy() {
+    pthread_cond_destroy(&posted_);
+    pthread_mutex_destroy(&mutex_);
+  }
+
+private:
+  pthread_mutex_t mutex_;
+  pthread_cond_t posted_;
+  int32_t count_;
+  pid_t process_;
+};
+
+#else
+
+class Semaphore {
+public:
+  bool Create() { return sem_init(&semaphore_, 0, 0) == 0; }
+  void Wait() { sem_wait(&semaphore_); }
+  void Post() { sem_post(&semaphore_); }
+  void Destroy() { sem_destroy(&semaphore_); }
+
+private:
+  sem_t semaphore_;
+};
+
+#endif
+
 // Runs Main, which can sleep until another thread wakes it.
 class Thread {
 public:
   template <void (*Main)(void *)>
   bool Start(void *argument) {
-    return sem_init(&signal_, 0, 0) == 0 &&
+    return signal_.Create() &&
            pthread_create(&thread_, nullptr, Enter<Main>, argument) == 0;
   }
   // May return early.
-  void Sleep() { sem_wait(&signal_); }
-  void Wake() { sem_post(&signal_); }
+  void Sleep() { signal_.Wait(); }
+  void Wake() { signal_.Post(); }
   void Join() {
     pthread_join(thread_, nullptr);
-    sem_destroy(&signal_);
+    signal_.Destroy();
   }
 
 private:
@@ -88,7 +142,7 @@ private:
   }
 
   pthread_t thread_;
-  sem_t signal_;
+  Semaphore signal_;
 };
 
 inline int64_t ProcessId() { return getpid(); }

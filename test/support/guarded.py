@@ -1,4 +1,4 @@
-"""Runs a case through guarded_run.c: under a sanitizer, or on an emulated Arm."""
+"""Runs a case through guarded_run.c: under a sanitizer, or on an emulated processor."""
 
 import io
 import json
@@ -34,7 +34,23 @@ def sanitized(checks, callers=1, options=()):
     return Mode(compiler, (f"--cxxflags={flags}", *options), callers=callers)
 
 
+def emulated(triple, emulator, *options):
+    """Needs only the C library that Debian has for running such programs."""
+    return Mode(
+        ("python-zig", "cc", "-target", triple, "-O1", "-s"),
+        (f"--target={triple}", *options),
+        (*emulator.split(), "-L", f"/usr/{triple}"),
+    )
+
+
 MODES = {
+    "arm": emulated("arm-linux-gnueabihf", "qemu-arm -cpu cortex-a7"),
+    "riscv64": emulated("riscv64-linux-gnu", "qemu-riscv64"),
+    "riscv64v": emulated(
+        "riscv64-linux-gnu",
+        "qemu-riscv64 -cpu rv64,v=true,vlen=128,vext_spec=v1.0",
+        "--cpu=rv64gcv",
+    ),
     "address": sanitized("address,undefined"),
     "thread": sanitized("thread", callers=8, options=["--cpu=native"]),
     "aarch64": Mode(
@@ -67,9 +83,10 @@ def read_words(stream, count):
     return struct.unpack(f"{count}q", stream.read(8 * count))
 
 
-def decode(stream):
+def decode(stream, default):
     number, rank = read_words(stream, 2)
-    shape, dtype = read_words(stream, rank), helper.tensor_dtype_to_np_dtype(number)
+    shape = read_words(stream, rank)
+    dtype = helper.tensor_dtype_to_np_dtype(number) if number else default
     data = stream.read(int(np.prod(shape)) * dtype.itemsize)
     return np.frombuffer(data, dtype).reshape(shape)
 
@@ -97,10 +114,12 @@ class Guarded:
             except CaseFailed as failure:
                 raise CaseFailed(f"{data_set.name}: {failure}") from None
 
+    def get_command(self, library):
+        return (*self.mode.emulator, self.program, library, str(self.mode.callers))
+
     def check_set(self, library, data_set, rtol, atol):
         inputs = b"".join(map(encode, read_tensors(data_set, "input")))
-        command = (*self.mode.emulator, self.program, library, str(self.mode.callers))
-        results = call(*command, stdin=inputs)
+        results = call(*self.get_command(library), stdin=inputs)
         allowed = INPUT_STATUSES if data_set.name.startswith("rejected") else (0,)
         stream, expected = io.BytesIO(results), read_tensors(data_set, "output")
         while stream.tell() < max(len(results), 1):
@@ -108,4 +127,18 @@ class Guarded:
             if status not in allowed:
                 raise CaseFailed(f"the run gave status {status}")
             for want in expected if status == 0 else ():
-                check_output(decode(stream), want, rtol, atol)
+                check_output(decode(stream, want.dtype), want, rtol, atol)
+
+
+class InNode(Guarded):
+    """The same cases as WebAssembly, through the loader."""
+
+    def __init__(self):
+        self.mode = Mode((), ())
+
+    def check(self, case, library):
+        super().check(case, library.with_suffix(".wasm"))
+
+    def get_command(self, library):
+        program = Path(__file__).with_name("node_run.mjs")
+        return ("node", program, library.with_suffix(".mjs"))

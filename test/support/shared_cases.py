@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
 from pathlib import Path
 
-from guarded import MODES, CaseFailed, Guarded
+from guarded import MODES, CaseFailed, Guarded, InNode
 
 NOT_YET = Path(__file__).with_name("pending_cases.txt")
 
@@ -101,6 +101,7 @@ def main():
         choices=MODES,
         help="the same between guard pages, under that sanitizer or emulator",
     )
+    parser.add_argument("--web", action="store_true", help="as WebAssembly, in Node")
     arguments = parser.parse_intermixed_args()
     names = find_cases(arguments.shared, arguments.patterns or ["*"])
 
@@ -112,6 +113,8 @@ def main():
         check = check_thoroughly if arguments.thorough else check_quickly
         if arguments.guarded:
             check = Guarded(arguments.guarded, folder).check
+        if arguments.web:
+            check = InNode().check
         results = pool.map(lambda name: run_case(arguments.shared / name, check), names)
         for name, (problem, seconds) in zip(names, results):
             print(f"{'FAIL' if problem else 'ok  '} {name} ({seconds:.1f} s)")

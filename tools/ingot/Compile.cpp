@@ -21,7 +21,7 @@ static Expected<OutputKind> getOutputKind(StringRef emit, StringRef output) {
            : emit == "static" ? OutputKind::Static
                               : OutputKind::Source;
   StringRef suffix = llvm::sys::path::extension(output);
-  if (suffix == ".so" || suffix == ".dll" ||
+  if (llvm::is_contained({".so", ".dll", ".dylib", ".wasm"}, suffix) ||
       llvm::sys::path::filename(output).contains(".so."))
     return OutputKind::Shared;
   if (suffix == ".a" || suffix == ".lib")
@@ -29,7 +29,7 @@ static Expected<OutputKind> getOutputKind(StringRef emit, StringRef output) {
   if (suffix.empty() || llvm::sys::fs::is_directory(output))
     return OutputKind::Source;
   return makeUsageError("cannot tell what to write from the name '" + output +
-                        "'; end it in .so or .a, or pass --emit");
+                        "'; end it in .so, .a or .wasm, or pass --emit");
 }
 
 static void printSummary(const CompileResult &result, const EmitOptions &emit) {
@@ -57,6 +57,22 @@ static void printSummary(const CompileResult &result, const EmitOptions &emit) {
   os << "\n";
 }
 
+/// A terminal sees every step, and a log one in every few seconds.
+static std::function<void(StringRef)> showProgress() {
+  using Clock = std::chrono::steady_clock;
+  if (llvm::errs().is_displayed())
+    return [](StringRef step) {
+      // The cursor returns, so that whatever comes next replaces the text.
+      llvm::errs() << "\x1b[K" << step << (step.empty() ? "" : "...\r");
+    };
+  return [shown = Clock::now()](StringRef step) mutable {
+    if (step.empty() || Clock::now() - shown < std::chrono::seconds(8))
+      return;
+    shown = Clock::now();
+    llvm::errs() << step << "...\n";
+  };
+}
+
 static Error compile(CompileArguments &arguments) {
   CompileOptions &options = arguments.options;
   if (options.emit.output.empty())
@@ -65,11 +81,8 @@ static Error compile(CompileArguments &arguments) {
                         .moveInto(options.emit.kind))
     return error;
   options.emit.externalWeights = arguments.weights == "external";
-  if (!arguments.quiet && llvm::errs().is_displayed())
-    options.progress = [](StringRef step) {
-      // The cursor returns, so that whatever comes next replaces the text.
-      llvm::errs() << "\x1b[K" << step << (step.empty() ? "" : "...\r");
-    };
+  if (!arguments.quiet)
+    options.progress = showProgress();
 
   Expected<CompileResult> result = compileModel(options);
   options.progress("");
@@ -128,5 +141,6 @@ void ingot::addCompileCommand(CLI::App &app, Action &action) {
       "Examples:\n"
       "  ingot compile model.onnx -o out/libbert.so\n"
       "  ingot compile model.onnx -o libbert.a --dim batch=1 --dim seq=1..512\n"
+      "  ingot compile model.onnx -o web/bert.wasm\n"
       "  ingot compile model.onnx -o generated --emit source --name bert");
 }

@@ -159,7 +159,8 @@ void ingot::addCompileOptions(CLI::App &command, CompileOptions &options) {
   command.add_flag("--unoptimized", options.unoptimized)->group("");
 
   ToolchainOptions &toolchain = options.emit.toolchain;
-  command.add_option("--cxx", toolchain.compiler, "Use this clang++ or g++")
+  command
+      .add_option("--cxx", toolchain.compiler, "Use this clang++, g++ or zig")
       ->option_text("PROGRAM");
   addRepeatedOption(
       command, "--cxxflags", "FLAGS", "Add flags for compiling and linking",

@@ -65,7 +65,8 @@ private:
   const ingot_model *model = nullptr;
   const ingot_state_functions *stateFunctions = nullptr;
   ingot_context context = {};
-  ingot_state state = {.flags = INGOT_STATE_ALLOCATE | INGOT_STATE_GROW};
+  ingot_state state = {nullptr, 0, 0, INGOT_STATE_ALLOCATE | INGOT_STATE_GROW,
+                       0,       0, 0, {}};
   std::optional<int64_t> stepStart;
   llvm::sys::fs::mapped_file_region weights;
   std::unique_ptr<char[]> workspace;

@@ -114,6 +114,22 @@ INGOT_NOINLINE void StoreEachLane(VectorOf<T> v, T *p, int64_t stride, Mask m) {
   }
 }
 
+template <class T>
+constexpr bool kHasMaskedLoad = HWY_TARGET == HWY_AVX2 && sizeof(T) == 4;
+
+// Some lane of `m` must be set. Not every processor promises that AVX2's masked
+// load never faults on the others, so they have to share that lane's page.
+template <class T>
+INGOT_INLINE VectorOf<T> LoadSomeLanes(const T *p, Mask m) {
+  if constexpr (kHasMaskedLoad<T>) {
+    constexpr uintptr_t kPage = 4096;
+    const uintptr_t offset = reinterpret_cast<uintptr_t>(p) % kPage;
+    if (!INGOT_RARELY(offset > kPage - kLanes * sizeof(T)))
+      return {hn::MaskedLoad(NarrowMask<T>(m), TagOf<T>(), p)};
+  }
+  return LoadEachLane(p, 1, m);
+}
+
 } // namespace detail
 
 template <class T>
@@ -133,7 +149,7 @@ INGOT_INLINE detail::VectorOf<T> LoadMasked(const T *p, Mask m) {
         hn::MaskedLoad(detail::NarrowMask<T>(m), detail::TagOf<T>(), p));
   else
     return ReduceAnd(m)  ? Load(p)
-           : ReduceOr(m) ? detail::LoadEachLane(p, 1, m)
+           : ReduceOr(m) ? detail::LoadSomeLanes(p, m)
                          : detail::VectorOf<T>{Splat(T())};
 }
 
@@ -155,8 +171,12 @@ INGOT_INLINE detail::VectorOf<T> LoadFirst(const T *p, int64_t n) {
     return LoadMasked(p, FirstN(n));
   else if (INGOT_IS_CONSTANT(n) && n < kLanes)
     return detail::Widen<T>(detail::LoadPieces(detail::TagOf<T>(), p, n));
+  else if (!INGOT_RARELY(n < kLanes))
+    return Load(p);
+  else if constexpr (detail::kHasMaskedLoad<T>)
+    return detail::LoadSomeLanes(p, FirstN(n));
   else
-    return INGOT_RARELY(n < kLanes) ? detail::LoadFew(p, n) : Load(p);
+    return detail::LoadFew(p, n);
 }
 
 template <class T>
@@ -203,8 +223,14 @@ INGOT_INLINE VectorOf<T> LoadAndPick(const T *p, int64_t stride, Mask m) {
 }
 
 INGOT_INLINE VF LoadEveryOther(const float *p, Mask m) {
-  if (!ReduceAnd(m))
-    return LoadEachLane(p, 2, m);
+  if (!ReduceAnd(m)) {
+    if constexpr (!kHasMaskedLoad<float>)
+      return LoadEachLane(p, 2, m);
+    const VF wanted = {hn::VecFromMask(FloatTag(), m.raw)}, none = Splat(0.0f);
+    return EvenLanes(
+        LoadMasked(p, {hn::MaskFromVec(ZipLower(wanted, none).raw)}),
+        LoadMasked(p + kLanes, {hn::MaskFromVec(ZipUpper(wanted, none).raw)}));
+  }
   // The second load starts one early, so as to end at the last wanted element.
   return EvenLanes(Load(p), {hn::DupOdd(Load(p + kLanes - 1).raw)});
 }

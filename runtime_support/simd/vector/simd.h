@@ -27,6 +27,12 @@
 #ifndef HWY_IS_DEBUG_BUILD
 #define HWY_IS_DEBUG_BUILD 0
 #endif
+// Where there are no vectors of a fixed size, Highway's are arrays of 16 bytes.
+// On RISC-V with its vector extension, the compiler vectorises their loops.
+#define HWY_BROKEN_EMU128 0
+#ifndef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS HWY_RVV
+#endif
 #include <hwy/highway.h>
 
 // Highway silently falls back to an older target when one feature is missing.
@@ -158,24 +164,49 @@ INGOT_INLINE Mask Ne(Mask a, Mask b) { return Xor(a, b); }
 INGOT_INLINE VF Add(VF a, VF b) { return {hn::Add(a.raw, b.raw)}; }
 INGOT_INLINE VF Sub(VF a, VF b) { return {hn::Sub(a.raw, b.raw)}; }
 INGOT_INLINE VF Mul(VF a, VF b) { return {hn::Mul(a.raw, b.raw)}; }
-INGOT_INLINE VF Div(VF a, VF b) { return {hn::Div(a.raw, b.raw)}; }
 INGOT_INLINE VF Neg(VF a) { return {hn::Neg(a.raw)}; }
 INGOT_INLINE VF Abs(VF a) { return {hn::Abs(a.raw)}; }
-INGOT_INLINE VF Sqrt(VF a) { return {hn::Sqrt(a.raw)}; }
 INGOT_INLINE VF CopySign(VF magnitude, VF sign) {
   return {hn::CopySign(magnitude.raw, sign.raw)};
 }
 
+#if HWY_ARCH_ARM_V7 || HWY_TARGET == HWY_EMU128
+// Here Highway only estimates.
 namespace detail {
-// Without SSE4, Highway's rounding loses the sign of a zero.
+template <class Function>
+INGOT_INLINE VF MapLanes(VF a, VF b, const Function &function) {
+  float x[kLanes], y[kLanes];
+  hn::StoreU(a.raw, FloatTag(), x);
+  hn::StoreU(b.raw, FloatTag(), y);
+  for (int64_t lane = 0; lane < kLanes; ++lane)
+    x[lane] = function(x[lane], y[lane]);
+  return {hn::LoadU(FloatTag(), x)};
+}
+} // namespace detail
+INGOT_INLINE VF Div(VF a, VF b) {
+  return detail::MapLanes(a, b, [](float x, float y) { return x / y; });
+}
+INGOT_INLINE VF Sqrt(VF a) {
+  return detail::MapLanes(a, a,
+                          [](float x, float) { return INGOT_C(sqrtf)(x); });
+}
+#else
+INGOT_INLINE VF Div(VF a, VF b) { return {hn::Div(a.raw, b.raw)}; }
+INGOT_INLINE VF Sqrt(VF a) { return {hn::Sqrt(a.raw)}; }
+#endif
+
+namespace detail {
+// Without an instruction for it, Highway's rounding loses the sign of a zero.
 INGOT_INLINE VF KeepSign(VF rounded, VF a) {
-  return kIsX86 && HWY_TARGET > HWY_SSE4 ? CopySign(rounded, a) : rounded;
+  constexpr bool kRounds = (kIsX86 && HWY_TARGET <= HWY_SSE4) ||
+                           HWY_ARCH_ARM_A64 || HWY_TARGET == HWY_WASM;
+  return kRounds ? rounded : CopySign(rounded, a);
 }
 } // namespace detail
 
 INGOT_INLINE VF Floor(VF a) { return detail::KeepSign({hn::Floor(a.raw)}, a); }
 INGOT_INLINE VF Ceil(VF a) { return detail::KeepSign({hn::Ceil(a.raw)}, a); }
-INGOT_INLINE VF Trunc(VF a) { return {hn::Trunc(a.raw)}; }
+INGOT_INLINE VF Trunc(VF a) { return detail::KeepSign({hn::Trunc(a.raw)}, a); }
 INGOT_INLINE VF Round(VF a) { return detail::KeepSign({hn::Round(a.raw)}, a); }
 
 // a * b + c, rounded once if kHasFusedMulAdd.
