@@ -245,8 +245,8 @@ Error BinaryBuilder::link(StagedFiles &outputs) {
   StringRef name = llvm::sys::path::filename(options.path);
   if (const llvm::Triple &triple = library.target.triple;
       triple.isWasm() || triple.isOSDarwin())
-    return runToWrite(toolchain.getLinkCommand(objects, *output, name),
-                      options.path);
+    return toolchain.link(toolchain.getLinkCommand(objects, *output, name),
+                          options.path);
   if (!library.target.triple.isOSWindows()) {
     // Hidden visibility leaves the C library's start-up symbols exported.
     std::string script = scratch.getPath("exports");
@@ -257,7 +257,7 @@ Error BinaryBuilder::link(StagedFiles &outputs) {
     Command command = toolchain.getLinkCommand(objects, linked, name);
     llvm::append_values(command, "-Xlinker", "--version-script=" + script);
     if (Error error =
-            runToWrite(command, wantsHugePages() ? linked : options.path))
+            toolchain.link(command, wantsHugePages() ? linked : options.path))
       return error;
     return wantsHugePages() ? copyInHugePages(linked, *output)
                             : Error::success();
@@ -270,7 +270,7 @@ Error BinaryBuilder::link(StagedFiles &outputs) {
   std::string linked = scratch.getPath(name);
   Command command = toolchain.getLinkCommand(objects, linked, name);
   llvm::append_values(command, "-Xlinker", "--out-implib=" + *imports);
-  if (Error error = runToWrite(command, linked))
+  if (Error error = toolchain.link(command, linked))
     return error;
   if (std::error_code code = llvm::sys::fs::copy_file(linked, *output))
     return makeFileError("write", options.path, code);

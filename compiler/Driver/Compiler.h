@@ -14,6 +14,8 @@ struct Compiler {
   /// For Ingot's source, which needs no C++ library, and for the user's.
   Command compile, compileLinked;
   Command link;
+  /// Makes a link much quicker, or else fail. May be empty.
+  std::string linkShortcut;
   /// Empty if there is no archiver.
   Command archive;
   bool isClang = true;

@@ -116,6 +116,17 @@ Command Toolchain::getLinkCommand(ArrayRef<std::string> objects,
   return command;
 }
 
+Error Toolchain::link(const Command &command, StringRef path) const {
+  // With the user's flags, a missing routine might not fail the link.
+  if (!compiler.linkShortcut.empty() && flags.empty()) {
+    Command quick = command;
+    quick.push_back(compiler.linkShortcut);
+    if (!llvm::errorToBool(runToWrite(quick, path)))
+      return Error::success();
+  }
+  return runToWrite(command, path);
+}
+
 Expected<Command> Toolchain::getArchiveCommand(ArrayRef<std::string> objects,
                                                StringRef output) const {
   Command command = compiler.archive;

@@ -26,6 +26,8 @@ public:
   Command getLinkedFileCommand(StringRef path) const;
   Command getLinkCommand(ArrayRef<std::string> objects, StringRef output,
                          StringRef libraryName) const;
+  /// Runs such a command, which writes `path`.
+  Error link(const Command &command, StringRef path) const;
   Expected<Command> getArchiveCommand(ArrayRef<std::string> objects,
                                       StringRef output) const;
 

@@ -63,12 +63,19 @@ Expected<Compiler> ingot::getZigCompiler(const std::string &zig,
     return compiler;
 
   std::string name = getZigTarget(triple);
-  Expected<std::string> folders =
-      runCommand({zig, "libc", "-includes", "-target", name});
-  if (!folders)
-    return folders.takeError();
-  for (StringRef folder : llvm::split(StringRef(*folders).trim(), '\n'))
-    llvm::append_values(compiler.compile, "-isystem", folder.str());
+  // `zig libc` would list them too, but first takes minutes to build itself.
+  Expected<std::string> log = runCommand(
+      {zig, "cc", "-target", name, "-E", "-v", "-x", "c", "/dev/null"});
+  if (!log)
+    return log.takeError();
+  StringRef folders = StringRef(*log)
+                          .split("<...> search starts here:")
+                          .second.split("End of search list.")
+                          .first;
+  // They may be relative, and are part of the key of each cached object.
+  for (StringRef folder : llvm::split(folders.trim(), '\n'))
+    if (!llvm::sys::fs::real_path(folder.trim(), real))
+      llvm::append_values(compiler.compile, "-isystem", real.str().str());
   if (triple.isOSLinux() && triple.isGNUEnvironment())
     compiler.compile.push_back("-D__GLIBC_MINOR__=" + getGlibcMinor(triple));
   if (triple.isOSWindows())
@@ -76,5 +83,9 @@ Expected<Compiler> ingot::getZigCompiler(const std::string &zig,
                         "-D_WIN32_WINNT=0x0a00");
   compiler.compileLinked = {zig, "c++", "-target", name};
   compiler.link = {zig, "cc", "-target", name, "-O2", "-s"};
+  // Most libraries call none of the compiler's helper routines, which zig takes
+  // over a minute to build for each target.
+  if (triple.isArch64Bit())
+    compiler.linkShortcut = "-rtlib=none";
   return compiler;
 }

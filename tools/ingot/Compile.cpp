@@ -66,7 +66,7 @@ static std::function<void(StringRef)> showProgress() {
       llvm::errs() << "\x1b[K" << step << (step.empty() ? "" : "...\r");
     };
   return [shown = Clock::now()](StringRef step) mutable {
-    if (step.empty() || Clock::now() - shown < std::chrono::seconds(8))
+    if (step.empty() || Clock::now() - shown < std::chrono::seconds(5))
       return;
     shown = Clock::now();
     llvm::errs() << step << "...\n";

@@ -16,4 +16,6 @@ endforeach()
 # find_package looks beside each folder of the PATH, such as the environment's bin.
 install(DIRECTORY "${INGOT_BUILD}/share/ingot/cmake"
   DESTINATION "${SKBUILD_DATA_DIR}/share/ingot")
-install(DIRECTORY "${INGOT_LICENSES}/" DESTINATION "${SKBUILD_METADATA_DIR}/licenses")
+
+# Of the code in the command, and in the libraries that auditwheel adds.
+install(DIRECTORY licenses DESTINATION "${SKBUILD_METADATA_DIR}")

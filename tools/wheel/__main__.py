@@ -1,7 +1,6 @@
 """Builds the manylinux wheel: ./dev exec python tools/wheel -o DIR"""
 
 import argparse
-import json
 import os
 import shutil
 import subprocess
@@ -10,18 +9,6 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-# The packages whose code is in the command, or in a library that it loads.
-BUNDLED = (
-    "bzip2 cli11 libabseil libonnx libprotobuf libzip libzlib llvmdev mlir openssl zstd"
-)
-
-
-def collect_licenses(folder: Path) -> None:
-    for path in Path(sys.prefix, "conda-meta").glob("*.json"):
-        package = json.loads(path.read_text())
-        if package["name"] in BUNDLED.split():
-            licenses = Path(package["extracted_package_dir"], "info/licenses")
-            shutil.copytree(licenses, folder / package["name"])
 
 
 def call(module: str, *arguments: object) -> None:
@@ -49,12 +36,10 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        collect_licenses(scratch / "licenses")
         call(
             "pip",
             *("wheel", "--no-deps", "--no-build-isolation", "-w", scratch, HERE),
             f"-Ccmake.define.INGOT_BUILD={Path(command).resolve().parents[1]}",
-            f"-Ccmake.define.INGOT_LICENSES={scratch / 'licenses'}",
         )
         call("auditwheel", "repair", "-w", scratch / "out", *scratch.glob("*.whl"))
         output.mkdir(parents=True, exist_ok=True)
