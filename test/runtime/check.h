@@ -11,6 +11,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+// 32-bit NEON has no other mode.
+#ifdef __arm__
+constexpr bool kFlushesDenormals = true;
+#else
+constexpr bool kFlushesDenormals = false;
+#endif
+
 inline int failures = 0;
 
 // Takes a condition, then printf's arguments to describe the case.

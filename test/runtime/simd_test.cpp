@@ -9,9 +9,10 @@ using namespace ingot_rt::INGOT_ISA;
 
 namespace {
 
+constexpr float kTiny = kFlushesDenormals ? 1e-10f : 1e-40f;
 constexpr float kFloats[] = {
     0.0f,        -0.0f,      0.5f,          -0.5f,
-    0.49999997f, 1.5f,       -2.5f,         1e-40f,
+    0.49999997f, 1.5f,       -2.5f,         kTiny,
     8388607.5f,  8388609.0f, 2147483520.0f, 2147483648.0f,
     -3e9f,       3e38f,      INFINITY,      -INFINITY,
     NAN};

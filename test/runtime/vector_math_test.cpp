@@ -35,10 +35,13 @@ const Function kFunctions[] = {
     FUNCTION(Gelu, 2, true), FUNCTION(GeluTanh, 2, true),
 };
 
-constexpr float kSpecial[] = {0,          1,          FLT_TRUE_MIN, FLT_MIN,
-                              FLT_MAX,    INFINITY,   NAN,          0.99999994f,
-                              1.0000001f, 1.5707964f, 3.1415927f,   252.89821f,
-                              88.72283f,  88.72284f,  89.41598f,    103.9f};
+constexpr float kSpecial[] = {
+    0,          1,           kFlushesDenormals ? 1e-9f : FLT_TRUE_MIN,
+    FLT_MIN,    FLT_MAX,     INFINITY,
+    NAN,        0.99999994f, 1.0000001f,
+    1.5707964f, 3.1415927f,  252.89821f,
+    88.72283f,  88.72284f,   89.41598f,
+    103.9f};
 
 // The error of `actual`, in units of the last place of `scale`.
 double Error(float actual, double exact, double scale) {
@@ -54,6 +57,8 @@ double TestAt(const Function &function, float x) {
   const float actual =
       FirstLane(function.vector(Select(FirstN(1), Splat(x), Splat(1e9f))));
   const double exact = function.exact(x);
+  if (kFlushesDenormals && x != 0 && fmin(fabs(x), fabs(exact)) < 4 * FLT_MIN)
+    return 0;
   const double error =
       Error(actual, exact, function.in_ulps_of_argument ? x : exact);
   CHECK(error <= function.ulps, "%s(%a) is %g ulp off", function.name, x,

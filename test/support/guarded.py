@@ -36,8 +36,10 @@ def sanitized(checks, callers=1, options=()):
 
 def emulated(triple, emulator, *options):
     """Needs only the C library that Debian has for running such programs."""
+    # Only a 32-bit program needs the helper routines, which are slow to build.
+    helpers = ["-rtlib=none"] if "64" in triple else []
     return Mode(
-        ("python-zig", "cc", "-target", triple, "-O1", "-s"),
+        ("python-zig", "cc", "-target", triple, "-O1", "-s", *helpers),
         (f"--target={triple}", *options),
         (*emulator.split(), "-L", f"/usr/{triple}"),
     )

@@ -130,18 +130,21 @@ void detail::TransposeBits(const T *in, int64_t in_stride, int64_t rows,
       out[i] = in[i];
     return;
   }
-  if (rows > Moved::kSide && columns > 0 && columns <= in_stride &&
-      in_stride >= 2 && in_stride <= Moved::kMostWoven) {
-    if (in_stride == 2)
-      return tile.template Unweave<2>();
-    return in_stride == 3 ? tile.template Unweave<3>()
-                          : tile.template Unweave<4>();
-  }
-  if (columns >= Moved::kSide && out_stride == rows && rows >= 2 &&
-      rows <= Moved::kMostWoven) {
-    if (rows == 2)
-      return tile.template Weave<2>();
-    return rows == 3 ? tile.template Weave<3>() : tile.template Weave<4>();
+  // 32-bit NEON interleaves no 64-bit lanes.
+  if constexpr (!HWY_ARCH_ARM_V7 || sizeof(T) < 8) {
+    if (rows > Moved::kSide && columns > 0 && columns <= in_stride &&
+        in_stride >= 2 && in_stride <= Moved::kMostWoven) {
+      if (in_stride == 2)
+        return tile.template Unweave<2>();
+      return in_stride == 3 ? tile.template Unweave<3>()
+                            : tile.template Unweave<4>();
+    }
+    if (columns >= Moved::kSide && out_stride == rows && rows >= 2 &&
+        rows <= Moved::kMostWoven) {
+      if (rows == 2)
+        return tile.template Weave<2>();
+      return rows == 3 ? tile.template Weave<3>() : tile.template Weave<4>();
+    }
   }
   tile.template MoveAny<typename Moved::Tag>();
 }

@@ -6,7 +6,7 @@
 
 #include "ingot_runtime/simd/vector/convert.h"
 
-#if HWY_HAVE_FLOAT64
+#if HWY_HAVE_FLOAT64 && HWY_TARGET != HWY_EMU128
 #include "ingot_runtime/simd/vector/wide_registers.h"
 #else
 #include "ingot_runtime/simd/vector/wide_arrays.h"

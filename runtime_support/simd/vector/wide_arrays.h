@@ -1,4 +1,5 @@
-// The primitives of wide.h, lane by lane, where registers hold no doubles.
+// The primitives of wide.h, lane by lane, for a target without vectors of
+// double.
 
 #ifndef INGOT_SIMD_VECTOR_WIDE_ARRAYS_H
 #define INGOT_SIMD_VECTOR_WIDE_ARRAYS_H

@@ -314,7 +314,8 @@ struct Planes {
                           rows.begin * x.batch_stride[2] + run.begin;
     const bool is_one_run = width == x.batch_stride[2];
     const int64_t runs = is_one_run ? 1 : height;
-    return {reinterpret_cast<uintptr_t>(x.data) + start * kFloatBytes,
+    return {reinterpret_cast<uintptr_t>(x.data) +
+                uintptr_t(start * kFloatBytes),
             x.column_stride,
             x.batch_stride[2],
             runs,

@@ -35,7 +35,7 @@ struct QuadPanels {
                                   int64_t pass) const {
     const int64_t next = pass < panels ? panels + pass : panel;
     return {data + panel * panel_bytes, panel_bytes,
-            reinterpret_cast<uintptr_t>(data) + next * panel_bytes};
+            reinterpret_cast<uintptr_t>(data) + uintptr_t(next * panel_bytes)};
   }
 
   INGOT_INLINE void Fetch(int64_t line) const {
