@@ -1,10 +1,11 @@
 // The structures of abi.h with 32-bit pointers: the offset of each field.
 const VALUE = { kind: 0, type: 4, rank: 8, flags: 12, shape: 16, data: 144, items: 152, length: 156, size: 168 };
 const CONTEXT = { workspace: 0, workspaceBytes: 4, weights: 48, weightsBytes: 52, message: 136, size: 648 };
-const MODEL = { inputCount: 8, outputCount: 12, inputs: 36, outputs: 40, weightsFile: 48, plan: 52, run: 56,
+const MODEL = { inputCount: 8, outputCount: 12, dims: 32, inputs: 36, outputs: 40, weightsFile: 48, plan: 52, run: 56,
   checkWeights: 72, getDefault: 148, state: 152 };
 const PORT = { name: 0, kind: 4, type: 8, rank: 12, flags: 16, axes: 20, size: 24 };
-const AXIS = { length: 8, size: 24 };
+const AXIS = { length: 8, dim: 16, size: 24 };
+const DIM = { lower: 8, upper: 16, size: 24 };
 const STATE = { flags: 16, length: 24, size: 56 };
 const STATE_FUNCTIONS = { plan: 0, run: 4, truncate: 8, release: 24 };
 const SEQUENCE = 1, NONE = 2, STRING = 8, MAX_RANK = 16, ALIGNMENT = 64;
@@ -64,10 +65,18 @@ class Heap {
   }
 }
 
-function readPorts(heap, address, count) {
+// -1 unless the model, or --dim, allows only one.
+function readSize(heap, model, axis) {
+  const index = heap.word(axis + AXIS.dim) | 0;
+  if (index < 0) return heap.long(axis + AXIS.length);
+  const dim = heap.word(model + MODEL.dims) + index * DIM.size;
+  return heap.long(dim + DIM.lower) === heap.long(dim + DIM.upper) ? heap.long(dim + DIM.lower) : -1;
+}
+
+function readPorts(heap, model, address, count) {
   return Array.from({ length: count }, (_, i) => {
     const field = (offset) => heap.word(address + i * PORT.size + offset);
-    const size = (_, axis) => heap.long(field(PORT.axes) + axis * AXIS.size + AXIS.length);
+    const size = (_, axis) => readSize(heap, model, field(PORT.axes) + axis * AXIS.size);
     const [kind, type, flags] = [PORT.kind, PORT.type, PORT.flags].map(field);
     const sizes = Array.from({ length: field(PORT.rank) | 0 }, size);
     return { name: heap.text(field(PORT.name)), kind, type, flags, sizes };
@@ -115,8 +124,8 @@ class Model {
     this.#model = model;
     this.#context = heap.allocateZeros(CONTEXT.size);
     this.#needed = heap.allocate(4);
-    this.#inputs = readPorts(heap, heap.word(model + MODEL.inputs), heap.word(model + MODEL.inputCount));
-    this.#outputs = readPorts(heap, heap.word(model + MODEL.outputs), heap.word(model + MODEL.outputCount));
+    this.#inputs = readPorts(heap, model, heap.word(model + MODEL.inputs), heap.word(model + MODEL.inputCount));
+    this.#outputs = readPorts(heap, model, heap.word(model + MODEL.outputs), heap.word(model + MODEL.outputCount));
     this.#outputValues = heap.allocateZeros(this.#outputs.length * VALUE.size);
     this.#outputs.forEach((_, i) => heap.setWord(this.#outputValues + i * VALUE.size + VALUE.flags, VALUE_ALLOCATE));
     this.inputNames = this.#inputs.map((port) => port.name);

@@ -13,7 +13,8 @@ SCRIPT = """
 const frame = document.body.appendChild(document.createElement("iframe"));
 frame.src = "index.html";
 const find = (selector) => frame.contentDocument.querySelector(selector);
-while (!find("li")) await new Promise((wake) => setTimeout(wake, 100));
+while (find("#status")?.textContent.startsWith("Loading") ?? true)
+  await new Promise((wake) => setTimeout(wake, 100));
 const best = [find("li span").textContent];
 find("#query").value = "I forgot my password";
 find("#query").dispatchEvent(new Event("input"));

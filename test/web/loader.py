@@ -80,6 +80,13 @@ def test_bad_calls_name_the_cause():
     )
 
 
+def test_a_pinned_dimension_needs_no_shape():
+    script = """
+    const { rows } = (await load()).run({ ids: longs(1, 2, 3), scale: floats(1) });
+    assert.deepEqual(rows.shape, [1, 3, 2]);"""
+    in_node(INPUTS / "lookup.onnxtxt", script, "--dim=batch=1")
+
+
 def test_state():
     in_node(
         INPUTS / "tally.onnxtxt",
