@@ -10,5 +10,5 @@ OTHERS = [byte for byte in range(256) if byte not in PRINTING]
 
 tokenizer = Tokenizer.from_file(sys.argv[1])
 for token in range(tokenizer.get_vocab_size()):
-    codes = map(ord, tokenizer.id_to_token(token))
+    codes = map(ord, tokenizer.id_to_token(token) or "")
     print(bytes(code if code < 256 else OTHERS[code - 256] for code in codes).hex())

@@ -14,5 +14,5 @@ def main() -> None:
     # Python ignores these, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    command = Path(__file__).parent / "bin/ingot"
+    command = str(Path(__file__).parent / "bin/ingot")
     os.execv(command, [command, *sys.argv[1:]])
