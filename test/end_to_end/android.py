@@ -27,7 +27,7 @@ def test_lines_of_the_manual(tmp_path, monkeypatch):
     blocks = dict(re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL))
     (tmp_path / "model.onnx").write_text(DEMO.read_text())
     call("bash", "-ec", blocks["sh"])
-    project = tmp_path / "app/src/main/cpp"
+    project = tmp_path / "android/app/src/main/cpp"
     (project / "CMakeLists.txt").write_text(blocks["cmake"])
     (project / "app.cpp").write_text(APP)
     toolchain = f"--toolchain={INPUTS / 'aarch64.cmake'}"
