@@ -78,6 +78,9 @@ Expected<Compiler> ingot::getZigCompiler(const std::string &zig,
       llvm::append_values(compiler.compile, "-isystem", real.str().str());
   if (triple.isOSLinux() && triple.isGNUEnvironment())
     compiler.compile.push_back("-D__GLIBC_MINOR__=" + getGlibcMinor(triple));
+  // Clang would call helper routines if this machine had a cross g++.
+  if (triple.isAArch64())
+    compiler.compile.push_back("-mno-outline-atomics");
   if (triple.isOSWindows())
     llvm::append_values(compiler.compile, "-D__MSVCRT_VERSION__=0xE00",
                         "-D_WIN32_WINNT=0x0a00");
