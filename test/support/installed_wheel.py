@@ -23,15 +23,6 @@ ingot_add_model(second MODEL "{model}" STATIC)
 add_executable(app "{inputs}/classify.c")
 target_link_libraries(app PRIVATE first second)
 """
-OTHER_MACHINES = [
-    (
-        "aarch64-linux-gnu",
-        "libfirst.so",
-        "./libfirst.so -rtlib=none",
-        "qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=.",
-    ),
-    ("x86_64-windows-gnu", "first.dll", "first.dll.a", "wine"),
-]
 
 
 def check(folder):
@@ -55,13 +46,14 @@ def check(folder):
     assert set(needs) <= {"libc.so.6", "libm.so.6", "libpthread.so.0"}, needs
 
     inputs = ROOT / "test/end_to_end/Inputs"
-    for target, library, linked, emulator in OTHER_MACHINES:
-        for name in (library, "libsecond.a"):
-            words = ["compile", DEMO, "-o", name, f"--target={target}"]
-            call(tools / "ingot", *words, env=bare)
-        words = ["cc", "-target", target, "-O2", "-s", inputs / "classify.c", "-I."]
-        call(tools / "python-zig", *words, *linked.split(), "libsecond.a", "-omain.exe")
-        assert "first: 0.792 0.186 0.022" in call(*emulator.split(), "main.exe")
+    # windows.test runs a DLL from the same zig.
+    target, libraries = "aarch64-linux-gnu", ["./libfirst.so", "libsecond.a"]
+    for name in libraries:
+        call(tools / "ingot", "compile", DEMO, "-o", name, "--target", target, env=bare)
+    words = ["cc", "-target", target, "-O2", "-s", "-rtlib=none", "-I.", "-omain"]
+    call(tools / "python-zig", *words, inputs / "classify.c", *libraries)
+    emulator = ["qemu-aarch64", "-L", f"/usr/{target}", "-E", "LD_LIBRARY_PATH=."]
+    assert "first: 0.792 0.186 0.022" in call(*emulator, "main")
 
     Path("CMakeLists.txt").write_text(PROJECT.format(model=DEMO, inputs=inputs))
     usual = bare | {"PATH": f"{tools}:/usr/bin:/bin"}
@@ -71,8 +63,7 @@ def check(folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+    with tempfile.TemporaryDirectory() as name:
         os.chdir(name)
-        os.environ["WINEPREFIX"] = f"{name}/wine"
         check(Path(name))
     print("1 passed, 0 failed")
