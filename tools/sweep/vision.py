@@ -69,6 +69,10 @@ def make_detector(name: str) -> Subject:
         name, weights_backbone=None, score_thresh=0.0, detections_per_img=10, **few
     )
     drop_repeated_blocks(model)
+    if name.startswith("mask"):
+        # torchvision scales this layer by its outputs, which with five classes makes
+        # masks so steep that each last bit of a box moves them by 1e-5.
+        model.roi_heads.mask_predictor.mask_fcn_logits.reset_parameters()
     feeds = [[torch.rand(3, 120, 150)], [torch.rand(3, 141, 103)]]
     module = Flat(model, lambda m, image: m([image, image.flip(1)]))
     return randomize(Subject(module, feeds, [{1: "height", 2: "width"}]))

@@ -83,7 +83,9 @@ static Dim estimateWork(Block &block, DenseSet<Symbol> &inner) {
       bool known = loop.getKind() != dim::LoopKind::Conditional &&
                    turns.usesOnly(
                        [&](Symbol symbol) { return !inner.contains(symbol); });
-      nested = known ? nested * turns : nested * Facts().getRange(turns).upper.value_or(usualTurns);
+      nested =
+          known ? nested * turns
+                : nested * Facts().getRange(turns).upper.value_or(usualTurns);
     }
     work = work + nested +
            (isa<graph::ElementwiseOp, memref::StoreOp>(op) ? 1 : 0);
@@ -93,7 +95,9 @@ static Dim estimateWork(Block &block, DenseSet<Symbol> &inner) {
 
 Dim ingot::estimateWork(Block &block) {
   DenseSet<Symbol> inner;
-  for (auto loop = dyn_cast<dim::ForOp>(block.getParentOp()); loop && loop.getKind() == dim::LoopKind::Parallel; loop = dyn_cast<dim::ForOp>(loop->getParentOp()))
+  for (auto loop = dyn_cast<dim::ForOp>(block.getParentOp());
+       loop && loop.getKind() == dim::LoopKind::Parallel;
+       loop = dyn_cast<dim::ForOp>(loop->getParentOp()))
     inner.insert(loop.getSymbol());
   Dim work = ::estimateWork(block, inner);
   return work.overflows() ? Dim::get(work.getContext(), 1) : work;
