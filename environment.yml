@@ -12,6 +12,9 @@ dependencies:
   - libhwy=1.4
   - cli11=2
   - libzip=1
+  # Automaton.cpp declares three functions for which this has no header.
+  - re2=2025.11.05
+  - libutf8proc=2
   - zlib
   - zstd
   # Building Ingot and the models that it generates.
@@ -32,6 +35,7 @@ dependencies:
   - pytest
   - ruff
   - mypy
+  - pandas
   # Examples.
   - tokenizers=0.23
   - huggingface_hub=1

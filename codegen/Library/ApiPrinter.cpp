@@ -5,6 +5,7 @@
 #include "codegen/Library/Parameters.h"
 #include "codegen/Library/Reflection.h"
 #include "codegen/Library/StatePrinter.h"
+#include "codegen/Library/StringsPrinter.h"
 #include "codegen/Library/Template.h"
 
 using namespace ingot;
@@ -24,7 +25,6 @@ private:
   std::string printPorts(StringRef name, ArrayRef<Port> ports,
                          bool isOfState = false);
   std::string printDims();
-  std::string printStrings();
   void printPlan();
   void printVariants();
   void printModel();
@@ -81,11 +81,13 @@ std::string ApiPrinter::printPorts(StringRef name, ArrayRef<Port> ports,
                      return describeAxis(size, isOfState);
                    }));
     bool sequence = holdsSequence(port.kind);
-    StringRef flags = isOptional(port.kind)
-                          ? "INGOT_PORT_VALUE | INGOT_PORT_OPTIONAL"
-                      : port.isValue || sequence ? "INGOT_PORT_VALUE"
-                      : port.defaultValue        ? "INGOT_PORT_DEFAULT"
-                                                 : "0";
+    StringRef flags =
+        isOptional(port.kind)      ? "INGOT_PORT_VALUE | INGOT_PORT_OPTIONAL"
+        : port.hasCharacters       ? "INGOT_PORT_VALUE | INGOT_PORT_CHARACTERS"
+        : port.holdsKeys           ? "INGOT_PORT_KEYS"
+        : port.isValue || sequence ? "INGOT_PORT_VALUE"
+        : port.defaultValue        ? "INGOT_PORT_DEFAULT"
+                                   : "0";
     entries.push_back(
         "{" +
         llvm::join_items(", ", toCString(port.name),
@@ -107,22 +109,6 @@ std::string ApiPrinter::printDims() {
                          dim.upper ? std::to_string(*dim.upper) : "INT64_MAX") +
         "}");
   return printArray(os, "ingot_dim", "kDims", entries);
-}
-
-/// Gives the two members of `Model` that hold them.
-std::string ApiPrinter::printStrings() {
-  if (signature.strings.empty())
-    return "nullptr, nullptr";
-  std::vector<std::string> starts = {"0"};
-  size_t end = 0;
-  os << "constexpr char kCharacters[] =";
-  for (const std::string &text : signature.strings) {
-    os << "\n    " << toCString(text + '\0');
-    end += text.size() + 1;
-    starts.push_back(std::to_string(end));
-  }
-  os << ";\n";
-  return "kCharacters, " + printArray(os, "uint32_t", "kStringStarts", starts);
 }
 
 /// A plan that needs the maths functions stands beside the kernels. It always
@@ -159,7 +145,7 @@ void ApiPrinter::printModel() {
   std::string dims = printDims();
   std::string inputs = printPorts("kInput", signature.inputs);
   std::string outputs = printPorts("kOutput", signature.outputs);
-  std::string strings = printStrings();
+  std::string strings = printKnownStrings(signature, os);
   printVariants();
   if (signature.state) {
     std::vector<Port> tensors;
@@ -347,6 +333,8 @@ std::vector<std::string> ingot::getApiHeaders(const Library &library) {
     headers.emplace_back("api/pool.h");
   if (!library.weightsFile.empty())
     headers.emplace_back("api/weights.h");
+  if (!library.signature.strings.empty())
+    headers.emplace_back("core/text/string_table.h");
   if (library.signature.state)
     headers.emplace_back("api/saved_state.h");
   return headers;

@@ -142,6 +142,8 @@ void HeaderPrinter::printConstants() {
     os << "\n/* The most that output " << toCComment(port.name)
        << " can hold. */\n";
     define("OUTPUT_" + Twine(index) + "_ELEMENTS", *elements);
+    if (port.hasCharacters)
+      continue;
     if (port.type == DType::String)
       os << "#define " << macro << "_OUTPUT_" << index << "_BYTES ("
          << *elements << " * sizeof(ingot_string))\n";

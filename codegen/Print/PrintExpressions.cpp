@@ -47,6 +47,8 @@ std::string FunctionPrinter::express(kernel::CallOp op) {
       list = formatv("ingot_op_{0}, \"ingot_op_{0}\"", name);
     else if (kind == rt::Kind::Sizes)
       list = "{" + list + "}";
+    else if (kind == rt::Kind::Case)
+      text.insert(info.name.size(), "<" + std::exchange(list, "") + ">");
     text += list.empty() ? "" : ", " + list;
   }
   return text;

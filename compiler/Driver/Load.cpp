@@ -54,7 +54,8 @@ static std::unique_ptr<ImportedModel> importPlain(StringRef path,
   auto model =
       std::make_unique<ImportedModel>(importModel(path, options, context));
   auto isAlike = [](const Port &x, const Port &y) {
-    return x.isValue == y.isValue && x.shape.size() == y.shape.size();
+    return x.isValue == y.isValue && x.hasCharacters == y.hasCharacters &&
+           x.shape.size() == y.shape.size();
   };
   if (!model->module || model->alike.isTrue() ||
       model->signature.strings != general.strings ||

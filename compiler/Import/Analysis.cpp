@@ -33,8 +33,25 @@ namespace {
 /// What about a value can differ between two runs with the same dimensions.
 struct Variation {
   bool shape = false, elements = false;
+  /// Of its shape, the first axis does not.
+  bool keepsRows = false;
 };
 } // namespace
+
+static const AttributeDef *findAttribute(const NodeDef &node, StringRef name) {
+  auto found = llvm::find_if(node.attributes, [&](const AttributeDef &given) {
+    return given.name == name;
+  });
+  return name.empty() || found == node.attributes.end() ? nullptr : &*found;
+}
+
+static bool keepsRows(const NodeDef &node) {
+  const AttributeDef *attribute = findAttribute(node, "axis");
+  const int64_t *axis =
+      attribute ? std::get_if<int64_t>(&attribute->value) : nullptr;
+  return node.op == "Identity" ||
+         (node.op == "Flatten" && (!axis || *axis == 1));
+}
 
 static Variation getVariation(const NodeDef &node,
                               const llvm::StringMap<Variation> &values) {
@@ -42,9 +59,17 @@ static Variation getVariation(const NodeDef &node,
   const Operator *listed = OperatorTable::get().lookup(node.domain, node.op);
   const Operator &entry = listed ? *listed : plain;
 
-  Variation result{entry.hasValueSizes, entry.isRandom};
+  Variation result{entry.hasValueSizes ||
+                       findAttribute(node, entry.sizingAttribute),
+                   entry.isRandom};
   for (auto [i, name] : llvm::enumerate(node.inputs)) {
     Variation input = values.lookup(name);
+    // So that the labels of texts have a plain shape, whatever their tokens.
+    if (input.keepsRows && node.op == "TfIdfVectorizer")
+      input.shape = false;
+    result.keepsRows = node.op == "Tokenizer"
+                           ? !input.shape
+                           : input.keepsRows && keepsRows(node);
     if (llvm::is_contained(entry.shapeOperands, i))
       input.elements = input.shape;
     result.elements |= input.elements;

@@ -93,10 +93,12 @@ static void checkDeclaration(const ValueDef &input) {
   std::string subject = "the input '" + input.name + "'";
   if (input.name.empty())
     throw FileError("an input has no name");
-  if (!type.unsupported.empty() || type.type == DType::String)
-    throw FileError(subject + " has the type " +
-                    (type.type ? "string" : type.unsupported) +
+  if (!type.unsupported.empty())
+    throw FileError(subject + " has the type " + type.unsupported +
                     ", which is not supported");
+  if (type.type == DType::String && type.kind != ValueKind::Tensor)
+    throw FileError(subject + " is a sequence or an optional of strings, "
+                              "which is not supported");
   if (!type.type)
     throw FileError(subject + " has no element type");
   if (type.kind == ValueKind::Tensor && !type.shape)
@@ -193,6 +195,7 @@ void ingot::declareInputs(const GraphDef &graph, const ImportOptions &options,
     port.kind = input.type.kind;
     port.type = input.type.type.value_or(port.type);
     port.isValue = port.kind != ValueKind::Tensor;
+    port.holdsKeys = input.type.keyType.has_value();
     if (port.isValue || !input.type.shape)
       continue;
     for (auto [axis, size] : llvm::enumerate(*input.type.shape))

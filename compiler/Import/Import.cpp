@@ -13,6 +13,7 @@
 #include "compiler/Transform/Padding.h"
 #include "compiler/Transform/State.h"
 #include "compiler/Transform/StatePairs.h"
+#include "dialects/ContainsOp.h"
 #include "dialects/Dim/Definitions.h"
 #include "dialects/Kernel/KernelOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -116,6 +117,12 @@ static void listTensors(const GraphDef &graph, const Scope &scope,
           {name, tensor.getType(), tensor.getShape(), nodes.lookup(name)});
 }
 
+static bool givesStrings(Operation *op) {
+  return llvm::any_of(op->getResults(), [](Value result) {
+    return graph::isTensor(result) && graph::getDType(result) == DType::String;
+  });
+}
+
 static void spellOutSizes(const Definitions &names, ImportedModel &model) {
   auto spellOut = [&](Shape &shape) {
     for (Dim &size : shape)
@@ -153,6 +160,10 @@ static OwningOpRef<ModuleOp> buildModule(const ModelDef &definition,
     spellOutSizes(Definitions(main), model);
   });
   Data inputs = buildInputs(b, graph, model.signature);
+  ForeignStrings &foreign = scope.getForeignStrings();
+  for (const Port &port : model.signature.inputs)
+    if (port.type == DType::String && foreign.holders.insert(port.name).second)
+      ++foreign.sources;
   StateBuilder state(b, model.signature, options.halvesCaches);
   llvm::append_range(inputs, state.getInputs());
   Data results = scope.importGraph(graph, inputs);
@@ -166,16 +177,19 @@ static OwningOpRef<ModuleOp> buildModule(const ModelDef &definition,
   if (!options.padding.empty())
     zeroPadding(b, model.signature, options.padding, results);
   SmallVector<bool> isValue = findValueOutputs(graph);
-  for (auto [i, name] : llvm::enumerate(portNames))
-    model.signature.outputs.push_back(buildOutput(b, static_cast<int64_t>(i),
-                                                  {name, graph.outputs[i].type},
-                                                  results[i], isValue[i]));
-  state.update(nextState);
-  for (Port &port : model.signature.outputs) {
+  for (auto [i, name] : llvm::enumerate(portNames)) {
+    bool hasCharacters = foreign.holders.contains(graph.outputs[i].name);
+    Port port =
+        buildOutput(b, static_cast<int64_t>(i), {name, graph.outputs[i].type},
+                    results[i], isValue[i] || hasCharacters);
+    port.hasCharacters = hasCharacters;
     findMapKeys(graph, port);
-    if (port.type == DType::String)
-      model.signature.strings = definition.strings->getAll();
+    model.signature.outputs.push_back(std::move(port));
   }
+  state.update(nextState);
+  model.signature.meetsStrings = foreign.sources > 0;
+  if (containsOp(*main, givesStrings))
+    model.signature.strings = definition.strings->getAll();
   if (b.alike) {
     model.alike = *b.alike;
     b.create<dim::RequireOp>(*b.alike, "takes sizes to be equal", Shape(),
@@ -208,6 +222,7 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
       throw FileError("the model has no outputs");
     moveStateLast(graph, pairs, /*keepsOutputs=*/!portNames.empty());
     sortAndPrune(graph);
+    splitMapInputs(graph);
     markChannelBlocks(graph, context);
     if (options.quantizedIo)
       model.quantizedPorts = removeEdgeQuantization(graph);
@@ -218,7 +233,7 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
         inferInputRanks(graph, *definition.strings, context);
       declareInputs(graph, options, context, model.signature);
     } catch (const FileError &) {
-      // The operators are the deeper cause, as in a model of strings.
+      // The operators are the deeper cause.
       if (model.unsupported.empty())
         throw;
     }

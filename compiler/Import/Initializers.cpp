@@ -18,6 +18,9 @@ static DefaultValue takeDefault(ValueDef &input,
     throw FileError("the input '" + input.name +
                     "' is not declared as the tensor of " +
                     getName(tensor.type) + " that its initializer is");
+  if (tensor.type == DType::String)
+    throw FileError("--override does not take '" + input.name +
+                    "', which holds strings");
   input.type.type = tensor.type;
   if (!input.type.shape)
     input.type.shape.emplace(tensor.shape.size());

@@ -40,6 +40,8 @@ struct DeclaredType {
   ValueKind kind = ValueKind::Tensor;
   std::optional<DType> type;
   std::optional<std::vector<DeclaredSize>> shape;
+  /// Of a map, whose values have `type`.
+  std::optional<DType> keyType;
   /// Names what Ingot cannot represent, such as "map". Otherwise empty.
   std::string unsupported;
 };
@@ -77,6 +79,12 @@ struct NodeDef {
   /// The outer values that its subgraphs read. Set by `sortAndPrune`.
   std::vector<std::string> captures;
 };
+
+/// Such a node gets a map as two inputs, and so has no schema.
+inline bool readsMap(const NodeDef &node) {
+  return node.domain == "ai.onnx.ml" &&
+         (node.op == "DictVectorizer" || node.op == "CastMap");
+}
 
 struct InitializerDef {
   std::string name;

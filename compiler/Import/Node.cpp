@@ -24,6 +24,8 @@ Number Node::toElement(StringRef text) const {
   return Number::ofBits(DType::String, scope.getStrings().add(text));
 }
 
+void Node::noteNewStrings() const { ++scope.getForeignStrings().sources; }
+
 void Node::fail(const Twine &message) const { getBuilder().fail(message); }
 
 std::string Node::describeInput(size_t index) const {

@@ -74,6 +74,8 @@ public:
   std::vector<std::string> getStrings(StringRef name);
   /// The element of a string tensor that stands for `text`.
   Number toElement(StringRef text) const;
+  /// Says that the node makes strings while the model runs.
+  void noteNewStrings() const;
   const TensorDef &getTensorDef(StringRef name);
   Expr getTensor(StringRef name);
   const DeclaredType &getType(StringRef name);

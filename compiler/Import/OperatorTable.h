@@ -23,6 +23,21 @@ struct Operator {
     hasValueSizes = true;
     return *this;
   }
+  /// The same, but only for a node that has this attribute.
+  Operator &sizedByValuesWith(StringRef attribute) {
+    sizingAttribute = attribute;
+    return *this;
+  }
+  /// Right on the numbers that stand for strings, which have no order.
+  Operator &onStrings() {
+    takesStrings = true;
+    return *this;
+  }
+  /// The same, and any string that it gives is one of the model's own.
+  Operator &looksUpStrings() {
+    givesOwnStrings = true;
+    return onStrings();
+  }
   /// The inputs of which only the shape or the type is read.
   Operator &readsShapeOf(ArrayRef<unsigned> inputs) {
     shapeOperands.assign(inputs.begin(), inputs.end());
@@ -47,10 +62,8 @@ struct Operator {
   std::function<void(Node &, GraphBuilder &)> build;
   SmallVector<unsigned, 2> sizeOperands, shapeOperands;
   bool hasValueSizes = false, isRandom = false, isScalar = false;
-  /// Whether it is right on the numbers that stand for strings, which have no
-  /// order.
-  bool takesStrings = false;
-  StringRef remark;
+  bool takesStrings = false, givesOwnStrings = false;
+  StringRef remark, sizingAttribute;
 };
 
 class OperatorTable {

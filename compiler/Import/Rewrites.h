@@ -20,6 +20,10 @@ struct InitializedInputs {
 InitializedInputs separateInitializedInputs(GraphDef &graph,
                                             ArrayRef<std::string> overrides);
 
+/// In a sorted graph, makes each input that is a map two: `NAME.keys` and
+/// `NAME.values`. The nodes that read it then take both.
+void splitMapInputs(GraphDef &graph);
+
 /// Drops the nodes and weights that no output needs, here and in subgraphs, and
 /// puts each node after those that it reads. Nodes that are in order stay so.
 /// Throws `FileError` for a cycle, or a name with no definition or with two.

@@ -2,6 +2,7 @@
 
 #include "compiler/Import/Scope.h"
 
+#include "compiler/Import/Control/Sequence.h"
 #include "compiler/Import/DimFields.h"
 #include "compiler/Import/OperatorTable.h"
 #include "compiler/Import/Reader/Reader.h"
@@ -51,6 +52,11 @@ Data Scope::importGraph(const GraphDef &graph, ArrayRef<Datum> inputs) {
   return outputs;
 }
 
+static bool holdsStrings(const Datum &datum) {
+  return (datum.container ? datum.container->sequence.getType()
+                          : datum.tensor.getType()) == DType::String;
+}
+
 void Scope::importNode(const NodeDef &def) {
   builder.setLoc(NameLoc::get(builder.getStringAttr(def.describe())));
   auto first = llvm::find_if_not(def.outputs, std::mem_fn(&std::string::empty));
@@ -65,8 +71,15 @@ void Scope::importNode(const NodeDef &def) {
         input && input.getType() == DType::String && !entry->takesStrings)
       builder.fail("takes strings, which is not supported for it");
   Node node(def, lookupSchema(def), *this);
+  size_t sources = foreign->sources;
   entry->build(node, builder);
-  for (auto [name, result] : llvm::zip(def.outputs, node.takeResults()))
-    if (!name.empty())
-      define(name, result);
+  bool passesForeign = !entry->givesOwnStrings &&
+                       (foreign->sources > sources || foreign->reach(def));
+  for (auto [name, result] : llvm::zip(def.outputs, node.takeResults())) {
+    if (name.empty())
+      continue;
+    define(name, result);
+    if (passesForeign && holdsStrings(result))
+      foreign->holders.insert(name);
+  }
 }

@@ -4,6 +4,7 @@
 #define INGOT_COMPILER_IMPORT_SCOPE_H
 
 #include "compiler/Import/Datum.h"
+#include "compiler/Import/ForeignStrings.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace ingot {
@@ -15,10 +16,12 @@ public:
       : builder(builder), strings(strings) {}
   /// For a subgraph.
   Scope(const Scope *parent, std::optional<size_t> outerSizes)
-      : builder(parent->builder), strings(parent->strings), parent(parent),
-        outerSizes(outerSizes), splitDepth(parent->splitDepth) {}
+      : builder(parent->builder), strings(parent->strings),
+        foreign(parent->foreign), parent(parent), outerSizes(outerSizes),
+        splitDepth(parent->splitDepth) {}
 
   StringTable &getStrings() const { return strings; }
+  ForeignStrings &getForeignStrings() const { return *foreign; }
   GraphBuilder &getBuilder() const { return builder; }
 
   void define(StringRef name, const Datum &datum) { values[name] = datum; }
@@ -39,6 +42,7 @@ private:
 
   GraphBuilder &builder;
   StringTable &strings;
+  std::shared_ptr<ForeignStrings> foreign = std::make_shared<ForeignStrings>();
   const Scope *parent = nullptr;
   /// How many sizes were named before the node that holds this subgraph. Empty
   /// for the model's own graph.

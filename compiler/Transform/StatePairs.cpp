@@ -55,8 +55,9 @@ std::vector<Pair> ingot::matchStatePairs(const GraphDef &graph,
       if (!findValue(graph.outputs, *output))
         throw FileError(subject + "the model's outputs are " +
                         listValues(graph.outputs));
-      if (input.type.kind != ValueKind::Tensor)
-        throw FileError(subject + "a state holds only tensors");
+      if (input.type.kind != ValueKind::Tensor || input.type.keyType ||
+          input.type.type == DType::String)
+        throw FileError(subject + "a state holds only tensors of numbers");
       if (pairs.empty() || pairs.back().input != input.name)
         pairs.push_back({input.name, *output});
       else if (pairs.back().output != *output)

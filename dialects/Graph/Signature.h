@@ -57,6 +57,10 @@ struct Port {
   /// Passed as an `ingot_value` and not as a pointer. This follows from the
   /// ONNX graph alone, so that a smarter compiler changes no header.
   bool isValue = false;
+  /// An output whose strings may be others than the model's own.
+  bool hasCharacters = false;
+  /// An input that has the keys of a map, whose values the next one has.
+  bool holdsKeys = false;
   /// Of an input that `--override` names.
   std::optional<DefaultValue> defaultValue;
   /// Of an output that is a ZipMap: a key for each column, of one kind.
@@ -131,8 +135,10 @@ struct Signature {
   StateSignature state;
   /// The graph's inputs that have an initializer, and were compiled as weights.
   std::vector<std::string> constantInputs;
-  /// What the elements of a string output stand for.
+  /// What the model's own strings stand for; empty if no tensor has any.
   std::vector<std::string> strings;
+  /// Whether runs meet others too, which they look up among those.
+  bool meetsStrings = false;
   Metadata metadata;
 };
 

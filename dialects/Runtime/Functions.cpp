@@ -33,7 +33,7 @@ bool rt::isFunction(Attribute attribute) {
 
 static bool suits(Kind kind, Type type) {
   using enum Kind;
-  if (kind == Int || kind == Sizes)
+  if (kind == Int || kind == Case || kind == Sizes)
     return type.isIntOrIndex();
   if (kind == In || kind == Out || kind == Tensors)
     return isa<MemRefType>(type);

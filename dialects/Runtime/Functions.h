@@ -19,6 +19,8 @@ enum class Function : uint8_t {
 enum class Kind : uint8_t {
   Nothing,
   Int,
+  /// A constant, as the argument of the function's template.
+  Case,
   Truth,
   /// A scalar or a vector.
   Number,
@@ -58,7 +60,9 @@ enum Trait : uint16_t {
   LongChain = 1 << 8,
   /// Its last operand is scratch, which a `graph.call` leaves out. The last
   /// input there is the bytes for each thread.
-  HasScratch = 1 << 9
+  HasScratch = 1 << 9,
+  /// It also works with no bytes of it, as on a target without room.
+  CanSpareScratch = 1 << 10
 };
 
 struct FunctionInfo {

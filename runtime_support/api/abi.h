@@ -223,14 +223,20 @@ enum { INGOT_STRING = 8 };
 /* Further instruction sets, only in models with 8-bit products. */
 enum { INGOT_ISA_NEON_I8MM = 17, INGOT_ISA_AVX_VNNI = 25 };
 
-/* UTF-8. One that a model gives is followed by a NUL, and lasts as long as the
-   library. */
+/* UTF-8, which may hold NULs. One that a model gives is followed by a NUL. If
+   it is one of the model's own, it lasts as long as the library. */
 typedef struct ingot_string {
   const char *data;
   size_t length;
 } ingot_string;
 
-enum { INGOT_PORT_DEFAULT = 4 /* An input for which `get_default` works. */ };
+enum {
+  INGOT_PORT_DEFAULT = 4, /* An input for which `get_default` works. */
+  /* An output whose strings need not be the model's own. Their characters
+     follow the elements in `data`, and `length` is the bytes for both. */
+  INGOT_PORT_CHARACTERS = 8,
+  INGOT_PORT_KEYS = 16 /* The keys of a map. The next input has its values. */
+};
 
 /* What else a model's file says of an output. */
 typedef struct ingot_output_details {

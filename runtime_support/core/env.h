@@ -10,6 +10,7 @@
 namespace ingot_rt {
 
 struct Allocation;
+struct MadeStrings;
 struct Model;
 
 struct Env {
@@ -26,6 +27,7 @@ struct Env {
   ingot_context *context = nullptr;
   const Model *model = nullptr;
   Allocation *allocations = nullptr;
+  MadeStrings *made_strings = nullptr;
   // Its tensors follow the outputs.
   ingot_state *state = nullptr;
   // What a run that found the state full asked for.

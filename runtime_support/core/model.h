@@ -7,6 +7,8 @@
 
 namespace ingot_rt {
 
+struct KnownStrings;
+
 // The model's code for one instruction set.
 struct Variant {
   int32_t isa;
@@ -50,10 +52,7 @@ struct Model {
   const void *weights;
   // For external weights: checks the context's, and sets `env.weights`.
   void (*find_weights)(Env &env);
-  // String `i` lies from `string_starts[i]` on, and ends in a NUL before the
-  // next.
-  const char *characters;
-  const uint32_t *string_starts;
+  const KnownStrings *strings;
   const StateLayout *state = nullptr;
 };
 

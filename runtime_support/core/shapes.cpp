@@ -41,7 +41,8 @@ INGOT_SHARED void SetOutputShape(Env &env, int64_t i, Sizes shape) {
       Fail(env, INGOT_ERROR_ARGUMENT, "output '{s}' is null", {}, &port.name);
   }
   if (env.planned_bytes)
-    env.planned_bytes[i] = bytes < 0 ? 0 : size_t(bytes);
+    env.planned_bytes[i] =
+        bytes < 0 || (port.flags & INGOT_PORT_CHARACTERS) ? 0 : size_t(bytes);
   int64_t *planned = env.planned_values   ? env.planned_values[i].shape
                      : env.planned_shapes ? env.planned_shapes[i]
                                           : nullptr;

@@ -21,40 +21,43 @@ void ReleaseOwnMemory(const ingot_context *context, ingot_value &value) {
 
 void WriteTensor(Env &env, const ingot_port &port, ingot_value &value,
                  const void *data, Sizes shape) {
-  const int64_t bytes = ShapeTensor(env, port, value, shape);
+  SetShape(port, value, shape);
+  const int64_t bytes = ReserveTensor(env, port, value);
   if (bytes > 0 && !Failed(env))
     INGOT_C(memcpy)(value.data, data, size_t(bytes));
 }
 
 } // namespace
 
+INGOT_SHARED void ReserveBytes(Env &env, const ingot_port &port,
+                               ingot_value &value, int64_t bytes) {
+  const size_t capacity = value.data ? value.capacity : 0;
+  if (bytes <= 0 || uint64_t(bytes) <= capacity)
+    return;
+  if (!Allocates(value))
+    return Fail(env, INGOT_ERROR_CAPACITY,
+                "output '{s}' needs {} bytes, but its capacity is {}",
+                {bytes, int64_t(capacity)}, &port.name);
+  ReleaseValue(env.context, &value);
+  value.data = AllocateBlock(env, bytes);
+  value.capacity = value.data ? size_t(bytes) : 0;
+}
+
 INGOT_SHARED int64_t ReserveTensor(Env &env, const ingot_port &port,
                                    ingot_value &value) {
   const int64_t bytes =
       TensorBytes(env, value.type, Sizes(value.shape, value.rank));
-  const size_t capacity = value.data ? value.capacity : 0;
-  if (bytes <= 0 || size_t(bytes) <= capacity)
-    return bytes;
-  if (!Allocates(value)) {
-    Fail(env, INGOT_ERROR_CAPACITY,
-         "output '{s}' needs {} bytes, but its capacity is {}",
-         {bytes, int64_t(capacity)}, &port.name);
-    return 0;
-  }
-  ReleaseValue(env.context, &value);
-  value.data = AllocateBlock(env, bytes);
-  value.capacity = value.data ? size_t(bytes) : 0;
+  ReserveBytes(env, port, value, bytes);
   return bytes;
 }
 
-INGOT_SHARED int64_t ShapeTensor(Env &env, const ingot_port &port,
-                                 ingot_value &value, Sizes shape) {
+INGOT_SHARED void SetShape(const ingot_port &port, ingot_value &value,
+                           Sizes shape) {
   value.kind = INGOT_TENSOR;
   value.type = port.type;
   value.rank = int32_t(shape.count);
   for (int64_t axis = 0; axis < shape.count; ++axis)
     value.shape[axis] = shape.data[axis];
-  return ReserveTensor(env, port, value);
 }
 
 INGOT_SHARED void ReleaseValue(ingot_context *context, ingot_value *value) {

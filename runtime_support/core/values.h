@@ -7,15 +7,15 @@
 
 namespace ingot_rt {
 
-// Makes sure that `value.data` has room for a tensor of the value's type and
-// shape, and gives that size. Otherwise it is a failure.
+// Makes sure that `value.data` has that much room. Otherwise it is a failure.
+void ReserveBytes(Env &env, const ingot_port &port, ingot_value &value,
+                  int64_t bytes);
+// The same for a tensor of the value's type and shape. Gives its size.
 int64_t ReserveTensor(Env &env, const ingot_port &port, ingot_value &value);
+// Makes `value` a tensor of the port's type.
+void SetShape(const ingot_port &port, ingot_value &value, Sizes shape);
 
 // Frees what INGOT_VALUE_ALLOCATE made the allocator provide.
-// The same, after making `value` a tensor of this shape.
-int64_t ShapeTensor(Env &env, const ingot_port &port, ingot_value &value,
-                    Sizes shape);
-
 void ReleaseValue(ingot_context *context, ingot_value *value);
 
 } // namespace ingot_rt

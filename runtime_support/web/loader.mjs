@@ -151,16 +151,27 @@ class Model {
     return address;
   }
 
+  #writeNumbers(Type, data) {
+    const address = this.#keep(this.#heap.allocate(data.length * Type.BYTES_PER_ELEMENT));
+    new Type(this.#heap.buffer, address, data.length).set(data);
+    return address;
+  }
+
+  #writeStrings(port, texts) {
+    if (!texts.every((text) => typeof text === "string")) throw new TypeError(`input '${port.name}' needs strings`);
+    const encoded = texts.map((text) => new TextEncoder().encode(text));
+    return this.#writeNumbers(Uint32Array, encoded.flatMap((bytes) => [this.#writeNumbers(Uint8Array, bytes), bytes.length]));
+  }
+
   #writeTensor(value, port, given) {
-    const heap = this.#heap, Type = ARRAYS[port.type] ?? Uint8Array;
+    const heap = this.#heap, Type = port.type === STRING ? Array : ARRAYS[port.type] ?? Uint8Array;
     const data = given?.data ?? given;
     if (!(data instanceof Type)) throw new TypeError(`input '${port.name}' needs a ${Type.name}`);
     const shape = Array.from(given.shape ?? guessShape(port, data.length));
     const isSize = (size) => Number.isSafeInteger(size) && size >= 0;
     if (shape.length > MAX_RANK || !shape.every(isSize) || product(shape) !== data.length)
       throw new RangeError(`input '${port.name}' has ${data.length} elements, which do not fill the shape [${shape}]`);
-    const address = this.#keep(heap.allocate(data.byteLength));
-    new Type(heap.buffer, address, data.length).set(data);
+    const address = port.type === STRING ? this.#writeStrings(port, data) : this.#writeNumbers(Type, data);
     new BigInt64Array(heap.buffer, value + VALUE.shape, shape.length).set(shape.map(BigInt));
     heap.setWord(value + VALUE.type, port.type);
     heap.setWord(value + VALUE.rank, shape.length);

@@ -53,6 +53,14 @@ class Comparison:
         self.makers[name] = maker
         return name
 
+    def strings(self, *shape, choices):
+        def make(sizes, _):
+            return np.array(choices, object)[
+                self.random.integers(len(choices), size=sizes)
+            ]
+
+        return self.input(*shape, dtype=object, make=make)
+
     def integers(self, *shape, low=0, high, dtype=np.int32):
         """An input from `low` to `high` inclusive; `high` may name a size."""
 
@@ -155,6 +163,9 @@ def compare(got, want, atol, rtol=1e-4):
     """Describes the difference, if there is one."""
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         return f"{got.dtype}{got.shape}, not {want.dtype}{want.shape}"
+    if got.dtype == object:
+        wrong = got != want
+        return f"{got[wrong][:4]}, not {want[wrong][:4]}" if wrong.any() else None
     rtol = rtol if got.dtype.kind == "f" else 0
     got, want = got.astype(np.float64), want.astype(np.float64)
     wrong = ~np.isclose(got, want, rtol, atol, equal_nan=True)

@@ -20,6 +20,7 @@ from generate import generation_table
 from measure import PEERS, Settings, measure, measure_start
 from rows import PADDED_ROWS, Row, every_case, table_rows
 from small_models import write_cases
+from tables import tabular_table
 from web import web_table
 
 
@@ -47,6 +48,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--start-up", action="store_true", help="time process start to first result")
     add("--generate", action="store_true", help="time a decoder beside llama.cpp")
     add("--padded", action="store_true", help="time batches of uneven texts")
+    add("--tabular", action="store_true", help="time trees and pipelines of strings")
     add("--web", action="store_true", help="time WebAssembly in Node")
     add("--quantized", action="store_true", help="time the quantised models")
     add(
@@ -163,6 +165,8 @@ def main() -> int:
     elif options.padded:
         name, rows = "padding", select(PADDED_ROWS, options.rows)
         table, complete = compare_runs(cache, rows, settings, None)
+    elif options.tabular:
+        name, table, complete = "tabular", show(tabular_table(cache, settings)), True
     elif options.web:
         name, table, complete = "web", show(web_table(cache, settings)), True
     elif options.accuracy:

@@ -90,8 +90,11 @@ class Workload:
         lines = []
         for i, port in enumerate(port for port in graph.input if port.name in inputs):
             array, declared = inputs[port.name], port.type.tensor_type
-            array.tofile(self.folder / f"input_{i}.bin")
-            numbers = (declared.elem_type, array.nbytes, array.ndim, *array.shape)
+            data = array.tobytes()
+            if array.dtype.kind == "U":
+                data = "".join(f"{text}\0" for text in array.flat).encode()
+            (self.folder / f"input_{i}.bin").write_bytes(data)
+            numbers = (declared.elem_type, len(data), array.ndim, *array.shape)
             lines.append(f"input {' '.join(map(str, numbers))} {port.name}\n")
             for dim, size in zip(declared.shape.dim, array.shape):
                 if dim.dim_param:

@@ -27,6 +27,8 @@ requirements:
     - libhwy 1.4.*
     - cli11 2.*
     - libzip
+    - re2 2025.11.05.*
+    - libutf8proc
     - zlib
     - zstd
     - clangxx 21.1.*

@@ -18,6 +18,8 @@ set_target_properties(ingot PROPERTIES
   INSTALL_RPATH "$ORIGIN/../lib;${toolchain_prefix}/lib")
 install(TARGETS ingot)
 
-file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/reference.py"
-  "${data}/reference.py" SYMBOLIC)
-install(FILES reference.py DESTINATION share/ingot)
+foreach(script reference.py read_csv.py)
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${script}" "${data}/${script}"
+    SYMBOLIC)
+  install(FILES ${script} DESTINATION share/ingot)
+endforeach()

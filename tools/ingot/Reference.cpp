@@ -3,10 +3,10 @@
 #include "tools/ingot/Reference.h"
 
 #include "compiler/Driver/Files.h"
-#include "compiler/Driver/Installation.h"
 #include "tools/ingot/Data/Npy.h"
 #include "tools/ingot/Data/Proto.h"
-#include "llvm/Support/Program.h"
+#include "tools/ingot/Script.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace ingot;
 
@@ -20,11 +20,8 @@ struct ReferenceTensor {
 /// Runs reference.py, which describes the files that the two exchange. With no
 /// `names` it gives every tensor, in an order of computation.
 static Expected<std::vector<ReferenceTensor>>
-runScript(StringRef model, ArrayRef<ingot_port> ports,
-          ArrayRef<PortData> inputs, ArrayRef<std::string> names) {
-  auto python = llvm::sys::findProgramByName("python3");
-  if (!python)
-    return makeError("comparing with onnxruntime needs python3 on the PATH");
+runReference(StringRef model, ArrayRef<ingot_port> ports,
+             ArrayRef<PortData> inputs, ArrayRef<std::string> names) {
   ScratchDirectory scratch;
   if (Error error = scratch.create())
     return error;
@@ -43,10 +40,11 @@ runScript(StringRef model, ArrayRef<ingot_port> ports,
       return error;
   }
 
-  Command command = {*python, joinPath(getDataDirectory(), "reference.py"),
-                     getAbsolutePath(model), scratch.getPath("")};
-  llvm::append_range(command, names);
-  if (Error error = runCommand(command).takeError())
+  Command arguments = {getAbsolutePath(model), scratch.getPath("")};
+  llvm::append_range(arguments, names);
+  if (Error error =
+          runScript("reference.py", arguments, "comparing with onnxruntime")
+              .takeError())
     return error;
 
   std::vector<ReferenceTensor> tensors;
@@ -71,7 +69,7 @@ Expected<PortValues> ingot::computeReference(StringRef path,
   std::vector<std::string> names;
   for (const ingot_port &port : getOutputs(model))
     names.emplace_back(port.name);
-  auto tensors = runScript(path, getInputs(model), inputs, names);
+  auto tensors = runReference(path, getInputs(model), inputs, names);
   if (!tensors)
     return tensors.takeError();
   PortValues values(names.size());
@@ -86,7 +84,8 @@ Error ingot::findFirstDeparture(SessionOptions options,
                                 const ingot_model &model,
                                 ArrayRef<PortData> inputs,
                                 Tolerance tolerance) {
-  auto tensors = runScript(options.compile.model, getInputs(model), inputs, {});
+  auto tensors =
+      runReference(options.compile.model, getInputs(model), inputs, {});
   if (!tensors)
     return tensors.takeError();
   options.compile.import.outputs.clear();

@@ -129,7 +129,8 @@ void ingot::addRunCommand(CLI::App &app, Action &action) {
   RunArguments &arguments = bindCommand(command, action, run);
   addRepeatedOption(
       command, "-i,--input", "NAME=FILE",
-      "An input as .npy or .pb; or, with no name, an .npz or a folder of all",
+      "An input as .npy or .pb; or, with no name, an .npz, a .csv or a folder "
+      "of all",
       [&](StringRef text) { arguments.inputs.push_back(text.str()); });
   command
       .add_option("-o,--output", arguments.folder,

@@ -113,6 +113,8 @@ static uint64_t drawFloat(DType type, std::mt19937 &random) {
 /// Integers are `first` plus a random number below `range`.
 static void fill(Array &array, uint64_t first, uint64_t range,
                  std::mt19937 &random) {
+  for (std::string &text : array.strings)
+    text = std::to_string(random() % 4);
   unsigned width = getByteWidth(array.type);
   // F8E8M0 has no sign, and takes any bits for a power of two.
   bool real = isFloat(array.type) && array.type != DType::F8E8M0;
@@ -136,7 +138,10 @@ Expected<std::vector<PortData>> ingot::runOnSample(Session &session,
     std::optional<size_t> bytes = getByteCount(array.type, array.shape);
     if (!bytes)
       return makeError("input '" + Twine(port.name) + "' would be too large");
-    array.bytes.resize(*bytes);
+    if (array.type == DType::String)
+      array.strings.resize(*bytes / getByteWidth(array.type));
+    else
+      array.bytes.resize(*bytes);
     values[index] = PortData{port.name, INGOT_TENSOR, {std::move(array)}};
     made.push_back(index);
   }

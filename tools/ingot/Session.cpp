@@ -198,12 +198,18 @@ static ingot_value toValue(const Array &array) {
 ingot_status Session::prepare(ArrayRef<PortData> data) {
   inputs.clear();
   inputItems.clear();
+  inputStrings.clear();
   for (const PortData &input : data) {
     std::vector<ingot_value> &items = inputItems.emplace_back();
     llvm::transform(input.arrays, std::back_inserter(items), toValue);
     ingot_value &value = inputs.emplace_back();
     if (input.kind == INGOT_TENSOR) {
       value = items.front();
+      std::vector<ingot_string> &strings = inputStrings.emplace_back();
+      for (const std::string &text : input.arrays.front().strings)
+        strings.push_back({text.data(), text.size()});
+      if (!strings.empty())
+        value.data = strings.data();
     } else {
       value.kind = input.kind;
       value.items = items.data();

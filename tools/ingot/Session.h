@@ -72,6 +72,7 @@ private:
   std::unique_ptr<char[]> workspace;
   std::vector<ingot_value> inputs, outputs;
   std::vector<std::vector<ingot_value>> inputItems;
+  std::vector<std::vector<ingot_string>> inputStrings;
 };
 
 } // namespace ingot

@@ -79,7 +79,10 @@ def main(path: Path, folder: Path, names: list[str]) -> None:
         for file in folder.glob("input_*.npy")
     }
     for value in graph.input:
-        if value.name in feed:
+        if value.type.HasField("map_type"):
+            parts = (feed.pop(f"{value.name}.{part}") for part in ("keys", "values"))
+            feed[value.name] = dict(zip(*(part.tolist() for part in parts)))
+        elif value.name in feed:
             for dim in value.type.tensor_type.shape.dim:
                 dim.Clear()
     for tensor in [tensor for tensor in graph.initializer if tensor.name in feed]:

@@ -1,4 +1,4 @@
-"""Exports many architectures and operators from PyTorch, compiles each file, and
+"""Exports many models from PyTorch or scikit-learn, compiles each file, and
 compares it with onnxruntime: ./dev exec python tools/sweep"""
 
 from __future__ import annotations
@@ -62,6 +62,7 @@ def main() -> int:
     add = parser.add_argument
     add("patterns", nargs="*", help="such as 'timm.*.dynamo'; default: all")
     add("--dozen", action="store_true", help="the files that CI checks")
+    add("--classical", action="store_true", help="scikit-learn and boosted trees")
     add("--no-export", action="store_true", help="check only what is in the cache")
     add("--cache", type=Path, default=home / "ingot/benchmark", metavar="DIR")
     add("--export-python", type=Path, help="one that has the packages of export.yml")
@@ -69,10 +70,13 @@ def main() -> int:
     patterns = DOZEN if options.dozen else options.patterns or ["*"]
 
     cache = Cache(options.cache)
-    root = cache.subfolder("sweep")
+    root = cache.subfolder("classical" if options.classical else "sweep")
     if not options.no_export:
-        python = options.export_python or cache.environment("export") / "bin/python"
-        subprocess.run([python, HERE / "export.py", root, *patterns], check=True)
+        tools, script = (
+            ("tabular", "classical") if options.classical else ("export",) * 2
+        )
+        python = options.export_python or cache.environment(tools) / "bin/python"
+        subprocess.run([python, HERE / f"{script}.py", root, *patterns], check=True)
     folders = [
         folder
         for folder in sorted(root.glob("[!.]*"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import subprocess
 import tempfile
 from pathlib import Path
@@ -19,8 +20,14 @@ RANDOM = ("Random", "Bernoulli", "Multinomial", "Dropout")
 PASSES, SKIPPED, FAILS, WRONG = "passes", "skipped", "fails", "wrong"
 
 
-def run_reference(folder: Path) -> list[tuple[dict[str, Any], list[Any]]]:
-    """The feeds that onnxruntime runs, with its results."""
+def to_input(array: Any, kind: str) -> Any:
+    if kind.startswith("map"):
+        return json.loads(array.item())
+    return array.astype(object) if array.dtype.kind == "U" else array
+
+
+def run_reference(folder: Path) -> list[tuple[Path, dict[str, Any], list[Any]]]:
+    """The feeds that onnxruntime runs, each with its file and its results."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = (
         onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -32,8 +39,11 @@ def run_reference(folder: Path) -> list[tuple[dict[str, Any], list[Any]]]:
         try:
             session = onnxruntime.InferenceSession(folder / "model.onnx", options)
             arrays = np.load(path)
-            feed = {port.name: arrays[port.name] for port in session.get_inputs()}
-            runs.append((feed, session.run(None, feed)))
+            feed = {
+                port.name: to_input(arrays[port.name], port.type)
+                for port in session.get_inputs()
+            }
+            runs.append((path, feed, session.run(None, feed)))
         except Exception:  # Its errors have no narrower base.
             continue
     return runs
@@ -45,6 +55,13 @@ def draws(folder: Path) -> bool:
 
 
 def find_difference(got: Any, want: Any, with_values: bool) -> str | None:
+    if isinstance(want, list) and want and isinstance(want[0], dict):
+        if [row.keys() for row in got] != [row.keys() for row in want]:
+            return "has other keys"
+        got, want = (
+            np.array([[row[key] for key in want[0]] for row in x], "f")
+            for x in (got, want)
+        )
     if isinstance(want, list):
         if len(got) != len(want):
             return f"has {len(got)} items, not {len(want)}"
@@ -66,6 +83,19 @@ def find_difference(got: Any, want: Any, with_values: bool) -> str | None:
     return f"is off by {error:.3g} of {scale:.3g} in {wrong.sum()} of {want.size}"
 
 
+def is_own_result(got: Any, feed: Path, index: int) -> bool:
+    """Whether the library that trained the model gives it, if that is on record."""
+    path = feed.with_name(feed.name.replace("feed", "own"))
+    own = list(np.load(path).values()) if path.exists() else []
+    if isinstance(got, list) and got and isinstance(got[0], dict):
+        got = np.array([[row[key] for key in sorted(row)] for row in got], "f")
+    if index >= len(own) or isinstance(got, list) or own[index].size != got.size:
+        return False
+    return not find_difference(
+        got, own[index].astype(got.dtype).reshape(got.shape), True
+    )
+
+
 def judge(folder: Path) -> tuple[str, str]:
     """Gives the verdict and its reason."""
     verdict = folder / "verdict"
@@ -84,13 +114,14 @@ def judge(folder: Path) -> tuple[str, str]:
             return FAILS, done.stderr.strip().partition("\n")[0]
         model = ingot.load(library)
     with_values = not draws(folder)
-    for feed, expected in runs:
+    for path, feed, expected in runs:
         try:
             results = model.run(None, feed)
         except ingot.Error as error:
             return FAILS, str(error).partition("\n")[0]
         for i, (got, want) in enumerate(zip(results, expected, strict=True)):
-            if difference := find_difference(got, want, with_values):
+            difference = find_difference(got, want, with_values)
+            if difference and not is_own_result(got, path, i):
                 return WRONG, f"output {i} {difference}"
     return PASSES, f"{len(runs)}"
 

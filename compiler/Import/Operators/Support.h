@@ -15,6 +15,21 @@ std::optional<double> getSaturation(DType type);
 Expr makeReals(GraphBuilder &b, DType type, ArrayRef<double> values);
 Expr makeIntegers(GraphBuilder &b, DType type, ArrayRef<int64_t> values);
 
+/// A vector of the bytes of `items`, which are kept once and not element by
+/// element. An empty one gets a zero, so that it has an address.
+template <class T>
+Expr makeTable(GraphBuilder &b, DType type, const std::vector<T> &items,
+               StringRef name) {
+  size_t bytes = items.size() * sizeof(T), width = getByteWidth(type);
+  Bytes data = Bytes::create(std::max(bytes, width), [&](auto memory) {
+    std::copy_n(reinterpret_cast<const char *>(items.data()), bytes,
+                memory.data());
+  });
+  return b.constant(
+      type, static_cast<int64_t>(data.data.size() / width),
+      std::make_shared<Blob>(data.data.size(), [=] { return data; }), name);
+}
+
 /// An attribute that lists strings, as the elements of a tensor.
 SmallVector<Number> getStringElements(Node &n, StringRef name);
 

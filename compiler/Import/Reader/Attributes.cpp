@@ -22,6 +22,10 @@ DeclaredType ingot::convertType(const onnx::TypeProto &type) {
     result.kind = ValueKind::Sequence;
 
   if (!inner->has_tensor_type()) {
+    if (type.has_map_type() && type.map_type().value_type().has_tensor_type()) {
+      result.keyType = getDTypeFromOnnx(type.map_type().key_type());
+      result.type = convertType(type.map_type().value_type()).type;
+    }
     if (inner->has_map_type())
       result.unsupported = "map";
     else if (inner->has_sparse_tensor_type())

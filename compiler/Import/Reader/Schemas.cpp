@@ -99,7 +99,7 @@ const Schema *ingot::lookupSchema(const NodeDef &node) {
   int newest = getNewestOpset(node.domain).value_or(0);
   for (int opset = node.opset; !definition && opset <= newest; ++opset)
     definition = onnx::OpSchemaRegistry::Schema(node.op, opset, node.domain);
-  if (!definition)
+  if (!definition || readsMap(node))
     return nullptr;
 
   static std::mutex mutex;

@@ -6,6 +6,7 @@
 #include "compiler/Schedule/Fuse/KernelBuilder.h"
 #include "compiler/Schedule/Passes.h"
 #include "compiler/Select/CallBuilder.h"
+#include "dialects/Runtime/Runtime.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace ingot {
@@ -88,6 +89,15 @@ void KernelFormer::form(const RowGroup &group) {
 }
 
 void KernelFormer::form(graph::InputOp op) {
+  if (graph::getDType(op) == DType::String) {
+    Value numbers = kernels.allocate(op);
+    kernel::Arguments arguments(b);
+    arguments.add(static_cast<int64_t>(op.getIndex()));
+    arguments.add(b.wrap(op).getCount()).add(numbers);
+    arguments.call(rt::Function::ReadStrings);
+    kernel::createExitOnFailure(b);
+    return;
+  }
   kernels.setBuffer(op,
                     kernels.getPort(rt::Function::Input, op.getIndex(), op));
 }
@@ -141,7 +151,19 @@ void KernelFormer::form(graph::UpdateOp op) {
 }
 
 void KernelFormer::form(graph::CallOp op) {
-  auto inputs = llvm::map_to_vector(op.getInputs(), [&](Value input) {
+  const rt::FunctionInfo &info = rt::getInfo(op.getCallee());
+  SmallVector<Value> given(op.getInputs());
+  if (info.has(rt::CanSpareScratch) &&
+      !rt::targetHas(op, rt::Capability::Room)) {
+    given.back() = b.scalar(b.dim(0));
+    // Any buffer of its type stands in for the table that will not be read.
+    Value &table = given.end()[-2];
+    table = *llvm::find_if(given, [&](Value input) {
+      return graph::isTensor(input) &&
+             graph::getDType(input) == graph::getDType(table);
+    });
+  }
+  auto inputs = llvm::map_to_vector(given, [&](Value input) {
     return isa<graph::TensorType, graph::CellType>(input.getType())
                ? kernels.getBuffer(input)
                : input;
@@ -153,10 +175,8 @@ void KernelFormer::form(graph::CallOp op) {
     else
       returned = result;
   }
-  const rt::FunctionInfo &info = rt::getInfo(op.getCallee());
   if (info.has(rt::HasScratch))
-    inputs.push_back(
-        kernels.allocateScratch(b.bind(b.wrap(op.getInputs().back()))));
+    inputs.push_back(kernels.allocateScratch(b.bind(b.wrap(given.back()))));
   StringAttr text = info.takes(rt::Kind::Node)
                         ? b.getStringAttr(describeNodes(op.getLoc()))
                         : op.getTextAttr();

@@ -16,6 +16,8 @@ struct Input {
   std::vector<int64_t> shape;
   void *data = nullptr;
   size_t bytes = 0;
+  // If the type is that of strings, each of which ends in a NUL in `data`.
+  std::vector<const char *> strings;
 };
 
 struct Request {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <dlfcn.h>
 #include <stdexcept>
 
@@ -40,7 +41,10 @@ public:
       value.type = input.type;
       value.rank = static_cast<int32_t>(input.shape.size());
       std::copy(input.shape.begin(), input.shape.end(), value.shape);
-      value.data = input.data;
+      std::vector<ingot_string> &strings = inputStrings.emplace_back();
+      for (const char *text : input.strings)
+        strings.push_back({text, std::strlen(text)});
+      value.data = strings.empty() ? input.data : strings.data();
     }
     outputValues.resize(model->output_count);
     check(model->plan_values(&context, inputValues.data(), inputValues.size(),
@@ -94,6 +98,7 @@ private:
 
   const ingot_model *model;
   ingot_context context = {};
+  std::vector<std::vector<ingot_string>> inputStrings;
   std::vector<ingot_value> inputValues;
   std::vector<ingot_value> outputValues;
 };

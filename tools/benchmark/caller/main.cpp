@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <iostream>
 #include <stdexcept>
@@ -37,6 +38,12 @@ Input readInput(std::istream &in, const std::string &path) {
   if (!file.read(static_cast<char *>(input.data),
                  static_cast<std::streamsize>(input.bytes)))
     throw std::runtime_error("cannot read " + path);
+  constexpr int32_t stringType = 8;
+  const char *start = static_cast<char *>(input.data);
+  for (const char *text = start;
+       input.type == stringType && text < start + input.bytes;
+       text += std::strlen(text) + 1)
+    input.strings.push_back(text);
   return input;
 }
 

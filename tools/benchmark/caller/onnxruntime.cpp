@@ -42,6 +42,14 @@ public:
         Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
     for (const Input &input : request.inputs) {
       inputNames.push_back(input.name.c_str());
+      if (!input.strings.empty()) {
+        inputValues.push_back(Ort::Value::CreateTensor(
+            Ort::AllocatorWithDefaultOptions(), input.shape.data(),
+            input.shape.size(), ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING));
+        inputValues.back().FillStringTensor(input.strings.data(),
+                                            input.strings.size());
+        continue;
+      }
       inputValues.push_back(Ort::Value::CreateTensor(
           memory, input.data, input.bytes, input.shape.data(),
           input.shape.size(),

@@ -5,6 +5,7 @@
 #include "compiler/Driver/Diagnostics.h"
 #include "compiler/Driver/Files.h"
 #include "compiler/Import/Names.h"
+#include "tools/ingot/Data/Csv.h"
 #include "tools/ingot/Data/Npy.h"
 #include "tools/ingot/Data/Proto.h"
 #include "tools/ingot/Text.h"
@@ -76,6 +77,12 @@ static Expected<PortData> pickFromArchive(StringRef contents,
 static Expected<PortData>
 readValue(StringRef path, const ingot_port &port,
           const ingot_output_details *details = nullptr) {
+  if (isCsvFile(path)) {
+    Expected<std::vector<PortData>> columns = readCsv(path, port);
+    if (!columns)
+      return columns.takeError();
+    return std::move(columns->front());
+  }
   return parseFile<PortData>(
       path, [&](StringRef contents) -> Expected<PortData> {
         if (contents.starts_with("PK") || path.ends_with(".npz"))
@@ -265,11 +272,27 @@ splitNameAndPath(StringRef argument, ArrayRef<std::string> names) {
   return argument.rsplit('=');
 }
 
+/// Gives columns to the inputs that need a value and have none.
+static Error fillFromTable(StringRef path, const ingot_model &model,
+                           PortValues &values) {
+  SmallVector<ingot_port> open;
+  for (auto [value, port] : llvm::zip(values, getInputs(model)))
+    if (!value && !(port.flags & INGOT_PORT_DEFAULT) &&
+        !(port.flags & INGOT_PORT_OPTIONAL))
+      open.push_back(port);
+  if (open.empty())
+    return makeError("the model has no input left for '" + path + "'");
+  Expected<std::vector<PortData>> columns = readCsv(path, open);
+  if (!columns)
+    return columns.takeError();
+  return assign(*columns, getInputs(model), values);
+}
+
 Expected<PortValues> ingot::readInputs(ArrayRef<std::string> arguments,
                                        const ingot_model &model) {
   std::vector<std::string> names = getNames(getInputs(model));
   PortValues values(names.size());
-  std::vector<StringRef> unnamed;
+  std::vector<StringRef> unnamed, tables;
   for (StringRef argument : arguments) {
     auto [name, path] = splitNameAndPath(argument, names);
     if (name.empty() && (fs::is_directory(path) || path.ends_with(".npz"))) {
@@ -283,7 +306,7 @@ Expected<PortValues> ingot::readInputs(ArrayRef<std::string> arguments,
     }
 
     if (name.empty()) {
-      unnamed.push_back(path);
+      (isCsvFile(path) ? tables : unnamed).push_back(path);
       continue;
     }
     if (Error error = checkNotConstant(name, model))
@@ -318,5 +341,8 @@ Expected<PortValues> ingot::readInputs(ArrayRef<std::string> arguments,
                      listNames(names));
   if (Error error = assign(found, getInputs(model), values))
     return error;
+  for (StringRef path : tables)
+    if (Error error = fillFromTable(path, model, values))
+      return error;
   return values;
 }

@@ -31,8 +31,8 @@ inline ingot_model_2 getDetails(const ingot_model &model) {
 /// `.npz` file. Values go by their names, or else by their numbers.
 Expected<DataSet> readDataSet(StringRef path, const ingot_model &model);
 
-/// Reads the values of `--input`: `NAME=FILE`, a data set, or one file for the
-/// input that it names, or else for the next that has none.
+/// Reads the values of `--input`: `NAME=FILE`, a data set, a table, or one file
+/// for the input that it names, or else for the next that has none.
 Expected<PortValues> readInputs(ArrayRef<std::string> arguments,
                                 const ingot_model &model);
 

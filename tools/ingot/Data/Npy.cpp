@@ -32,6 +32,8 @@ static Error parseType(StringRef code, Array &array) {
       return Error::success();
     }
   }
+  if (bare == "O")
+    return makeError("it holds Python objects; save strings with astype(str)");
   return makeError("its elements are not numbers of a supported type (NumPy's "
                    "type is '" +
                    code + "')");

@@ -9,7 +9,7 @@ from typing import Any, Callable
 
 import numpy as np
 
-from . import _abi
+from . import _abi, _strings
 from ._buffers import OutputBuffers
 from ._errors import Error
 from ._library import Library
@@ -49,10 +49,7 @@ def copy_out(value: _abi.Value, port: PortInfo, empty: Allocator = np.empty) -> 
     element = port.element
     shape = tuple(value.shape[: value.rank])
     if element.number == _abi.STRING:
-        array = np.empty(shape, element.dtype)
-        strings = (_abi.String * array.size).from_address(value.data or 0)
-        array.reshape(-1)[:] = list(map(str, strings))
-        return array
+        return _strings.decode(value.data, shape)
     array = empty(shape, np.dtype(element.storage or element.dtype))
     ctypes.memmove(_address(array), value.data, array.nbytes)
     return array.astype(element.dtype, copy=False)
@@ -114,6 +111,10 @@ class Call:
             given = feed[port.name]
             if port.is_value:
                 given, shape = self._bind_value(port, value, given)
+            elif port.element.number == _abi.STRING:
+                given = _strings.encode(given, f"input '{port.name}'")
+                value.data = given.ctypes.data
+                shape = given.shape
             else:
                 element = port.element
                 if not (

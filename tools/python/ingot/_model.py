@@ -14,8 +14,9 @@ from typing import Any
 from . import _abi
 from ._call import Call, copy_out
 from ._errors import Error
+from ._feeds import from_frame, split_maps
 from ._library import Library
-from ._ports import Port, decode
+from ._ports import Port, decode, describe_inputs
 from ._state import State
 
 _NO_STATE = "the model keeps no state; compile it with --state"
@@ -75,18 +76,23 @@ class Model:
     def run(
         self,
         output_names: Sequence[str] | None,
-        input_feed: Mapping[str, Any],
+        input_feed: Mapping[str, Any] | Any,
         run_options: object = None,
         *,
         state: State | None = None,
     ) -> list[Any]:
-        """Gives the named outputs, or all for None, as onnxruntime's session does."""
+        """Gives the named outputs, or all for None, as onnxruntime's session does.
+
+        The feed may also be a pandas DataFrame.
+        """
         if (state is not None) != self._has_state:
             raise Error(
                 "the model keeps a state; pass state=model.new_state()"
                 if self._has_state
                 else _NO_STATE
             )
+        if hasattr(input_feed, "iloc"):
+            input_feed = from_frame(input_feed, self._library.inputs)
         if input_feed.keys() != self._input_names:
             input_feed = self._complete(input_feed)
         wanted = [self._find_output(name) for name in output_names or ()]
@@ -125,7 +131,7 @@ class Model:
         return state
 
     def get_inputs(self) -> list[Port]:
-        return [port.describe() for port in self._library.inputs]
+        return describe_inputs(self._library.inputs)
 
     def get_outputs(self) -> list[Port]:
         return [port.describe() for port in self._library.outputs]
@@ -188,7 +194,9 @@ class Model:
 
     def _complete(self, feed: Mapping[str, Any]) -> Mapping[str, Any]:
         ports, details = self._library.inputs, self._library.details
-        listing = f"the model's inputs are {_quote([port.name for port in ports])}"
+        feed = split_maps(feed, ports)
+        names = [port.name for port in self.get_inputs()]
+        listing = f"the model's inputs are {_quote(names)}"
         if unknown := [name for name in feed if name not in self._input_names]:
             constants = details.constant_inputs[: details.constant_input_count]
             if fixed := [name for name in map(decode, constants) if name in unknown]:

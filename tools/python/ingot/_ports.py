@@ -40,6 +40,10 @@ class PortInfo:
         self.is_optional = bool(port.flags & _abi.PORT_OPTIONAL)
         self.is_value = bool(port.flags & _abi.PORT_VALUE)
         self.has_default = bool(port.flags & _abi.PORT_DEFAULT)
+        #: Of the map whose keys it holds. The next input has the values.
+        self.map_name = (
+            self.name[: -len(".keys")] if port.flags & _abi.PORT_KEYS else None
+        )
         self.shape = [_describe_size(axis, model) for axis in port.axes[: port.rank]]
         #: Of a ZipMap; otherwise empty.
         self.keys = _read_keys(details) if details else []
@@ -59,6 +63,19 @@ class PortInfo:
         if self.is_optional:
             text = f"optional({text})"
         return Port(self.name, text, list(self.shape))
+
+
+def describe_inputs(ports: list[PortInfo]) -> list[Port]:
+    """A map is one."""
+    described = []
+    rest = iter(ports)
+    for port in rest:
+        if port.map_name is None:
+            described.append(port.describe())
+        else:
+            text = f"map({port.element.onnx_name},{next(rest).describe().type})"
+            described.append(Port(port.map_name, text, []))
+    return described
 
 
 def _read_keys(details: _abi.OutputDetails) -> list[str | int]:

@@ -1,15 +1,17 @@
-//===- Forest.cpp - Decision trees as tables ------------------------------===//
+//===- Forest.cpp - Ensembles of decision trees ---------------------------===//
 
 #include "compiler/Import/Operators/Classical/Forest.h"
 
-#include "compiler/Import/Operators/Classical/Learning.h"
+#include "compiler/Import/Operators/Classical/ForestTables.h"
+#include "compiler/Import/Operators/Support.h"
+
+#include <cmath>
 
 using namespace ingot;
-using Exprs = GraphBuilder::Exprs;
-using Index = GraphBuilder::Index;
 
-/// Generated code follows the links unchecked.
-static void checkLinks(GraphBuilder &b, const Forest &forest) {
+/// The branches, each before its children. The runtime follows links unchecked.
+static std::vector<int64_t> sortBranches(GraphBuilder &b,
+                                         const Forest &forest) {
   std::vector<int64_t> parents(forest.branches.size());
   auto check = [&](int64_t link) {
     if (link >= std::ssize(forest.branches) ||
@@ -37,104 +39,129 @@ static void checkLinks(GraphBuilder &b, const Forest &forest) {
   }
   if (orphans.size() != parents.size())
     b.fail("has a tree with a cycle");
+  return orphans;
 }
 
-/// Whether the comparison has one of `outcomes`, an int32.
-static Expr test(Expr x, Expr threshold, Expr outcomes) {
-  GraphBuilder &b = x.getBuilder();
-  Expr outcome = b.scalar(DType::I32, Forest::Missing);
-  outcome = select(lt(x, threshold), double{Forest::Less}, outcome);
-  outcome = select(eq(x, threshold), double{Forest::Equal}, outcome);
-  outcome = select(gt(x, threshold), double{Forest::Greater}, outcome);
-  return ne(outcome & outcomes, 0.0);
-}
-
-/// The leaf that each sample reaches in each tree.
-static Expr findLeaves(const Forest &forest, Expr samples) {
-  GraphBuilder &b = samples.getBuilder();
-  Expr roots = makeIntegers(b, DType::I32, forest.roots);
-  Shape shape = {samples.getSize(0), roots.getSize(0)};
-  if (forest.branches.empty())
-    return b.broadcast(~roots, shape);
-
-  SmallVector<int64_t> featureList, outcomeList, linkList;
-  SmallVector<double> thresholdList;
-  for (const Forest::Branch &branch : forest.branches) {
-    featureList.push_back(branch.feature);
-    thresholdList.push_back(branch.threshold);
-    outcomeList.push_back(branch.outcomes);
-    linkList.append({branch.ifFalse, branch.ifTrue});
-  }
-  auto [lowest, highest] = std::ranges::minmax(featureList);
-  if (lowest < 0 || highest > INT32_MAX)
-    b.fail("has a tree that tests a feature that cannot exist");
-  b.require(lt(highest, samples.getSize(1)),
-            Message() << "tests feature " << Twine(highest) << " of "
-                      << samples.getSize(1));
-  if (llvm::all_equal(outcomeList))
-    outcomeList.truncate(1);
-  Dim count = b.dim(std::ssize(forest.branches));
-  Expr features = makeIntegers(b, DType::I32, featureList);
-  Expr thresholds = makeReals(b, samples.getType(), thresholdList);
-  Expr outcomes = b.broadcast(makeIntegers(b, DType::U8, outcomeList), count);
-  Expr links = makeIntegers(b, DType::I32, linkList);
-
-  return b.generate(shape, [&](Index index) {
-    auto descend = [&](Dim, ArrayRef<Expr> carried) {
-      Dim branch = b.bind(carried[1], b.dim(0), count - 1);
-      Expr x = samples[{index[0],
-                        b.bind(features[branch], b.dim(0), b.dim(highest))}];
-      Expr threshold = thresholds[branch];
-      Expr holds = test(x, threshold, b.cast(outcomes[branch], DType::I32));
-      Expr link = links[2 * branch + b.bind(holds, b.dim(0), b.dim(1))];
-      return Exprs{ge(link, 0.0), link};
-    };
-    Expr root = roots[index[1]];
-    return ~b.loop(b.dim(0), count, {ge(root, 0.0), root}, descend,
-                   dim::LoopKind::Conditional)[1];
-  });
-}
-
-Expr Forest::evaluate(Expr samples, int64_t targets, Fn fn) const {
-  GraphBuilder &b = samples.getBuilder();
-  checkLinks(b, *this);
-  SmallVector<int64_t> startList = {0}, targetList;
-  SmallVector<double> weightList;
-  for (ArrayRef<Vote> votes : leaves) {
-    for (const Vote &vote : votes) {
+static void checkVotes(GraphBuilder &b, const Forest &forest, int64_t targets) {
+  bool hasVote = false;
+  for (ArrayRef<Forest::Vote> votes : forest.leaves)
+    for (const Forest::Vote &vote : votes) {
+      hasVote = true;
       if (vote.target < 0 || vote.target >= targets)
         b.fail("has a leaf for target " + Twine(vote.target) + " of " +
                Twine(targets));
-      targetList.push_back(vote.target);
-      weightList.push_back(vote.weight);
     }
-    startList.push_back(std::ssize(targetList));
-  }
-  if (roots.empty() || targetList.empty())
+  if (forest.roots.empty() || !hasVote)
     b.fail("has no tree that votes");
+  if (targets > INT32_MAX / 2)
+    b.fail("has " + Twine(targets) + " targets, which is too many");
+}
 
-  DType type = samples.getType();
-  Expr reached = findLeaves(*this, samples);
-  Expr starts = makeIntegers(b, DType::I32, startList);
-  Expr voted = makeIntegers(b, DType::I32, targetList);
-  Expr weights = makeReals(b, type, weightList);
-  Expr none = b.splat(fn == Fn::Add ? Number::ofReal(type, 0)
-                                    : Number::getIdentity(fn, type),
-                      {samples.getSize(0), b.dim(targets)});
-  Expr scores = b.update(none, [&](ArrayRef<Expr> cells) {
-    b.forEach(reached.getShape(), [&](Index index) {
-      Dim leaf =
-          b.bind(reached[index], b.dim(0), b.dim(std::ssize(leaves) - 1));
-      Dim begin = b.bind(starts[leaf], b.dim(0), voted.getSize(0));
-      Dim end = b.bind(starts[leaf + 1], b.dim(0), voted.getSize(0));
-      b.loop(begin, end, {}, [&](Dim vote, ArrayRef<Expr>) {
-        Shape at = {index[0],
-                    b.bind(voted[vote], b.dim(0), b.dim(targets - 1))};
-        Expr score = cells[0][at];
-        b.write(cells[0], at, apply(fn, score, weights[vote]));
-        return Exprs();
-      });
-    });
-  })[0];
-  return fn == Fn::Add ? scores : select(eq(scores, none), 0.0, scores);
+static void requireFeatures(GraphBuilder &b, const Forest &forest, Dim count) {
+  int64_t highest = -1;
+  for (const Forest::Branch &branch : forest.branches) {
+    if (branch.feature < 0 || branch.feature > INT32_MAX)
+      b.fail("has a tree that tests a feature that cannot exist");
+    highest = std::max(highest, branch.feature);
+  }
+  b.require(lt(highest, count),
+            Message() << "tests feature " << Twine(highest) << " of " << count);
+}
+
+/// Leaves only the outcomes Less, Less or Equal, and Equal, each with or
+/// without Missing.
+static void normalize(Forest::Branch &branch) {
+  if (branch.outcomes & Forest::Greater) {
+    branch.outcomes ^=
+        Forest::Less | Forest::Equal | Forest::Greater | Forest::Missing;
+    std::swap(branch.ifTrue, branch.ifFalse);
+  }
+}
+
+/// Converters write a test for a set as a chain of tests for equality, each
+/// with a copy of the same subtree. This makes the copies one.
+static void mergeEqualSubtrees(Forest &forest, ArrayRef<int64_t> order) {
+  using Votes = std::vector<std::pair<int64_t, uint64_t>>;
+  std::map<Votes, int64_t> leaves;
+  DenseMap<std::tuple<int64_t, uint64_t, unsigned, int64_t, int64_t>, int64_t>
+      branches;
+  std::vector<int64_t> standIns(forest.branches.size());
+  auto replace = [&](int64_t &link) {
+    if (link >= 0) {
+      link = standIns[link];
+      return;
+    }
+    Votes votes;
+    for (const Forest::Vote &vote : forest.leaves[~link])
+      votes.emplace_back(vote.target, std::bit_cast<uint64_t>(vote.weight));
+    link = leaves.try_emplace(std::move(votes), link).first->second;
+  };
+  for (int64_t i : llvm::reverse(order)) {
+    auto &[feature, threshold, outcomes, ifTrue, ifFalse] = forest.branches[i];
+    replace(ifTrue);
+    replace(ifFalse);
+    standIns[i] = branches
+                      .try_emplace({feature, std::bit_cast<uint64_t>(threshold),
+                                    outcomes, ifTrue, ifFalse},
+                                   i)
+                      .first->second;
+  }
+}
+
+Forest::Set Forest::readSet(const Branch &head) const {
+  Set set;
+  for (const Branch *branch = &head;
+       branch && branch->testsEquality() && branch->feature == head.feature &&
+       branch->ifTrue == head.ifTrue;
+       branch = set.otherwise < 0 ? nullptr : &branches[set.otherwise]) {
+    set.members.push_back(branch->threshold);
+    set.takesMissing |= (branch->outcomes & Missing) != 0;
+    set.otherwise = branch->ifFalse;
+  }
+  return set;
+}
+
+template <class To, class From>
+static std::vector<To> convert(const std::vector<From> &items) {
+  return {items.begin(), items.end()};
+}
+
+Expr Forest::evaluate(Expr samples, int64_t targets, Fn fn, DType type) && {
+  GraphBuilder &b = samples.getBuilder();
+  std::vector<int64_t> order = sortBranches(b, *this);
+  checkVotes(b, *this, targets);
+  requireFeatures(b, *this, samples.getSize(1));
+  for (Branch &branch : branches) {
+    // Against NaN every feature compares as a missing one does.
+    if (std::isnan(branch.threshold)) {
+      int64_t next = branch.outcomes & Missing ? branch.ifTrue : branch.ifFalse;
+      branch = {branch.feature, 0, Less, next, next};
+    }
+    normalize(branch);
+  }
+  if (llvm::any_of(branches, std::mem_fn(&Branch::testsEquality)))
+    mergeEqualSubtrees(*this, order);
+
+  bool isDouble = samples.getType() == DType::F64;
+  ForestTables tables = layOut(*this, order, isDouble, targets, fn, type);
+  Shape shape = {samples.getSize(0), b.dim(targets)};
+  Expr bounds = isDouble ? makeTable(b, DType::I64, tables.bounds, "bounds")
+                         : makeTable(b, DType::I32,
+                                     convert<int32_t>(tables.bounds), "bounds");
+  Expr weights =
+      type == DType::F64
+          ? makeTable(b, type, tables.weights, "votes")
+          : makeTable(b, type, convert<float>(tables.weights), "votes");
+  Expr scores =
+      b.call(rt::Function::PredictForest,
+             {b.dim(tables.form), samples, samples.getShape(),
+              makeTable(b, DType::I32, tables.header, "trees"),
+              makeTable(b, DType::I32, tables.nodes, "nodes"), bounds, weights,
+              makeTable(b, DType::I32, tables.sweep, "steps"),
+              b.dim(tables.scratchBytes)},
+             Type(b.getTensorType(type, shape)))[0];
+  if (fn == Fn::Add)
+    return scores;
+  return select(eq(scores, b.splat(Number::getIdentity(fn, type))), 0.0,
+                scores);
 }

@@ -1,4 +1,4 @@
-//===- Forest.h - Decision trees as tables ----------------------*- C++ -*-===//
+//===- Forest.h - Ensembles of decision trees -------------------*- C++ -*-===//
 
 #ifndef INGOT_COMPILER_IMPORT_OPERATORS_CLASSICAL_FOREST_H
 #define INGOT_COMPILER_IMPORT_OPERATORS_CLASSICAL_FOREST_H
@@ -14,21 +14,31 @@ struct Forest {
   enum Outcome : uint8_t { Less = 1, Equal = 2, Greater = 4, Missing = 8 };
 
   struct Branch {
+    bool testsEquality() const { return (outcomes & ~Missing) == Equal; }
+
     int64_t feature;
     double threshold;
     /// The outcomes that lead to `ifTrue`.
     unsigned outcomes;
     int64_t ifTrue, ifFalse;
   };
+  /// What a chain of tests for equality with one outcome comes to.
+  struct Set {
+    SmallVector<double> members;
+    bool takesMissing = false;
+    int64_t otherwise = 0;
+  };
   struct Vote {
     int64_t target;
     double weight;
   };
 
-  /// Combines by `fn` the votes that each row of `samples` gets, in the type of
-  /// `samples`; a target with no vote gets 0. Fails on a link or a target out
-  /// of range, and on a cycle.
-  Expr evaluate(Expr samples, int64_t targets, Fn fn) const;
+  /// Combines by `fn` the votes that each row of `samples` gets, in `type`; a
+  /// target with no vote gets 0. Both types are float32 or float64. Fails on a
+  /// link or a target out of range, and on a cycle.
+  Expr evaluate(Expr samples, int64_t targets, Fn fn, DType type) &&;
+
+  Set readSet(const Branch &head) const;
 
   SmallVector<int64_t> roots;
   std::vector<Branch> branches;

@@ -81,11 +81,17 @@ SmallVector<Number> ingot::getClassLabels(Node &n, StringRef name) {
 
 Expr ingot::pickLabels(Expr merits, ArrayRef<Number> labels) {
   GraphBuilder &b = merits.getBuilder();
-  Expr isWorse = lt(merits, b.reduce(Fn::Max, merits, 1));
-  Expr classes = b.iota(DType::I32, merits.getSize(1), 0);
-  Expr candidates =
-      select(isWorse, static_cast<double>(labels.size()), classes);
-  Expr best = squeeze(b.reduce(Fn::Min, candidates, 1), 1);
-  return b.gather(b.constant(labels[0].getType(), std::ssize(labels), labels),
-                  best, 0);
+  Expr table = b.constant(labels[0].getType(), std::ssize(labels), labels);
+  Dim zero = b.dim(0), classes = merits.getSize(1);
+  return b.generate(merits.getSize(0), [&](GraphBuilder::Index row) {
+    auto compare = [&](Dim i, ArrayRef<Expr> best) {
+      Expr merit = merits[{row[0], i}];
+      Expr isBetter = gt(merit, best[1]);
+      Expr position = select(isBetter, b.scalar(i), best[0]);
+      return GraphBuilder::Exprs{position, select(isBetter, merit, best[1])};
+    };
+    Expr first = merits[{row[0], zero}];
+    Expr best = b.loop(b.dim(1), classes, {b.scalar(zero), first}, compare)[0];
+    return table[b.bind(best, zero, table.getSize(0) - 1)];
+  });
 }

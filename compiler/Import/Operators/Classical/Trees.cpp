@@ -49,12 +49,12 @@ static SmallVector<unsigned> getMissingOutcomes(Node &n, size_t length) {
   });
 }
 
-static Expr aggregate(const Forest &forest, Expr samples, int64_t targets,
-                      StringRef how) {
-  if (how == "MIN" || how == "MAX")
-    return forest.evaluate(samples, targets, how == "MIN" ? Fn::Min : Fn::Max);
-  Expr sums = forest.evaluate(samples, targets, Fn::Add);
-  return how == "SUM" ? sums : sums / static_cast<double>(forest.roots.size());
+static Expr aggregate(Forest forest, Expr samples, int64_t targets,
+                      StringRef how, DType type) {
+  auto count = static_cast<double>(forest.roots.size());
+  Fn fn = how == "MIN" ? Fn::Min : how == "MAX" ? Fn::Max : Fn::Add;
+  Expr scores = std::move(forest).evaluate(samples, targets, fn, type);
+  return how == "AVERAGE" ? scores / count : scores;
 }
 
 //===----------------------------------------------------------------------===//
@@ -71,18 +71,19 @@ static Forest readNodeList(Node &n, StringRef votes) {
   auto ids = getColumn(n, "nodes_nodeids", count);
 
   Forest forest;
-  std::map<std::pair<int64_t, int64_t>, int64_t> links;
+  // The third member keeps any key apart from those that the map reserves.
+  DenseMap<std::tuple<int64_t, int64_t, char>, int64_t> links(count);
   std::set<int64_t> seenTrees;
   int64_t numBranches = 0, numLeaves = 0;
   for (size_t i = 0; i < count; ++i) {
     int64_t link = modes[i] == "LEAF" ? ~numLeaves++ : numBranches++;
-    if (!links.try_emplace({trees[i], ids[i]}, link).second)
+    if (!links.try_emplace({trees[i], ids[i], 0}, link).second)
       n.fail("has node " + Twine(ids[i]) + " twice in tree " + Twine(trees[i]));
     if (seenTrees.insert(trees[i]).second)
       forest.roots.push_back(link);
   }
   auto getLink = [&](int64_t tree, int64_t id) {
-    auto found = links.find({tree, id});
+    auto found = links.find({tree, id, 0});
     if (found == links.end())
       n.fail("has no node " + Twine(id) + " in tree " + Twine(tree));
     return found->second;
@@ -119,13 +120,15 @@ static Forest readNodeList(Node &n, StringRef votes) {
   return forest;
 }
 
-static Expr getScores(Node &n, const Forest &forest, int64_t targets,
-                      StringRef how) {
+static Expr getScores(Node &n, Forest forest, int64_t targets, StringRef how) {
   bool isDouble = n.input(0).getType() == DType::F64 ||
                   (n.has("nodes_values_as_tensor") &&
                    n.getTensorDef("nodes_values_as_tensor").type == DType::F64);
   DType type = isDouble ? DType::F64 : DType::F32;
-  Expr scores = aggregate(forest, getSamples(n, type), targets, how);
+  // Floats compare exactly with any threshold.
+  Expr samples =
+      getSamples(n, n.input(0).getType() == DType::F32 ? DType::F32 : type);
+  Expr scores = aggregate(std::move(forest), samples, targets, how, type);
   SmallVector<double> base = getReals(n, "base_values");
   if (base.empty())
     return scores;
@@ -149,7 +152,8 @@ static void importClassifier(Node &n, GraphBuilder &b) {
   bool isSingle =
       labels.size() == 2 && getReals(n, "base_values").size() < 2 &&
       llvm::all_of(n.getInts("class_ids"), [](int64_t id) { return id == 0; });
-  Expr scores = getScores(n, forest, isSingle ? 1 : std::ssize(labels), "SUM");
+  Expr scores =
+      getScores(n, std::move(forest), isSingle ? 1 : std::ssize(labels), "SUM");
   if (isSingle) {
     bool isProbability =
         transform != PostTransform::Logistic &&
@@ -169,7 +173,10 @@ static void importClassifier(Node &n, GraphBuilder &b) {
 static void testMembers(Forest &forest, size_t index,
                         ArrayRef<double> members) {
   Forest::Branch head = forest.branches[index];
-  for (double member : members) {
+  // Without members, nothing but a missing value lies below this.
+  head.threshold = members.empty() ? -HUGE_VAL : members.front();
+  head.outcomes |= members.empty() ? Forest::Less : Forest::Equal;
+  for (double member : members.drop_front(members.empty() ? 0 : 1)) {
     forest.branches.push_back(
         {head.feature, member, Forest::Equal, head.ifTrue, head.ifFalse});
     head.ifFalse = std::ssize(forest.branches) - 1;
@@ -217,7 +224,6 @@ static Forest readBranchList(Node &n) {
       n.fail("has too few sets in 'membership_values'");
     auto members = sets.take_until([](double x) { return std::isnan(x); });
     sets = sets.drop_front(std::min(members.size() + 1, sets.size()));
-    forest.branches[i].threshold = 0;
     testMembers(forest, i, members);
   }
 
@@ -237,9 +243,9 @@ static Expr importTreeEnsemble(Node &n, GraphBuilder &) {
   };
   StringRef how = aggregates[getCase("aggregate_function", 4)];
   auto transform = static_cast<PostTransform>(getCase("post_transform", 5));
-  Forest forest = readBranchList(n);
-  Expr scores =
-      aggregate(forest, widen(n.input(0, 2)), n.getInt("n_targets"), how);
+  Expr samples = widen(n.input(0, 2));
+  Expr scores = aggregate(readBranchList(n), samples, n.getInt("n_targets"),
+                          how, samples.getType());
   return transformScores(scores, transform);
 }
 

@@ -1,6 +1,6 @@
 //===- Cast.cpp - Changing the element type -------------------------------===//
 
-#include "compiler/Import/Operators/Support.h"
+#include "compiler/Import/Operators/Text/Text.h"
 
 #include <cmath>
 
@@ -43,6 +43,10 @@ static Expr buildCast(Node &n, DType type) {
   StringRef rounding = n.getChoice("round_mode", {"up", "down", "nearest"});
   if (x.getType() == type)
     return x;
+  if (type == DType::String)
+    return castText(n, x, type);
+  if (x.getType() == DType::String)
+    x = castText(n, x, isFloat(type) ? DType::F64 : type);
   if (type == DType::F8E8M0)
     return castToExponent(x, rounding, saturate);
 
