@@ -48,6 +48,8 @@ dependencies:
       # The backend suite makes its expected values with it. From 0.7 on, a cast
       # to a narrow integer gives 0 out of range, where it used to wrap.
       - ml_dtypes==0.6.0
+      # examples/tabular.
+      - skl2onnx>=1.20,<2
       # The wheel, and the C libraries of other targets.
       - ziglang==0.17.1
       - scikit-build-core>=1.2,<2

@@ -104,18 +104,48 @@ static llvm::Error addArm(Target &target, StringRef cpu) {
   return llvm::Error::success();
 }
 
-/// `cpu` is a core, or a list of extensions such as `rv64gcv`.
+/// `cpu` is a core, or a list of extensions such as `rv64gcv` or `rv32imc`.
 static llvm::Error addRiscV(Target &target, StringRef cpu) {
-  if (llvm::RISCV::parseCPU(cpu, /*IsRV64=*/true)) {
+  bool isWide = target.triple.isArch64Bit();
+  if (llvm::RISCV::parseCPU(cpu, isWide)) {
     target.commonFlags = {("-mcpu=" + cpu).str()};
     return llvm::Error::success();
   }
-  StringRef extensions = cpu.empty() ? "rv64gc" : cpu;
+  StringRef extensions = !cpu.empty() ? cpu : isWide ? "rv64gc" : "rv32imc";
   auto parsed = llvm::expectedToOptional(llvm::RISCVISAInfo::parseArchString(
       extensions, /*EnableExperimentalExtension=*/false));
-  if (!parsed || (*parsed)->getXLen() != 64)
-    return unknownCpu(cpu, target.triple, "rv64gcv or spacemit-x60");
+  if (!parsed || (*parsed)->getXLen() != (isWide ? 64 : 32))
+    return unknownCpu(cpu, target.triple,
+                      isWide ? "rv64gcv or spacemit-x60"
+                             : "rv32imc or rv32imafc");
   target.commonFlags = {("-march=" + extensions).str()};
+  if (!isWide)
+    target.commonFlags.push_back(
+        ("-mabi=" + (*parsed)->computeDefaultABI()).str());
+  return llvm::Error::success();
+}
+
+/// Any other processor runs the kernels in plain C++.
+static llvm::Error addPortable(Target &target, StringRef cpu) {
+  const Triple &triple = target.triple;
+  StringRef obstacle =
+      triple.getArch() == Triple::UnknownArch
+          ? "clang knows no such architecture"
+      : target.hasSystem() ? "with a system, the architecture must be x86-64, "
+                             "AArch64, Arm, riscv64 or wasm32"
+      : !triple.isLittleEndian()
+          ? "it is big-endian, and weights are little-endian"
+      : triple.isArch16Bit() ? "its int has 16 bits, and the kernels need 32"
+                             : "";
+  if (!obstacle.empty())
+    return llvm::createStringError(
+        "unsupported target '" + triple.str() + "': " + obstacle +
+        "; pass --target with a triple such as aarch64-linux-gnu or "
+        "thumbv7em-none-eabihf");
+  if (triple.isRISCV32())
+    return addRiscV(target, cpu);
+  if (!cpu.empty())
+    target.commonFlags = {("-mcpu=" + cpu).str()};
   return llvm::Error::success();
 }
 
@@ -140,11 +170,7 @@ static llvm::Error addProcessor(Target &target, StringRef cpu) {
   case Triple::wasm32:
     return addWasm(target, cpu);
   default:
-    return llvm::createStringError(
-        "unsupported target '" + target.triple.str() +
-        "'; pass --target with an x86-64, AArch64, Arm, riscv64 or wasm32 "
-        "triple, such as "
-        "aarch64-linux-gnu or thumbv7em-none-eabihf");
+    return addPortable(target, cpu);
   }
 }
 
@@ -171,8 +197,11 @@ static rt::Capability findCapabilities(const Target &target) {
     return Vectors | Fpu | Heap | Room;
   if (target.hasSystem())
     return Vectors | Fpu | Threads | Heap | Room;
-  // Vectors and floating point are part of every 64-bit architecture.
-  return target.triple.isArch64Bit() ? Vectors | Fpu : None;
+  // Vectors and floating point are part of these architectures.
+  return llvm::is_contained({Triple::x86_64, Triple::aarch64, Triple::riscv64},
+                            target.triple.getArch())
+             ? Vectors | Fpu
+             : None;
 }
 
 bool Target::isHost() const {
@@ -200,12 +229,23 @@ static Triple completeTriple(StringRef name) {
 
 llvm::Expected<Target> ingot::getTarget(StringRef triple, StringRef cpu,
                                         int32_t maxIsa) {
+  // Makers of microcontrollers name RISC-V by its extensions, in either place.
+  std::string spelled, extensions;
+  auto [arch, rest] = triple.split('-');
+  if ((arch.consume_front("rv32") || arch.consume_front("riscv32")) &&
+      !arch.empty()) {
+    extensions = ("rv32" + arch).str();
+    spelled = ("riscv32-" + (rest.empty() ? "none-elf" : rest)).str();
+    triple = spelled;
+    cpu = cpu.empty() ? extensions : cpu;
+  }
   Target target;
   target.triple = completeTriple(triple.empty() ? llvm::sys::getProcessTriple()
                                                 : triple.str());
   // LLVM takes any system that it does not know for none.
-  bool hasNoSystem = llvm::is_contained(llvm::split(triple, '-'), "none") &&
-                     !target.hasSystem();
+  bool hasNoSystem = !target.hasSystem() &&
+                     (llvm::is_contained(llvm::split(triple, '-'), "none") ||
+                      triple.ends_with("-elf"));
   if (!hasNoSystem && !target.triple.isOSLinux() &&
       !target.triple.isOSWindows() && !target.triple.isMacOSX() &&
       !target.triple.isOSWASI())

@@ -63,6 +63,8 @@ for tool in (
     "qemu-aarch64",
     "qemu-arm",
     "qemu-system-arm",
+    "qemu-system-riscv32",
+    "riscv64-unknown-elf-g++",
     "qemu-x86_64",
     "tsc",
     "wine",

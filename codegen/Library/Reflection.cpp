@@ -73,7 +73,11 @@ void ingot::printReflection(const Library &library, raw_ostream &os) {
   const Signature &signature = library.signature;
   os << "\nnamespace ingot_rt::model_" << library.name << " {\nnamespace {\n\n";
   ArrayRef<std::string> launches = library.program.launches;
-  std::string launchNames = printNames(os, "kLaunches", launches);
+  std::string launchNames =
+      printArray(os, "const char *", "kLaunches",
+                 llvm::map_to_vector(launches, [](StringRef nodes) {
+                   return "INGOT_NODES(" + toCString(nodes) + ")";
+                 }));
   std::string metadata = printMetadata(os, signature.metadata);
   std::string details = printOutputDetails(os, signature.outputs);
   std::string constants =

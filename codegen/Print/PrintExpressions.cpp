@@ -41,8 +41,10 @@ std::string FunctionPrinter::express(kernel::CallOp op) {
     std::string list = llvm::join(
         llvm::map_to_vector(values, [&](Value value) { return use(value); }),
         ", ");
-    if (kind == rt::Kind::Message || kind == rt::Kind::Node)
+    if (kind == rt::Kind::Message)
       list = toCString(name);
+    else if (kind == rt::Kind::Node)
+      list = "INGOT_NODES(" + toCString(name) + ")";
     else if (kind == rt::Kind::Operator)
       list = formatv("ingot_op_{0}, \"ingot_op_{0}\"", name);
     else if (kind == rt::Kind::Sizes)

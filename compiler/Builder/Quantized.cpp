@@ -5,18 +5,18 @@
 using namespace ingot;
 using namespace ingot::graph;
 
-Value ingot::matchWidening(Value tensor) {
+Value ingot::matchWidening(Value tensor, unsigned mostBits) {
   ElementwiseOp op = matchFunction(tensor, Fn::Cast);
   if (!op || getDType(tensor) != DType::I32)
     return nullptr;
   DType type = getDType(op.getInputs()[0]);
-  return isInteger(type) && getBitWidth(type) <= 8 ? op.getInputs()[0]
-                                                   : nullptr;
+  return isInteger(type) && getBitWidth(type) <= mostBits ? op.getInputs()[0]
+                                                          : nullptr;
 }
 
 static bool fitsType(Value zero, DType type) {
   zero = skipViews(zero);
-  if (Value narrow = matchWidening(zero))
+  if (Value narrow = matchWidening(zero, getBitWidth(type)))
     return getDType(narrow) == type;
   auto constant = zero.getDefiningOp<ConstantOp>();
   if (!constant || !constant.hasData())
@@ -29,14 +29,14 @@ static bool fitsType(Value zero, DType type) {
   });
 }
 
-std::optional<Centered> ingot::matchCentered(Value tensor) {
+std::optional<Centered> ingot::matchCentered(Value tensor, unsigned mostBits) {
   Centered found;
   if (ElementwiseOp op = matchFunction(tensor, Fn::Sub)) {
     found.operations.push_back(op);
     found.zero = op.getInputs()[1];
     tensor = op.getInputs()[0];
   }
-  found.values = matchWidening(tensor);
+  found.values = matchWidening(tensor, mostBits);
   if (!found.values ||
       (found.zero && !fitsType(found.zero, getDType(found.values))))
     return std::nullopt;
@@ -66,7 +66,8 @@ ConstantOp ingot::matchIntegerWeights(Value tensor) {
              : nullptr;
 }
 
-std::optional<Dequantized> ingot::matchDequantized(Value tensor) {
+std::optional<Dequantized> ingot::matchDequantized(Value tensor,
+                                                   unsigned mostBits) {
   Dequantized found;
   for (; isView(tensor.getDefiningOp());
        tensor = found.views.back()->getOperand(0))
@@ -81,7 +82,7 @@ std::optional<Dequantized> ingot::matchDequantized(Value tensor) {
       return std::nullopt;
     tensor = converted.getInputs()[0];
   }
-  std::optional<Centered> centered = matchCentered(tensor);
+  std::optional<Centered> centered = matchCentered(tensor, mostBits);
   if (!centered)
     return std::nullopt;
   found.centered = *centered;

@@ -7,7 +7,7 @@
 
 namespace ingot {
 
-/// An int32 tensor that is `values - zero`, for integers of up to 8 bits.
+/// An int32 tensor that is `values - zero`, for narrow integers.
 struct Centered {
   Value values;
   /// An int32 tensor of the same shape that was widened from the type of
@@ -17,7 +17,7 @@ struct Centered {
   SmallVector<Operation *, 2> operations;
 };
 
-std::optional<Centered> matchCentered(Value tensor);
+std::optional<Centered> matchCentered(Value tensor, unsigned mostBits = 8);
 
 /// Views of `(values - zero) * scale`. A null scale stands for 1.
 struct Dequantized {
@@ -28,7 +28,8 @@ struct Dequantized {
 };
 
 /// Takes a float32 or an int32 tensor.
-std::optional<Dequantized> matchDequantized(Value tensor);
+std::optional<Dequantized> matchDequantized(Value tensor,
+                                            unsigned mostBits = 8);
 
 /// Builds `views`, which come from the outermost in, on another tensor.
 Expr applyViews(GraphBuilder &b, Value tensor, ArrayRef<Operation *> views);
@@ -38,8 +39,8 @@ bool isUniform(Value tensor);
 /// One of those, with rank 0.
 Expr getUniformElement(GraphBuilder &b, Value tensor);
 
-/// The tensor of up to 8 bits that `tensor` widens to int32, or null.
-Value matchWidening(Value tensor);
+/// The narrow tensor that `tensor` widens to int32, or null.
+Value matchWidening(Value tensor, unsigned mostBits = 8);
 
 /// The int8 constant that `tensor` widens to int32, or null.
 graph::ConstantOp matchIntegerWeights(Value tensor);

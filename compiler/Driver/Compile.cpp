@@ -11,6 +11,8 @@
 #include "compiler/Driver/Load.h"
 #include "compiler/Driver/Pipeline.h"
 #include "compiler/Schedule/Memory/MergeVersions.h"
+#include "dialects/ContainsOp.h"
+#include "dialects/Graph/GraphOps.h"
 #include "dialects/Runtime/Runtime.h"
 #include "runtime_support/api/abi.h"
 #include "llvm/Support/Path.h"
@@ -103,12 +105,19 @@ private:
   LogicalResult runNamedStage(Stage stage, StringRef name);
   void printIfAsked(StringRef stage);
   void reportConditions();
+  StageOptions getStageOptions() const {
+    return {!options.unoptimized,
+            options.precision == "bf16" ? "bf16" : options.weightsType,
+            bandElements};
+  }
+  void chooseBands(uint64_t maxRam);
 
   const CompileOptions &options;
   MLIRContext &context;
   Library &library;
   DiagnosticPrinter diagnostics;
   ImportedModel model;
+  int64_t bandElements = 0;
 };
 } // namespace
 
@@ -123,9 +132,7 @@ void Translation::printIfAsked(StringRef stage) {
 
 LogicalResult Translation::runNamedStage(Stage stage, StringRef name) {
   options.progress(name);
-  StageOptions chosen = {!options.unoptimized, options.precision == "bf16"
-                                                   ? "bf16"
-                                                   : options.weightsType};
+  StageOptions chosen = getStageOptions();
   if (failed(runStage(*model.module, stage, chosen)) ||
       (model.plain && failed(runStage(*model.plain->module, stage, chosen))) ||
       diagnostics.sawError())
@@ -147,6 +154,31 @@ void Translation::reportConditions() {
     options.progress("");
     emitShapeWarning(&context, warning);
   }
+}
+
+/// Tries ever smaller bands, and keeps the first that fit, or else the best.
+void Translation::chooseBands(uint64_t maxRam) {
+  if (options.unoptimized || !containsOp<graph::ConvOp>(*model.module.get()))
+    return;
+  ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});
+  auto findRam = [&](int64_t elements) {
+    OwningOpRef<ModuleOp> trial = model.module->clone();
+    StageOptions chosen = getStageOptions();
+    chosen.bandElements = elements;
+    Library sized = library;
+    if (succeeded(runStage(*trial, Stage::Optimize, chosen)) &&
+        succeeded(runStage(*trial, Stage::Schedule, chosen)))
+      describeWorkspace(*trial, sized);
+    return static_cast<uint64_t>(
+        sized.limits.getWorkspaceBytes(/*threads=*/1).value_or(INT64_MAX));
+  };
+  uint64_t least = findRam(0);
+  for (uint64_t elements = maxRam; least > maxRam && elements > maxRam / 64;
+       elements = elements * 2 / 3)
+    if (uint64_t ram = findRam(static_cast<int64_t>(elements)); ram < least) {
+      least = ram;
+      bandElements = static_cast<int64_t>(elements);
+    }
 }
 
 Error Translation::run() {
@@ -176,6 +208,8 @@ Error Translation::run() {
       options.unoptimized)
     model.plain.reset();
   boundOutputs(module, library);
+  if (options.maxRam)
+    chooseBands(*options.maxRam);
 
   if (failed(runNamedStage(Stage::Optimize, "optimize")) ||
       failed(runNamedStage(Stage::Schedule, "schedule")))
@@ -231,10 +265,9 @@ Expected<CompileResult> ingot::compileModel(const CompileOptions &options) {
   if (lowersPrecision && !options.weightsType.empty())
     return makeUsageError("--precision bf16 stores the weights as bfloat16, so "
                           "--weights-type cannot go with it");
-  if (!library.target.has(rt::Capability::Vectors) &&
-      (lowersPrecision || !options.weightsType.empty()))
-    return makeUsageError("--precision and --weights-type need a target with "
-                          "vectors; quantise the model to int8 instead");
+  if (!library.target.has(rt::Capability::Vectors) && lowersPrecision)
+    return makeUsageError("--precision needs a target with vectors; "
+                          "--weights-type f16 halves the weights on any");
 
   Translation translation(options, context, library);
   if (Error error = translation.run())

@@ -49,8 +49,10 @@ static void addSchedulePasses(OpPassManager &passes, bool tuned) {
   passes.addPass(createRemoveDeadCode());
   passes.addPass(createFormKernels({.tuned = tuned}));
   passes.addPass(createCleanKernels());
-  if (tuned)
+  if (tuned) {
     passes.addPass(createOrderKernels());
+    passes.addPass(createHoistStateWrites());
+  }
   passes.addPass(createShapeLoops());
   if (tuned)
     passes.addPass(createStageTransposes());
@@ -79,6 +81,8 @@ static void addStage(OpPassManager &passes, Stage stage,
     addOptimizePasses(passes, !options.weightsType.empty());
   if (stage == Stage::Optimize && !options.weightsType.empty())
     addShrinkingPasses(passes, options.weightsType);
+  if (stage == Stage::Optimize && options.optimize)
+    addMemoryPasses(passes, options.bandElements);
   if (stage == Stage::Schedule)
     addSchedulePasses(passes, options.optimize);
   else if (stage == Stage::Lower)

@@ -29,6 +29,8 @@ struct StageOptions {
   /// `f16`, `int8`, or `bf16` for products in that precision. Empty to keep
   /// them.
   std::string weightsType;
+  /// Unless 0, larger images are computed in bands, which takes longer.
+  int64_t bandElements = 0;
 };
 
 LogicalResult runStage(ModuleOp module, Stage stage,

@@ -23,7 +23,6 @@ public:
       : library(library), folder(folder), runtime(runtime) {}
 
   void addModel(StringRef header, const ApiOptions &api);
-  void addSettings();
   void addWeights();
   Error addHighway();
   void addBuildFiles();
@@ -34,6 +33,10 @@ private:
     files[name] = [text = std::move(text)](raw_ostream &os) { os << text; };
   }
   void addSource(const Twine &suffix, std::string text, bool perSet);
+  std::string printSettings() const;
+  void addCompactRuntime(const Runtime::FileSet &needed);
+  std::string expandIncludes(StringRef text, std::set<std::string> &seen) const;
+  std::string useOneHeader(StringRef text) const;
   Error addHighwayHeader(const std::string &name);
   std::set<std::string> readManifest() const;
 
@@ -54,9 +57,16 @@ void FolderWriter::addSource(const Twine &suffix, std::string text,
 
 void FolderWriter::addModel(StringRef header, const ApiOptions &options) {
   addText(library.name + ".h", header.str());
-  addSource("api.cpp", printApi(library, options), false);
-  addSource("kernels.cpp", printKernels(library, options), true);
   Runtime::FileSet needed = runtime.getNeededFiles(library);
+  std::string api = printApi(library, options),
+              kernels = printKernels(library, options);
+  bool isCompact = !library.target.has(rt::Capability::Vectors);
+  addSource("api.cpp", isCompact ? useOneHeader(api) : api, false);
+  addSource("kernels.cpp", isCompact ? useOneHeader(kernels) : kernels, true);
+  if (isCompact)
+    return addCompactRuntime(needed);
+  addText(joinPath(runtimeFolder, settingsHeader),
+          printSettings() + "#include \"source_folder.h\"\n");
   needed.insert("source_folder.h");
   for (std::string name : needed) {
     std::string text = runtime.getText(name).str();
@@ -73,14 +83,63 @@ void FolderWriter::addModel(StringRef header, const ApiOptions &options) {
   }
 }
 
-void FolderWriter::addSettings() {
+std::string FolderWriter::printSettings() const {
   std::string text = "// Settings for all source files of this folder.\n\n";
   for (const auto &[name, value] : getDefinitions(library.target))
     text += "#define " + name + " " + value + "\n";
-  text += "#ifndef INGOT_ISA\n#define INGOT_ISA " +
-          library.target.instructionSets.back().name +
-          "\n#endif\n\n#include \"source_folder.h\"\n";
-  addText(joinPath(runtimeFolder, settingsHeader), text);
+  return text + "#ifndef INGOT_ISA\n#define INGOT_ISA " +
+         library.target.instructionSets.back().name + "\n#endif\n\n";
+}
+
+/// The file of the runtime that a line includes, if any.
+static StringRef getIncluded(StringRef line) {
+  return line.consume_front("#include \"") && line.consume_front(runtimeFolder)
+             ? line.drop_front().split('"').first
+             : "";
+}
+
+/// Puts each file where it is first included, and a table wherever it is.
+std::string FolderWriter::expandIncludes(StringRef text,
+                                         std::set<std::string> &seen) const {
+  std::string result;
+  for (StringRef line : llvm::split(text.rtrim(), '\n')) {
+    StringRef name = getIncluded(line);
+    if (name.empty())
+      result += line.str() + "\n";
+    else if (!name.contains("/vector/") &&
+             (name.ends_with(".def") || seen.insert(name.str()).second))
+      result += expandIncludes(runtime.getText(name), seen) + "\n";
+  }
+  return result;
+}
+
+std::string FolderWriter::useOneHeader(StringRef text) const {
+  std::string result, include = "#include \"" + library.name + "_runtime.h\"\n";
+  for (StringRef line : llvm::split(text.rtrim(), '\n')) {
+    StringRef name = getIncluded(line);
+    result += name.empty()             ? line.str() + "\n"
+              : name.ends_with(".def") ? runtime.getText(name).str()
+                                       : std::exchange(include, "");
+  }
+  return result;
+}
+
+/// A firmware project gets few files and no folders: all headers are one.
+void FolderWriter::addCompactRuntime(const Runtime::FileSet &needed) {
+  std::vector<std::string> headers = {"source_folder.h"};
+  for (std::string name : needed) {
+    if (StringRef(name).ends_with(".h"))
+      headers.push_back(name);
+    if (!Runtime::isSource(name))
+      continue;
+    std::string text = useOneHeader(runtime.getText(name));
+    bool isPerSet = Runtime::isPerInstructionSet(name);
+    llvm::replace(name, '/', '_');
+    addSource(name, text, isPerSet);
+  }
+  std::set<std::string> seen;
+  addText(library.name + "_runtime.h",
+          printSettings() + expandIncludes(printIncludes(headers, {}), seen));
 }
 
 void FolderWriter::addWeights() {
@@ -258,7 +317,6 @@ Error ingot::writeSourceFolder(const Library &library, StringRef header,
   api.sourceFolder = true;
   FolderWriter writer(library, folder, runtime);
   writer.addModel(header, api);
-  writer.addSettings();
   writer.addWeights();
   if (library.target.has(rt::Capability::Vectors))
     if (Error error = writer.addHighway())

@@ -213,8 +213,8 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
     auto pairs = matchStatePairs(graph, options.state);
     if (pairs.empty())
       model.stateHints = suggestState(graph);
-    else if (options.quantizedIo || !options.loopOver.empty())
-      throw FileError("--state cannot go with --quantized-io or --loop-over");
+    else if (!options.loopOver.empty())
+      throw FileError("--state cannot go with --loop-over");
     std::vector<std::string> portNames;
     if (!options.outputs.empty())
       portNames = selectOutputs(graph, options.outputs);
@@ -224,8 +224,9 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
     sortAndPrune(graph);
     splitMapInputs(graph);
     markChannelBlocks(graph, context);
-    if (options.quantizedIo)
-      model.quantizedPorts = removeEdgeQuantization(graph);
+    model.quantizedPorts = options.quantizedIo
+                               ? removeEdgeQuantization(graph, pairs.size())
+                               : findQuantizedPorts(graph, pairs.size());
     model.unsupported = findUnsupportedOperators(graph);
     try {
       overrideShapes(graph, options);

@@ -27,6 +27,12 @@ struct ImportOptions {
     std::string input, output;
   };
 
+  /// `--train`, `--loss` and `--optimizer`.
+  struct Training {
+    std::vector<std::string> patterns;
+    std::string loss, optimizer;
+  };
+
   std::vector<DimBounds> dims;
   std::vector<InputShape> shapes;
   /// `--outputs`; empty keeps the model's own.
@@ -34,6 +40,9 @@ struct ImportOptions {
   /// `--override`: inputs that stay inputs, although they have an initializer.
   std::vector<std::string> overrides;
   std::vector<StatePattern> state;
+  Training training;
+  /// `--weights-from`; empty for none.
+  std::string weightsFile;
   /// `--state-type f16`.
   bool halvesCaches = false;
   /// `--padding`: a mask, at whose zeros the outputs are zeros; empty for none.

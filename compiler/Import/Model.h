@@ -74,10 +74,10 @@ struct NodeDef {
   /// The version of `domain` that the model imports.
   int opset = 0;
   /// An empty name is an omitted input or output.
-  std::vector<std::string> inputs, outputs;
-  std::vector<AttributeDef> attributes;
+  std::vector<std::string> inputs = {}, outputs = {};
+  std::vector<AttributeDef> attributes = {};
   /// The outer values that its subgraphs read. Set by `sortAndPrune`.
-  std::vector<std::string> captures;
+  std::vector<std::string> captures = {};
 };
 
 /// Such a node gets a map as two inputs, and so has no schema.

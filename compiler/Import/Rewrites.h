@@ -41,8 +41,12 @@ void markChannelBlocks(GraphDef &graph, MLIRContext &context);
 
 /// `--quantized-io`: in a sorted graph, makes each input that is only quantised
 /// and each output that was just dequantised an integer tensor. Throws
-/// `FileError` if there is none.
-std::vector<QuantizedPort> removeEdgeQuantization(GraphDef &graph);
+/// `FileError` if there is none. The last inputs and outputs are the state's.
+std::vector<QuantizedPort> removeEdgeQuantization(GraphDef &graph,
+                                                  size_t stateCount);
+/// The inputs and outputs that are quantised as they stand.
+std::vector<QuantizedPort> findQuantizedPorts(GraphDef &graph,
+                                              size_t stateCount);
 
 } // namespace ingot
 

@@ -50,3 +50,9 @@ void ingot::addShrinkingPasses(OpPassManager &passes, StringRef type) {
   passes.addPass(createMergeDuplicates());
   passes.addPass(createFoldConstants());
 }
+
+void ingot::addMemoryPasses(OpPassManager &passes, int64_t bandElements) {
+  if (bandElements > 0)
+    passes.addPass(createSplitIntoBands({bandElements}));
+  passes.addPass(createFormChains());
+}

@@ -21,6 +21,9 @@ void addOptimizePasses(mlir::OpPassManager &passes, bool shrinksWeights);
 /// What `--weights-type` and `--precision` add after that stage.
 void addShrinkingPasses(OpPassManager &passes, StringRef type);
 
+/// The stage's last passes, which keep large tensors from existing whole.
+void addMemoryPasses(OpPassManager &passes, int64_t bandElements);
+
 } // namespace ingot
 
 #endif // INGOT_COMPILER_OPTIMIZE_PASSES_H

@@ -95,3 +95,13 @@ def SkipPadding : Optimize_Pass<"skip-padding"> {
 def PackTables : Optimize_Pass<"pack-tables"> {
   let summary = "Store several elements of a 2- or 4-bit table in each byte";
 }
+
+def FormChains : Optimize_Pass<"form-chains"> {
+  let summary = "Run 8-bit layers row by row on a microcontroller";
+}
+
+def SplitIntoBands : Optimize_Pass<"split-into-bands"> {
+  let summary = "Compute large images a band at a time, with their edges twice";
+  let options = [Option<"elements", "elements", "int64_t", "0",
+                        "The most elements of an image that stays whole">];
+}

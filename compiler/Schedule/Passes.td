@@ -66,3 +66,7 @@ def PlanMemory : Schedule_Pass<"plan-memory"> {
 def ExtractPlan : Schedule_Pass<"extract-plan"> {
   let summary = "Move what follows from the dimensions alone into @plan";
 }
+
+def HoistStateWrites : Schedule_Pass<"hoist-state-writes"> {
+  let summary = "Write each tensor of the state as soon as no failure can follow";
+}

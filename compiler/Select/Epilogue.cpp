@@ -76,7 +76,10 @@ Epilogue ingot::growEpilogue(GraphBuilder &b, Value source,
             !rt::targetHas(op, rt::Capability::Vectors));
   };
 
-  Epilogue best{source, source, {}, {}}, trial = best;
+  Epilogue best{source, source, {}, {}}, trial = best, narrowest = best;
+  auto getBits = [](const Epilogue &epilogue) {
+    return getBitWidth(graph::getDType(epilogue.result));
+  };
   while (trial.operations.size() < mostOperations) {
     Operation *user =
         trial.result.hasOneUse() ? *trial.result.user_begin() : nullptr;
@@ -116,9 +119,15 @@ Epilogue ingot::growEpilogue(GraphBuilder &b, Value source,
          })))
       break;
     best = trial;
+    if (getBits(best) <= getBits(narrowest))
+      narrowest = best;
   }
+  // It ends within a sum of fixed-point terms, which its reader can make.
+  if (getBits(best) > widest && isInteger(graph::getDType(best.result)))
+    best = narrowest;
   // Its readers can dequantise for themselves, from a quarter of the memory.
-  if (std::optional<Dequantized> parts = matchDequantized(best.result)) {
+  if (std::optional<Dequantized> parts =
+          matchDequantized(best.result, /*mostBits=*/16)) {
     auto *last =
         llvm::find(best.operations, parts->centered.values.getDefiningOp());
     if (last != best.operations.end()) {

@@ -4,7 +4,6 @@
 
 #include "compiler/Optimize/Folding/LazyArray.h"
 #include "runtime_support/core/narrow_float.h"
-#include "runtime_support/kernels/scalar/layout.h"
 #include "runtime_support/kernels/vector/integer/integer_packing.h"
 #include "runtime_support/kernels/vector/product/narrow_layout.h"
 
@@ -14,7 +13,7 @@ using namespace ingot;
 using namespace ingot_rt;
 using graph::ConstantOp;
 
-static std::pair<int64_t, int64_t> getMatrixSizes(ConstantOp weights) {
+std::pair<int64_t, int64_t> ingot::getMatrixSizes(ConstantOp weights) {
   ArrayRef<Dim> shape = graph::getShape(weights);
   return {product(weights.getContext(), shape.drop_back()).getConstantTerm(),
           shape.back().getConstantTerm()};
@@ -46,25 +45,14 @@ BlobRef ingot::packIntegers(ConstantOp weights) {
                                 });
 }
 
-BlobRef ingot::packColumns(ConstantOp weights) {
-  auto [k, n] = getMatrixSizes(weights);
-  DType type = graph::getDType(weights);
-  BlobRef columns = LazyArray::ofDense(type, {k, n}, weights.getBlob())
-                        .transpose({1, 0})
-                        .getDense();
-  int64_t bytes = columns->getSize();
-  return repack<char, char>(
-      columns, bytes + (type == DType::I8 ? scalar::kIntegerSlack : 0),
-      [=](const char *from, char *to) { std::copy_n(from, bytes, to); });
-}
-
 /// Spreads the 256 values evenly over the range of each block and 0.
-static void quantizeBlocks(const BlockLayout &layout, int64_t n,
-                           const float *weights, uint8_t *out) {
-  std::vector<uint8_t> values(layout.k * n), zeros;
+static void quantizeBlocks(int64_t k, int64_t n, int64_t rows,
+                           const float *weights,
+                           function_ref<void(const Blocks &)> take) {
+  std::vector<uint8_t> values(k * n), zeros;
   std::vector<float> scales;
-  for (int64_t top = 0; top < layout.k; top += layout.block_rows) {
-    int64_t end = std::min(top + layout.block_rows, layout.k) * n;
+  for (int64_t top = 0; top < k; top += rows) {
+    int64_t end = std::min(top + rows, k) * n;
     std::vector<float> lowest(n), highest(n);
     for (int64_t row = top * n; row < end; row += n)
       for (int64_t column = 0; column < n; ++column) {
@@ -84,38 +72,48 @@ static void quantizeBlocks(const BlockLayout &layout, int64_t n,
             static_cast<uint8_t>(std::lround(std::clamp(value, 0.0F, 255.0F)));
       }
   }
-  PackBlocks(layout, n, values.data(), scales.data(), zeros.data(), out);
+  take({values.data(), scales.data(), zeros.data()});
 }
 
-static BlobRef packBlocks(ConstantOp weights, const WeightFormat &format) {
+BlobRef
+ingot::packBlocks(ConstantOp weights, const WeightFormat &format, int64_t bytes,
+                  const std::function<void(const Blocks &, uint8_t *)> &pack) {
   auto [k, n] = getMatrixSizes(weights);
-  BlockLayout layout = {format.bits, format.blockRows, k, format.mantissaBits,
-                        format.isCentered};
-  int64_t bytes = ingot_rt::ceilDiv(n, kPanelWidth) * BlockPanelBytes(layout);
   auto *dialect = weights.getContext()->getLoadedDialect<graph::GraphDialect>();
   BlobRef values = format.values ? dialect->lookupBlob(format.values) : nullptr;
   if (!values)
-    return repack<float, uint8_t>(weights.getBlob(), bytes,
-                                  [layout, n](const float *from, uint8_t *to) {
-                                    quantizeBlocks(layout, n, from, to);
-                                  });
+    return repack<float, uint8_t>(
+        weights.getBlob(), bytes, [=](const float *from, uint8_t *to) {
+          quantizeBlocks(k, n, format.blockRows, from,
+                         [&](const Blocks &blocks) { pack(blocks, to); });
+        });
 
   BlobRef scales = dialect->lookupBlob(format.scales),
           zeros = dialect->lookupBlob(format.zeros);
   return repack<uint8_t, uint8_t>(
-      values, bytes,
-      [layout, n, scales, zeros](const uint8_t *from, uint8_t *to) {
-        PackBlocks(layout, n, from,
-                   reinterpret_cast<const float *>(scales->read().data.data()),
-                   reinterpret_cast<const uint8_t *>(zeros->read().data.data()),
-                   to);
+      values, bytes, [=](const uint8_t *from, uint8_t *to) {
+        pack({from, reinterpret_cast<const float *>(scales->read().data.data()),
+              reinterpret_cast<const uint8_t *>(zeros->read().data.data())},
+             to);
       });
+}
+
+static BlobRef packBlockPanels(ConstantOp weights, const WeightFormat &format) {
+  auto [k, n] = getMatrixSizes(weights);
+  BlockLayout layout = {format.bits, format.blockRows, k, format.mantissaBits,
+                        format.isCentered};
+  return packBlocks(weights, format,
+                    ingot_rt::ceilDiv(n, kPanelWidth) * BlockPanelBytes(layout),
+                    [layout, n](const Blocks &blocks, uint8_t *to) {
+                      PackBlocks(layout, n, blocks.values, blocks.scales,
+                                 blocks.zeros, to);
+                    });
 }
 
 BlobRef ingot::packNarrow(ConstantOp weights, const WeightFormat &format) {
   using enum WeightFormat::Kind;
   if (format.kind == Blocks)
-    return packBlocks(weights, format);
+    return packBlockPanels(weights, format);
   auto [k, n] = getMatrixSizes(weights);
   int64_t group = format.kind == Pairs ? 2 : 1;
   auto *encode = format.kind == F16 ? EncodeF16 : EncodeBF16;

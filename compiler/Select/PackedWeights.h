@@ -33,8 +33,21 @@ BlobRef repack(BlobRef source, int64_t bytes, Pack pack) {
 BlobRef packFloats(graph::ConstantOp weights);
 BlobRef packNarrow(graph::ConstantOp weights, const WeightFormat &format);
 BlobRef packIntegers(graph::ConstantOp weights);
-/// For the scalar kernels; float32 or int8.
-BlobRef packColumns(graph::ConstantOp weights);
+
+/// Its rows and columns.
+std::pair<int64_t, int64_t> getMatrixSizes(graph::ConstantOp weights);
+
+/// A byte for each weight, and a scale and a zero for each block of a column.
+struct Blocks {
+  const uint8_t *values;
+  const float *scales;
+  const uint8_t *zeros;
+};
+/// A blob that `pack` fills, from zeros and the model's blocks or else new
+/// ones.
+BlobRef packBlocks(graph::ConstantOp weights, const WeightFormat &format,
+                   int64_t bytes,
+                   const std::function<void(const Blocks &, uint8_t *)> &pack);
 
 /// The recipe for a transpose of a constant.
 BlobRef reorderAxes(graph::ConstantOp weights, ArrayRef<int64_t> permutation);

@@ -21,6 +21,8 @@
 namespace ingot::graph {
 
 constexpr StringLiteral appendsAttribute = "appends";
+/// On a call whose result may take the memory of its first input.
+constexpr StringLiteral overwritesAttribute = "overwrites";
 
 unsigned getArity(Fn fn);
 bool isComparison(Fn fn);

@@ -62,12 +62,12 @@ struct Port {
   /// An input that has the keys of a map, whose values the next one has.
   bool holdsKeys = false;
   /// Of an input that `--override` names.
-  std::optional<DefaultValue> defaultValue;
+  std::optional<DefaultValue> defaultValue = {};
   /// Of an output that is a ZipMap: a key for each column, of one kind.
-  std::vector<int64_t> integerKeys;
-  std::vector<std::string> stringKeys;
+  std::vector<int64_t> integerKeys = {};
+  std::vector<std::string> stringKeys = {};
   /// The names that an output's declaration gives its axes; only hints.
-  std::vector<std::string> declaredAxes;
+  std::vector<std::string> declaredAxes = {};
 };
 
 /// What a model's file says about itself.
@@ -86,6 +86,8 @@ struct StateTensor {
   Shape shape;
   /// Whether it has a length, and whether runs extend it where it lies.
   bool hasLength = false, isInPlace = false;
+  /// What a new state starts with, if not zeros.
+  std::optional<DefaultValue> start = {};
 };
 
 struct StateDim {
@@ -110,6 +112,8 @@ struct StateSignature {
   std::vector<StateDim> dims;
   /// Saved states hold this, so it must be the same in every release.
   uint64_t identity = 0;
+  /// Whether it holds what `--train` learns, and so is saved as safetensors.
+  bool isLearned = false;
 };
 
 struct Signature {

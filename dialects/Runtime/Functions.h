@@ -61,7 +61,8 @@ enum Trait : uint16_t {
   /// Its last operand is scratch, which a `graph.call` leaves out. The last
   /// input there is the bytes for each thread.
   HasScratch = 1 << 9,
-  /// It also works with no bytes of it, as on a target without room.
+  /// It also works with no bytes of that, as on a target without room, and then
+  /// does not read the table before them.
   CanSpareScratch = 1 << 10
 };
 

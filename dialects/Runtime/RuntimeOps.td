@@ -84,6 +84,8 @@ defvar ofFloats = (ins Floats:$weights);
 defvar ofHalves = (ins Floats:$weights, I1:$is_bfloat);
 defvar ofBlocks = (ins Floats:$weights, BlockLayout:$layout);
 defvar ofBytes = (ins Bytes:$weights);
+defvar ofColumns = (ins Bytes:$weights, Index:$bits);
+defvar ofNarrowColumns = (ins Floats:$weights, Index:$format, Index:$block_rows);
 
 def MatMulPackedOp : Tuned<"matmul_packed", "vector/product/matmul_packed.h", Rows<floats, ofFloats>.all, 1>;
 def MatMulHalfOp : Tuned<"matmul_half", "vector/product/half_product.h", Rows<floats, ofHalves>.all, 1>;
@@ -93,7 +95,8 @@ def MatMulPairsOp : Tuned<"matmul_pairs", "vector/product/pair_product.h", Rows<
 def MatMulRoundedOp : Tuned<"matmul_rounded", "vector/product/pair_product.h", Rows<rounded, ofFloats>.all, 1, "Bfloat">;
 def IntegerMatMulOp : Tuned<"integer_matmul", "vector/integer/integer_product.h", Rows<integers, ofBytes>.all, 0, "Integer">;
 def ScalarMatMulOp : Tuned<"scalar_matmul", "scalar/product.h", Rows<floats, ofFloats>.all>;
-def ScalarIntegerMatMulOp : Tuned<"scalar_integer_matmul", "scalar/integer_product.h", Rows<integers, ofBytes>.all>;
+def ScalarIntegerMatMulOp : Tuned<"scalar_integer_matmul", "scalar/integer_product.h", Rows<integers, ofColumns>.all>;
+def ScalarMatMulNarrowOp : Tuned<"scalar_matmul_narrow", "scalar/narrow_product.h", Rows<floats, ofNarrowColumns>.all>;
 
 def ConvOp : Tuned<"conv", "vector/conv/conv.h", Image<floats, ofFloats>.all, 1>;
 def ConvHalfOp : Tuned<"conv_half", "vector/product/half_product.h", Image<floats, ofHalves>.all, 1>;
@@ -102,7 +105,8 @@ def ConvPairsOp : Tuned<"conv_pairs", "vector/product/pair_product.h", Image<flo
 def ConvRoundedOp : Tuned<"conv_rounded", "vector/product/pair_product.h", Image<rounded, ofFloats>.all, 1, "Bfloat">;
 def IntegerConvOp : Tuned<"integer_conv", "vector/integer/integer_conv.h", Image<integers, ofBytes>.all, 0, "Integer">;
 def ScalarConvOp : Tuned<"scalar_conv", "scalar/product.h", Image<floats, ofFloats>.all>;
-def ScalarIntegerConvOp : Tuned<"scalar_integer_conv", "scalar/integer_product.h", Image<integers, ofBytes>.all>;
+def ScalarIntegerConvOp : Tuned<"scalar_integer_conv", "scalar/integer_product.h", Image<integers, ofColumns>.all>;
+def ScalarConvNarrowOp : Tuned<"scalar_conv_narrow", "scalar/narrow_product.h", Image<floats, ofNarrowColumns>.all>;
 
 // Other convolutions.
 def ConvDepthwiseOp : Tuned<"conv_depthwise", "vector/conv/conv_depthwise.h",

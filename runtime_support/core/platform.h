@@ -20,6 +20,12 @@
 #define INGOT_MESSAGES 1
 #endif
 
+#if INGOT_MESSAGES
+#define INGOT_NODES(names) names
+#else
+#define INGOT_NODES(names) ""
+#endif
+
 // Goes before each function that a source file defines for others. See
 // source_folder.h.
 #ifndef INGOT_SHARED
@@ -59,7 +65,11 @@ INGOT_ALWAYS_INLINE constexpr bool IsNan(Float x) {
 
 #if defined(__GNUC__)
 INGOT_ALWAYS_INLINE int32_t LoadRelaxed(const int32_t *word) {
+#if INGOT_HOSTED
   return __atomic_load_n(word, __ATOMIC_RELAXED);
+#else
+  return *word;
+#endif
 }
 INGOT_ALWAYS_INLINE bool AddOverflows(int64_t a, int64_t b, int64_t *result) {
   return __builtin_add_overflow(a, b, result);

@@ -45,4 +45,11 @@
 #define INGOT_NO_UNROLL
 #endif
 
+// The same for a loop of any form, which gcc leaves alone unasked.
+#if defined(__clang__)
+#define INGOT_ROLLED INGOT_NO_UNROLL
+#else
+#define INGOT_ROLLED
+#endif
+
 #endif // INGOT_SIMD_CONFIG_H

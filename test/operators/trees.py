@@ -185,10 +185,11 @@ def test_thresholds_in_double(leaves):
 def test_sets_of_many_categories(trees):
     c = Comparison(ml_opset=5)
     sets = [
-        c.random.permutation(100)[: c.random.integers(1, 50)] for _ in range(2 * trees)
+        40 + c.random.permutation(100)[: c.random.integers(1, 50)]
+        for _ in range(2 * trees)
     ]
     branches = np.arange(2 * trees)
-    choices = [*range(-1, 102), 0.5, np.nan]
+    choices = [*range(39, 142), 50.5, np.nan]
     c.node(
         ML + "TreeEnsemble",
         c.input("N", 2, make=lambda sizes, _: c.random.choice(choices, sizes)),
@@ -208,7 +209,7 @@ def test_sets_of_many_categories(trees):
         leaf_targetids=[0] * (2 * trees + 1),
         leaf_weights=numpy_helper.from_array(c.values(2 * trees + 1)),
     )
-    c.check({"N": 500}, {"N": 1}, reference=True)
+    c.check({"N": 500}, {"N": 1})
 
 
 def test_forest_of_two_classes():

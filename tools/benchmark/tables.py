@@ -46,7 +46,8 @@ def tabular_table(cache: Cache, settings: Settings) -> Iterator[str]:
     if not (folder / f"{MODELS[-1]}.onnx").exists():
         note(f"training in {folder}")
         run(python, HERE / "tabular/pipelines.py", folder)
-    yield f"| model | 1,000 rows, ms | {' | '.join(PEERS)} | one row, µs | onnxruntime |"
+    peers = " | ".join(PEERS)
+    yield f"| model | 1,000 rows, ms | {peers} | one row, µs | onnxruntime |"
     yield "|---|--:|--:|--:|--:|--:|--:|"
     ratios = []
     for name in MODELS:
@@ -61,4 +62,5 @@ def tabular_table(cache: Cache, settings: Settings) -> Iterator[str]:
         cells += [f"{alone * 1e6:.1f}", f"{theirs / alone:.1f}"]
         yield f"| {name} | {ours * 1e3:.2f} | {' | '.join(cells)} |"
     mean = statistics.geometric_mean(ratios)
-    yield f"\nGeometric mean on 1,000 rows: {mean:.1f} times onnxruntime. {processor_name()}, 1 thread."
+    yield f"\nGeometric mean on 1,000 rows: {mean:.1f} times onnxruntime."
+    yield f"{processor_name()}, 1 thread."

@@ -1,4 +1,4 @@
-"""Checks and measures a model on QEMU's Cortex-M: ./dev exec python tools/firmware"""
+"""Checks and measures a model on an emulated board: ./dev exec python tools/firmware"""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ import tempfile
 from pathlib import Path
 
 from image import Case, FirmwareError, Measures, run, run_image, run_ingot
+from tiny import tiny_table
 
-SOFT_FLOAT = r"__aeabi_(?:[fd]\w+|\w+2[fd])"
+SOFT_FLOAT = r"__aeabi_(?:[fd]\w+|\w+2[fd])|__[a-z]+[sd]f[23]"
 SOFT_DOUBLE = r"__aeabi_(?:d\w+|\w+2d)"
+CPUS = ("cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m55", "rv32imc", "rv32imafc")
 HEAP = r"_?malloc(?:_r)?|_sbrk"
 
 
@@ -69,8 +71,15 @@ def main() -> None:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("data_set", type=Path, help="a test_data_set folder, beside its model.onnx")
-    add("--cpu", default="cortex-m4", choices=("cortex-m3", "cortex-m4", "cortex-m55"))
+    add(
+        "data_set",
+        type=Path,
+        nargs="?",
+        help="a test_data_set folder, beside its model.onnx",
+    )
+    add("--cpu", default="cortex-m4", choices=CPUS)
+    add("--runs", type=int, default=1, help="of a model with a state, on those inputs")
+    add("--tiny", action="store_true", help="print the table of MLPerf Tiny's networks")
     add(
         "--make",
         action="append",
@@ -85,6 +94,11 @@ def main() -> None:
     )
     add("--peer", type=Path, metavar="PROGRAM", help="also measure this emx-onnx-cgen")
     arguments, options = parser.parse_known_args()
+    if arguments.tiny:
+        print(tiny_table(arguments.data_set, arguments.make))
+        return
+    if not arguments.data_set:
+        parser.error("name a data set, or pass --tiny")
 
     case, variables = (
         Case(arguments.data_set),
@@ -93,7 +107,7 @@ def main() -> None:
     flops = json.loads(run("ingot", "inspect", case.model, "--json"))["flops"]["value"]
     print("| | instructions | per multiply-add | code | weights | RAM | stack |")
     with tempfile.TemporaryDirectory() as folder:
-        measures = run_ingot(case, Path(folder), options, variables)
+        measures = run_ingot(case, Path(folder), options, variables, arguments.runs)
     print(describe(case.model.parent.name, measures, flops and flops / 2))
     unwanted = f"{HEAP}|{SOFT_FLOAT if arguments.no_float else SOFT_DOUBLE}"
     if linked := sorted(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import subprocess
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,9 @@ class Measures:
     # Static memory, but for inputs and outputs.
     ram: int
     symbols: set[str]
+    # Bytes of inputs and outputs, and the most steps that a quantised one is off.
+    ports: int = 0
+    steps: int = 0
 
 
 def run(*command: str | Path) -> str:
@@ -94,13 +98,9 @@ class Case:
                 )
 
 
-def find_bytes(link_map: str, sections: str) -> int:
-    """What the model, and the libraries that it pulls in, add to these sections."""
-    placed = link_map.partition("Linker script and memory map")[2]
-    entries = re.findall(
-        rf"^ \.(?:{sections})\S*\s+0x\w+\s+(0x\w+) \S+\.a\(", placed, re.MULTILINE
-    )
-    return sum(int(size, 16) for size in entries)
+def read_sections(image: Path) -> dict[str, int]:
+    rows = re.findall(r"^(\.\S+) +(\d+)", run("llvm-size", "-A", image), re.MULTILINE)
+    return defaultdict(int, {name: int(size) for name, size in rows})
 
 
 def run_image(
@@ -129,17 +129,22 @@ def run_image(
         np.frombuffer(bytes(data), like.dtype, like.size, offset).reshape(like.shape)
         for like, offset in zip(outputs, offsets)
     ]
-    link_map = (out / "image.map").read_text()
-    code, weights, ram = (
-        find_bytes(link_map, x) for x in ("text|rodata", "weights", "data|bss")
+    sizes = read_sections(out / "image.elf")
+    symbols = set(run("llvm-nm", "-j", out / "image.elf").split())
+    return results, Measures(
+        instructions,
+        stack,
+        sizes[".model"],
+        sizes[".weights"],
+        sizes[".model_bss"],
+        symbols,
     )
-    symbols = set(run("arm-none-eabi-nm", "-j", out / "image.elf").split())
-    return results, Measures(instructions, stack, code, weights, ram, symbols)
 
 
 def run_ingot(
-    case: Case, out: Path, options: list[str], variables: list[str]
+    case: Case, out: Path, options: list[str], variables: list[str], runs: int = 1
 ) -> Measures:
+    """A model with a state gets the inputs `runs` times, and gives its last outputs."""
     variables = [
         f"OUT={out}",
         f"MODEL={case.model}",
@@ -159,12 +164,13 @@ def run_ingot(
         "--loop-over",
         "--functions",
         "--quantized-io",
+        "--state",
     ]
     imported = [option for option in options if option.split("=")[0] in for_import]
     report = json.loads(run("ingot", "inspect", case.model, "--json", *imported))
 
-    def get_quantization(port: str) -> tuple[float, int] | None:
-        if f"{port}_SCALE" not in defined:
+    def get_quantization(port: str, array: Array) -> tuple[float, int] | None:
+        if f"{port}_SCALE" not in defined or array.dtype.kind != "f":
             return None
         return float(defined[f"{port}_SCALE"]), int(defined[f"{port}_ZERO_POINT"])
 
@@ -176,7 +182,7 @@ def run_ingot(
             for name, size in zip(port["shape"], array.shape)
             if str(name).isidentifier()
         }
-        if found := get_quantization(f"INPUT_{i}"):
+        if found := get_quantization(f"INPUT_{i}", array):
             limits = np.iinfo(port["type"])
             array = (np.rint(array / np.float32(found[0])) + found[1]).clip(
                 limits.min, limits.max
@@ -194,12 +200,20 @@ static unsigned char arena[MODEL_WORKSPACE_BYTES + 1];
 static ingot_context context = {{
     .workspace = arena + 1, .workspace_bytes = MODEL_WORKSPACE_BYTES}};
 static const model_dims dims = {{{fields}}};"""
-    results, measures = run_image(
-        out, variables, prelude, "model_run(&context, &dims, {})", inputs, outputs
-    )
+    call = "model_run(&context, &dims, {})"
+    if "STATE_BYTES" in defined:
+        prelude += """
+static int64_t held[MODEL_STATE_BYTES / 8 + 1];
+static ingot_state state = {
+    .memory = held, .bytes = sizeof held, .capacity = MODEL_STATE_CAPACITY};"""
+        call = f"({' || '.join(['model_run(&context, &state, &dims, {0})'] * runs)})"
+    results, measures = run_image(out, variables, prelude, call, inputs, outputs)
     for i, result in enumerate(results):
-        if found := get_quantization(f"OUTPUT_{i}"):
+        if found := get_quantization(f"OUTPUT_{i}", case.outputs[i]):
             results[i] = (result.astype(np.float32) - found[1]) * found[0]
+            error = np.abs(results[i] - case.outputs[i]).max() / found[0]
+            measures.steps = max(measures.steps, round(float(error)))
+    measures.ports = sum(array.nbytes for array in (*inputs, *outputs))
     case.check(results)
-    measures.ram += int(defined["WORKSPACE_BYTES"])
+    measures.ram += int(defined["WORKSPACE_BYTES"]) + int(defined.get("STATE_BYTES", 0))
     return measures

@@ -110,6 +110,12 @@ def create(kind: type) -> Any:
         "LGBM": {"verbose": -1},
         "FeatureHasher": {"input_type": "string", "n_features": 16},
         "GaussianRandomProjection": {"n_components": 3},
+        "GenericUnivariateSelect": {"param": 50},
+        "KBinsDiscretizer": {"encode": "onehot-dense"},
+        "NearestNeighbors": {"radius": None},
+        "RadiusNeighbors": {"radius": 2.0},
+        "RandomTreesEmbedding": {"sparse_output": False},
+        "SelectPercentile": {"percentile": 50},
         "LocalOutlierFactor": {"novelty": True},
         "SelectKBest": {"k": 3},
         "VotingClassifier": {"flatten_transform": False},
@@ -132,7 +138,10 @@ def convert(model: Any, x: Any, path: Path) -> None:
         kinds = [("X", data_types.DictionaryType(*pair))]
         onnx.save(to_onnx(model, initial_types=kinds), path)
     else:
-        onnx.save(to_onnx(model, x[:1]), path)
+        # onnxruntime's default locale is not installed everywhere.
+        options = {"locale": "C.UTF-8"} if x is DATA["texts"] else None
+        opsets = {"": 21, "ai.onnx.ml": 3}
+        onnx.save(to_onnx(model, x[:1], options=options, target_opset=opsets), path)
 
 
 def export(kind: type, data: str, target: str, folder: Path) -> None:
@@ -151,6 +160,7 @@ def export(kind: type, data: str, target: str, folder: Path) -> None:
             else ("transform",)
         )
         own = [getattr(model, m)(rows) for m in methods if hasattr(model, m)]
+        own = [y for y in own if not isinstance(y, list)]
         np.savez(
             folder / f"own{i}",
             *(y.toarray() if hasattr(y, "toarray") else y for y in own),
@@ -172,6 +182,8 @@ def list_subjects() -> Iterator[tuple[str, Callable[[Path], None]]]:
             targets = ["amount"]
         if name.startswith(("MultiOutput", "MultiTask")):
             targets = ["kinds" if "Classifier" in name else "amounts"]
+        if name in ("TargetEncoder", "TunedThresholdClassifierCV"):
+            targets = ["two"]
         datas = ["holes"] if kind in BOOSTERS else TAKES.get(name, ["reals"])
         variants = [(data, target) for data in datas for target in targets]
         if datas == ["reals"]:

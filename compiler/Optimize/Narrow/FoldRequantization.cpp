@@ -45,7 +45,8 @@ static bool changesNothing(const Linear &x, const Quantizer &to) {
   return x.terms.size() == 1 && term.values.getType() == to.type &&
          term.factor == Columns{1} && x.offset == Columns{0} &&
          static_cast<double>(term.zero) == to.zero &&
-         to.highest - to.lowest == 255;
+         to.highest - to.lowest + 1 ==
+             std::ldexp(1, static_cast<int>(getBitWidth(to.type)));
 }
 
 /// For an `x` that is not NaN. Adding 1.5 * 2^23 leaves the nearest integer in
@@ -118,7 +119,7 @@ static std::optional<Columns> findIntegerBias(const Linear &x) {
 /// if that could be a whole step off, or overflow.
 static Expr buildInFixedPoint(Rewriter &b, const Linear &x,
                               const Quantizer &to) {
-  double largestFactor = 0, inputs = 1, largest = getLargest(x.offset) + 256;
+  double largestFactor = 0, inputs = 1, largest = getLargest(x.offset) + 0x1p16;
   for (const Linear::Term &term : x.terms) {
     largestFactor = std::max(largestFactor, getLargest(term.factor));
     inputs += term.bound;
@@ -186,20 +187,22 @@ static std::optional<double> peel(Rewriter &b, Value &tensor, Fn fn) {
 
 static Value fold(Rewriter &b, Operation *op) {
   DType type = getDType(op->getResult(0));
-  if (!matchFunction(op->getResult(0), Fn::Cast) ||
-      (type != DType::I8 && type != DType::U8))
+  bool isFixedPoint = !rt::targetHas(op, rt::Capability::Fpu);
+  unsigned bits = getBitWidth(type);
+  if (!matchFunction(op->getResult(0), Fn::Cast) || !isInteger(type) ||
+      (bits != 8 && (bits != 16 || !isFixedPoint)))
     return nullptr;
+  double span = static_cast<double>(llvm::maxUIntN(bits));
   Value real = op->getOperand(0);
   std::optional<double> highest = peel(b, real, Fn::Min),
                         lowest = peel(b, real, Fn::Max);
   double zero = peel(b, real, Fn::Add).value_or(0),
-         first = isSigned(type) ? -128 : 0;
-  if (lowest != first || highest != first + 255 || zero != std::round(zero) ||
-      std::abs(zero) > 255 || !matchFunction(real, Fn::Round))
+         first = isSigned(type) ? -(span + 1) / 2 : 0;
+  if (lowest != first || highest != first + span || zero != std::round(zero) ||
+      std::abs(zero) > span || !matchFunction(real, Fn::Round))
     return nullptr;
   real = real.getDefiningOp()->getOperand(0);
-  Quantizer to{type, zero, first, first + 255};
-  bool isFixedPoint = !rt::targetHas(op, rt::Capability::Fpu);
+  Quantizer to{type, zero, first, first + span};
 
   Value joined = real;
   double step = peel(b, joined, Fn::Div).value_or(1);

@@ -44,15 +44,16 @@ static Value keepNarrow(Rewriter &b, Operation *op,
         (keepsValues(input.getDefiningOp()) || (parts && parts->views.empty())))
       return gatherFirst(b, gather, input);
   }
-  if (!suitsWeightFormats(op) || !rt::targetHas(op, rt::Capability::Vectors))
+  if (!suitsWeightFormats(op))
     return nullptr;
   Value weights = op->getOperand(1);
   const KnownTensor *known = table.lookup(weights);
   std::optional<WeightFormat> format =
       known ? findFormat(b, weights, table) : std::nullopt;
-  if (!format)
+  bool hasVectors = rt::targetHas(op, rt::Capability::Vectors);
+  if (!format || (format->mantissaBits != 0 && !hasVectors))
     return nullptr;
-  format->roundsInput = op->hasAttr(roundsInputAttribute) &&
+  format->roundsInput = hasVectors && op->hasAttr(roundsInputAttribute) &&
                         format->bits == 4 && format->mantissaBits == 0 &&
                         format->blockRows % ingot_rt::kRoundedGroup == 0;
   Value constant = b.constant(DType::F32, known->array.shape,

@@ -9,14 +9,14 @@ using namespace ingot;
 using namespace ingot::graph;
 
 constexpr double anyInteger = 0x1p31;
-constexpr unsigned mostDepth = 12;
+constexpr unsigned mostDepth = 14;
 
 Expr Linear::Term::getCentered() const {
   return values.getBuilder().cast(values, DType::I32) -
          static_cast<double>(zero);
 }
 
-static std::optional<Columns> matchColumns(Value tensor) {
+std::optional<Columns> ingot::matchColumns(Value tensor) {
   ConstantOp constant = isUniform(tensor)
                             ? skipViews(tensor).getDefiningOp<ConstantOp>()
                             : matchColumnConstant(tensor);
@@ -50,8 +50,8 @@ double ingot::getLargest(const Columns &columns) {
 /// The greatest magnitude in an int32 tensor, as far as its form shows.
 static double findBound(Value tensor, bool &isProduct,
                         unsigned depth = mostDepth) {
-  if (matchCentered(tensor))
-    return 255;
+  if (std::optional<Centered> centered = matchCentered(tensor, /*mostBits=*/16))
+    return getBitWidth(getDType(centered->values)) > 8 ? 65535 : 255;
   if (std::optional<Columns> columns = matchColumns(tensor))
     return getLargest(*columns);
   Operation *op = skipViews(tensor).getDefiningOp();
@@ -109,7 +109,8 @@ std::optional<Linear> Matcher::matchIntegers(Value tensor) {
     return std::nullopt;
   Linear::Term term{b.wrap(tensor)};
   term.bound = findBound(tensor, term.isProduct);
-  if (std::optional<Centered> centered = matchCentered(tensor)) {
+  if (std::optional<Centered> centered =
+          matchCentered(tensor, /*mostBits=*/16)) {
     std::optional<Columns> zero =
         centered->zero ? matchColumns(centered->zero) : Columns{0};
     if (zero && zero->size() == 1) {

@@ -13,6 +13,8 @@ namespace ingot {
 /// columns.
 using Columns = SmallVector<double, 1>;
 
+/// Empty unless the tensor is such a constant, and finite.
+std::optional<Columns> matchColumns(Value tensor);
 /// The greatest magnitude.
 double getLargest(const Columns &columns);
 

@@ -15,6 +15,7 @@
 #include "compiler/Optimize/Passes.h"
 #include "compiler/Optimize/Rewriter.h"
 #include "compiler/Select/Suits.h"
+#include "dialects/Runtime/Runtime.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_RAISEINTEGERPRODUCTS
@@ -93,7 +94,11 @@ static Expr sumInputs(Rewriter &b, Operation *op, Expr input) {
 static Value raise(Rewriter &b, Operation *op, const ConstantTable &table) {
   if (!suitsIntegerKernel(op) || isIntegerProduct(op))
     return nullptr;
-  std::optional<Dequantized> x = matchDequantized(op->getOperand(0));
+  // With floating point in hardware, 16 bits are faster as floats.
+  bool takesWords = !rt::targetHas(op, rt::Capability::Fpu) &&
+                    getDType(op->getResult(0)) == DType::F32;
+  std::optional<Dequantized> x =
+      matchDequantized(op->getOperand(0), takesWords ? 16 : 8);
   std::optional<Dequantized> w = matchDequantized(op->getOperand(1));
   if (!x || !w || !table.lookup(w->centered.values) ||
       (x->scale && !isUniform(x->scale)) ||
@@ -122,23 +127,48 @@ static Value raise(Rewriter &b, Operation *op, const ConstantTable &table) {
     weights = b.cast(weights, DType::I32) - 128.0;
   weights = b.cast(b.cast(weights, DType::I8), DType::I32);
 
-  Expr input = b.cast(applyViews(b, x->centered.values, x->views), DType::I32);
-  if (x->centered.zero)
-    input = input - getUniformElement(b, x->centered.zero);
-  auto conv = dyn_cast<ConvOp>(op);
-  Expr sums =
-      conv ? b.conv(input, weights, static_cast<int64_t>(conv.getGroups()),
-                    getSliding(b, conv))
-           : b.matmul(input, weights);
-  if (rest)
-    sums = sums - sumInputs(b, op, input) * rest;
+  auto multiply = [&](Expr values, Expr zero) {
+    Expr input = b.cast(values, DType::I32);
+    if (zero)
+      input = input - zero;
+    auto conv = dyn_cast<ConvOp>(op);
+    Expr sums =
+        conv ? b.conv(input, weights, static_cast<int64_t>(conv.getGroups()),
+                      getSliding(b, conv))
+             : b.matmul(input, weights);
+    return rest ? sums - sumInputs(b, op, input) * rest : sums;
+  };
+  Expr values = applyViews(b, x->centered.values, x->views);
+  Expr zero =
+      x->centered.zero ? getUniformElement(b, x->centered.zero) : Expr();
   if (getDType(op->getResult(0)) == DType::I32)
-    return sums;
+    return multiply(values, zero);
 
+  Expr sums;
+  if (getBitWidth(values.getType()) <= 8) {
+    sums = b.cast(multiply(values, zero), DType::F32);
+  } else {
+    // A product for each byte, as one sum of 16-bit values could overflow.
+    auto getByte = [&](Expr words, bool isHigh) {
+      if (!words)
+        return words;
+      Expr wide = b.cast(words, DType::I32);
+      return isHigh ? b.cast(apply(Fn::ShiftRight, wide, b.like(wide, 8)),
+                             isSigned(values.getType()) ? DType::I8 : DType::U8)
+                    : b.cast(wide & 255.0, DType::U8);
+    };
+    for (bool isHigh : {false, true}) {
+      Expr part = b.cast(
+          multiply(getByte(values, isHigh),
+                   zero ? b.cast(getByte(zero, isHigh), DType::I32) : zero),
+          DType::F32);
+      sums = isHigh ? part * 256.0 + sums : part;
+    }
+  }
   if (x->scale)
     scales = scales ? scales * getUniformElement(b, x->scale)
                     : getUniformElement(b, x->scale);
-  return scales ? b.cast(sums, DType::F32) * scales : b.cast(sums, DType::F32);
+  return scales ? sums * scales : sums;
 }
 
 namespace {

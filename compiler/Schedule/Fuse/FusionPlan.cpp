@@ -108,7 +108,8 @@ void FusionPlan::classify(Operation *op) {
   if (isFormula)
     formulas.insert(result);
   if (isFormula || isOuter || repeatsNarrow || centers ||
-      matchWidening(result) || (isView(op) && cheap.contains(reads[0])))
+      matchWidening(result, /*mostBits=*/16) ||
+      (isView(op) && cheap.contains(reads[0])))
     cheap[result] = cost;
 }
 

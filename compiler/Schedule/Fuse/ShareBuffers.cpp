@@ -12,11 +12,14 @@ bool FusionPlan::canOverwrite(
     Value donor, Operation *root,
     const DenseMap<Operation *, Operation *> &kernelOf) const {
   Value result = root->getResult(0);
-  if (!stored.contains(donor) || rowLocal.contains(donor) ||
-      homes.contains(donor) || !hasElements(donor.getDefiningOp()) ||
+  Operation *producer = donor.getDefiningOp();
+  bool isTakenByCall = root->hasAttr(overwritesAttribute);
+  if (rowLocal.contains(donor) || homes.contains(donor) ||
+      !(hasElements(producer) || isa<CallOp>(producer)) ||
       donor.getParentBlock() != root->getBlock() ||
-      kernelOf.lookup(donor.getDefiningOp()) == root ||
-      donor.getType() != result.getType())
+      kernelOf.lookup(producer) == root ||
+      (isTakenByCall ? donor != root->getOperand(0)
+                     : donor.getType() != result.getType()))
     return false;
 
   const TunedCall *call = getTunedCall(root);
@@ -31,7 +34,8 @@ bool FusionPlan::canOverwrite(
   };
   return llvm::all_of(accesses.lookup(donor), [&](const Access &access) {
     if (access.root == root)
-      return !access.needsMemory && !access.repeats && isOwnElement(access);
+      return isTakenByCall ||
+             (!access.needsMemory && !access.repeats && isOwnElement(access));
     Operation *kernel = kernelOf.lookup(access.root);
     if (kernel == root)
       return access.rows >= getRowGroup(root)->rowRank;
@@ -49,12 +53,14 @@ void FusionPlan::shareBuffers() {
 
   // In the graph's order, so that the choice among donors is repeatable.
   for (Operation *op : operations) {
-    if (op->getNumResults() != 1 || !stored.contains(op->getResult(0)))
+    if (op->getNumResults() != 1 ||
+        !(stored.contains(op->getResult(0)) || isa<CallOp>(op)))
       continue;
     Value donor = op->getResult(0);
     for (const Access &access : accesses.lookup(donor)) {
       Operation *root = access.root;
-      if ((callAt.contains(root) || groups.contains(root)) &&
+      if ((callAt.contains(root) || groups.contains(root) ||
+           root->hasAttr(overwritesAttribute)) &&
           !homes.contains(root->getResult(0)) &&
           canOverwrite(donor, root, kernelOf))
         donors.try_emplace(root->getResult(0), donor);

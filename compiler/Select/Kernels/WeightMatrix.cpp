@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "compiler/Select/CallBuilder.h"
+#include "compiler/Select/ScalarWeights.h"
 #include "compiler/Select/Strides.h"
 #include "runtime_support/kernels/scalar/layout.h"
 #include "runtime_support/kernels/vector/integer/integer_layout.h"
@@ -20,6 +21,10 @@ static bool productApplies(Operation *op) {
   if (isa<graph::MatMulOp>(op) && isIntegerProduct(op))
     return true;
   auto weights = op->getOperand(1).getDefiningOp<graph::ConstantOp>();
+  // A loop would read a narrow matrix as float32.
+  if (isa<graph::MatMulOp>(op) && weights && getWeightFormat(weights) &&
+      !rt::targetHas(op, rt::Capability::Vectors))
+    return true;
   return suitsFloatProduct(op) && weights && weights.getType().getRank() == 2 &&
          (rt::targetHas(op, rt::Capability::Vectors) ||
           (weights.getType().getCount().getConstantTerm() > fewWeights &&
@@ -42,6 +47,7 @@ static KernelOp chooseOp(CallBuilder &c) {
   std::optional<WeightFormat> format = getWeightFormat(c.weights);
   if (!c.hasVectors)
     return c.isInteger ? either<ScalarIntegerMatMulOp, ScalarIntegerConvOp>(c)
+           : format    ? either<ScalarMatMulNarrowOp, ScalarConvNarrowOp>(c)
                        : either<ScalarMatMulOp, ScalarConvOp>(c);
   if (!format)
     return c.isInteger ? either<IntegerMatMulOp, IntegerConvOp>(c)
@@ -57,12 +63,25 @@ static KernelOp chooseOp(CallBuilder &c) {
              : either<MatMulHalfOp, ConvHalfOp>(c);
 }
 
+static void addScalarWeights(CallBuilder &c, kernel::Arguments &operands) {
+  std::optional<WeightFormat> format = getWeightFormat(c.weights);
+  int bits = c.isInteger ? findIntegerBits(c.weights) : 0;
+  operands.add(c.getWeights("columns", [&] {
+    return c.isInteger ? packIntegerMatrix(c.weights, bits)
+           : format    ? packNarrowColumns(c.weights, *format)
+                       : packFloatColumns(c.weights);
+  }));
+  if (c.isInteger)
+    operands.add(int64_t{bits});
+  else if (format)
+    operands.add(int64_t{getScalarFormat(*format)}).add(format->blockRows);
+}
+
 static void addWeights(CallBuilder &c, kernel::Arguments &operands) {
   std::optional<WeightFormat> format = getWeightFormat(c.weights);
   if (!c.hasVectors)
-    operands.add(
-        c.getWeights("columns", [&] { return packColumns(c.weights); }));
-  else if (c.isInteger)
+    return addScalarWeights(c, operands);
+  if (c.isInteger)
     operands.add(
         c.getWeights("quads", [&] { return packIntegers(c.weights); }));
   else if (!format)
@@ -90,9 +109,11 @@ static Dim getScratch(CallBuilder &c) {
   bool gathers = isa<graph::ConvOp>(c.call.anchor);
   if (!c.hasVectors) {
     int64_t columns = n.getConstantTerm(), depth = k.getConstantTerm();
-    return c.b.dim(c.isInteger
-                       ? scalar::IntegerScratch(columns, depth)
-                       : scalar::FloatScratch(columns, gathers ? depth : 0));
+    int64_t rows = c.b.facts.getRange(m).upper.value_or(INT32_MAX);
+    return c.b.dim(
+        c.isInteger ? scalar::IntegerScratch(rows, columns, depth,
+                                             findIntegerBits(c.weights))
+                    : scalar::FloatScratch(rows, columns, gathers ? depth : 0));
   }
   if (c.isInteger)
     return IntegerProductScratch(m, n, k);

@@ -34,22 +34,6 @@ INGOT_INLINE int32_t OddBytes(uint32_t word) {
   return halves;
 }
 
-// The same, each added to a half of `offsets`.
-INGOT_INLINE int32_t EvenBytes(uint32_t word, int32_t offsets) {
-  return __sxtab16(offsets, int32_t(word));
-}
-INGOT_INLINE int32_t OddBytes(uint32_t word, int32_t offsets) {
-  int32_t halves;
-  __asm__("sxtab16 %0, %1, %2, ror #8"
-          : "=r"(halves)
-          : "r"(offsets), "r"(word));
-  return halves;
-}
-
-INGOT_INLINE int32_t BothHalves(int32_t value) {
-  return int32_t(uint32_t(uint16_t(value)) * 0x10001);
-}
-
 #endif
 
 } // namespace ingot_rt::INGOT_ISA

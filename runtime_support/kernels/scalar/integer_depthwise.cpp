@@ -1,63 +1,39 @@
 #include "ingot_runtime/kernels/scalar/integer_depthwise.h"
 
-#include "ingot_runtime/kernels/scalar/halfwords.h"
+#include "ingot_runtime/kernels/scalar/integer_sums.h"
 #include "ingot_runtime/kernels/scalar/windows.h"
 
 namespace ingot_rt::INGOT_ISA {
-namespace {
-
-#if INGOT_HALFWORDS
-
-// Four channels at a time. Unsigned bytes are first moved into the range of
-// int8.
-template <bool IsSigned>
-INGOT_NOINLINE void ConvolveQuads(const Tap *taps, const Tap *end,
-                                  const int8_t *x, int32_t zero,
-                                  const int8_t *w, int quads, int32_t *out) {
-  const int32_t offsets = BothHalves(IsSigned ? -zero : 128 - zero);
-  for (; quads > 0; --quads, x += 4, w += 4, out += 4) {
-    int32_t a = 0, b = 0, c = 0, d = 0;
-    for (const Tap *tap = taps; tap != end; ++tap) {
-      const uint32_t inputs =
-          LoadWord(x + tap->input) ^ (IsSigned ? 0 : 0x80808080);
-      const uint32_t weights = LoadWord(w + tap->weight);
-      const int32_t even = EvenBytes(inputs, offsets),
-                    odd = OddBytes(inputs, offsets);
-      const int32_t odd_weights = OddBytes(weights);
-      a = __smlabb(even, EvenBytes(weights), a);
-      c = __smlatt(even, EvenBytes(weights), c);
-      b = __smlabb(odd, odd_weights, b);
-      d = __smlatt(odd, odd_weights, d);
-    }
-    out[0] = a, out[1] = b, out[2] = c, out[3] = d;
-  }
-}
-
-#endif
-
-} // namespace
 
 INGOT_SHARED void ScalarIntegerDepthwise(Env &, ConvShape shape, Activations x,
                                          const int8_t *w, int8_t *scratch,
                                          IntegerEpilogue epilogue) {
-  const int channels = int(shape.channels);
-  const int32_t mask = x.is_signed ? -1 : 0xff;
-  const auto convolve = [=](const Tap *taps, const Tap *end, int32_t *sums) {
-    int i = 0;
-#if INGOT_HALFWORDS
-    (x.is_signed ? ConvolveQuads<true>
-                 : ConvolveQuads<false>)(taps, end, x.data, x.zero, w,
-                                         channels / 4, sums);
-    i = channels & ~3;
-#endif
-    for (; i < channels; ++i) {
-      int32_t sum = 0;
-      for (const Tap *tap = taps; tap != end; ++tap)
-        sum += ((x.data[tap->input + i] & mask) - x.zero) * w[tap->weight + i];
-      sums[i] = sum;
+  WindowWalk walk(shape);
+  const int channels = walk.channels, taps = walk.taps;
+  const auto sum = x.is_signed ? SumChannels<false> : SumChannels<true>;
+  auto *pixels = At<const int8_t *>(scratch, 0);
+  int32_t *blank = At<int32_t>(scratch, taps * 8), *tile = blank + channels;
+  int8_t *padding =
+      scratch + (scalar::kDepthwiseRows * channels + 2 * taps) * 4;
+  // What a window of zero points sums to is taken off every sum.
+  FillBytes(int8_t(x.zero), channels, padding);
+  for (int tap = 0; tap < taps; ++tap)
+    pixels[tap] = padding;
+  sum(pixels, taps, 0, w, channels, channels, blank);
+
+  for (int pixel = 0; pixel < walk.pixels;) {
+    int rows = 0;
+    for (; rows + 1 < scalar::kDepthwiseRows && pixel + rows < walk.pixels;
+         ++rows) {
+      int32_t *sums = tile + rows * channels;
+      walk.ListPixels(x.data, padding, pixels);
+      sum(pixels, taps, 0, w, channels, channels, sums);
+      for (int i = 0; i < channels; ++i)
+        sums[i] -= blank[i];
     }
-  };
-  ForEachDepthwisePixel<int32_t>(shape, scratch, convolve, epilogue);
+    epilogue(0, pixel, rows, 0, channels, tile, channels);
+    pixel += rows;
+  }
 }
 
 } // namespace ingot_rt::INGOT_ISA

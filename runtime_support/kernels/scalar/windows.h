@@ -22,9 +22,10 @@ public:
         taps(int(shape.kernel_height) * int(shape.kernel_width)),
         shape_(shape) {}
 
-  // Copies the window, with `padding` outside the image, and moves on.
-  template <class T>
-  void Gather(const T *x, T padding, T *out) {
+  // Calls `copy(from, count, to)` for each part of the window, with null for
+  // one outside the image, and moves on.
+  template <class T, class Copy>
+  void Gather(const T *x, T *out, const Copy &copy) {
     const int width = int(shape_.width), step = int(shape_.dilation_w);
     const int count = int(shape_.kernel_width), left = Left();
     // Taps side by side in the image are one run.
@@ -33,15 +34,8 @@ public:
     for (int i = 0, y = Top(); i < int(shape_.kernel_height);
          ++i, y += int(shape_.dilation_h))
       for (int j = 0, column = left; j < (adjacent ? 1 : count);
-           ++j, column += step) {
-        T *const end = out + run;
-        if (IsInside(y, column))
-          for (const T *from = x + Offset(y, column); out != end;)
-            *out++ = *from++;
-        else
-          while (out != end)
-            *out++ = padding;
-      }
+           ++j, column += step, out += run)
+        copy(IsInside(y, column) ? x + Offset(y, column) : nullptr, run, out);
     Advance();
   }
 
@@ -59,6 +53,17 @@ public:
           *list++ = {Offset(y, column), weight};
     Advance();
     return list;
+  }
+
+  // Lists where each tap's pixel lies, or else `padding`, and moves on.
+  void ListPixels(const int8_t *x, const int8_t *padding, const int8_t **list) {
+    const int count = int(shape_.kernel_width), step = int(shape_.dilation_w),
+              left = Left();
+    for (int i = 0, y = Top(); i < int(shape_.kernel_height);
+         ++i, y += int(shape_.dilation_h))
+      for (int j = 0, column = left; j < count; ++j, column += step)
+        *list++ = IsInside(y, column) ? x + Offset(y, column) : padding;
+    Advance();
   }
 
   const int channels, pixels, taps;
@@ -90,22 +95,6 @@ private:
   const ConvShape &shape_;
   int first_row_ = 0, row_ = 0, column_ = 0;
 };
-
-// Calls `convolve(taps, end, sums)` for each pixel, and the epilogue for a few.
-template <class Sum, class Convolve, class Finished>
-INGOT_INLINE void ForEachDepthwisePixel(const ConvShape &shape, int8_t *scratch,
-                                        Convolve convolve, Finished epilogue) {
-  WindowWalk walk(shape);
-  Sum *sums = At<Sum>(scratch, 0);
-  Tap *taps = At<Tap>(scratch, scalar::kDepthwiseRows * walk.channels * 4);
-  for (int pixel = 0; pixel < walk.pixels;) {
-    int rows = 0;
-    for (; rows < scalar::kDepthwiseRows && pixel + rows < walk.pixels; ++rows)
-      convolve(taps, walk.ListTaps(taps), sums + rows * walk.channels);
-    epilogue(0, pixel, rows, 0, walk.channels, sums, walk.channels);
-    pixel += rows;
-  }
-}
 
 } // namespace ingot_rt::INGOT_ISA
 

@@ -40,7 +40,7 @@ def compile_trees(model: Path, estimator: Any, x: Any) -> dict[str, Engine]:
         trees = treelite.frontend.from_xgboost(estimator.get_booster())
     else:
         trees = treelite.sklearn.import_model(estimator)
-    rows = tl2cgen.DMatrix(x, dtype=trees.input_type)
+    rows = tl2cgen.DMatrix(x.astype(trees.input_type), dtype=trees.input_type)
     library, notes = model.with_suffix(".so"), model.with_suffix(".json")
     if not library.exists():
         tl2cgen.annotate_branch(trees, rows, notes)
