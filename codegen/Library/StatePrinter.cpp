@@ -2,9 +2,12 @@
 
 #include "codegen/Library/StatePrinter.h"
 
+#include "codegen/Library/CText.h"
 #include "codegen/Library/Reflection.h"
 #include "codegen/Library/Template.h"
+#include "runtime_support/api/learned_file.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace ingot;
@@ -35,6 +38,41 @@ INGOT_API size_t @name@_state_bytes(const @name@_dims *dims, int64_t capacity);
   os << fillTemplate(text, {{"name", library.name}});
 }
 
+/// Saved states are compared with this header, so it must stay as it is.
+static void printLearnedFile(const StateSignature &state, raw_ostream &os) {
+  using namespace ingot_rt;
+  std::string header = llvm::formatv("{0}{1:x-16}{2}{3:x-16}{4}{5:x-16}\"}", kLearnedFormat, kLearnedVersion,
+                                     kLearnedModel, state.identity, kLearnedChecksum, 0);
+  std::vector<std::string> offsets(state.tensors.size());
+  int64_t end = 0;
+  // The widest come first, so that each is aligned.
+  for (auto [type, name] : {std::pair(DType::I64, "I64"), std::pair(DType::F64, "F64"), std::pair(DType::F32, "F32")})
+    for (auto [tensor, offset] : llvm::zip(state.tensors, offsets)) {
+      if (tensor.type != type)
+        continue;
+      int64_t begin = end, bytes = getByteWidth(type);
+      llvm::json::Array shape;
+      for (Dim size : tensor.shape) {
+        shape.push_back(size.getConstantTerm());
+        bytes *= size.getConstantTerm();
+      }
+      end += bytes;
+      offset = toCInteger(begin);
+      header += llvm::formatv(R"(,{0}:{{"dtype":"{1}","shape":{2},"data_offsets":[{3},{4}]})",
+                              llvm::json::Value(tensor.input), name, llvm::json::Value(std::move(shape)), begin, end);
+    }
+  header += '}';
+  header.resize(llvm::alignTo(header.size(), sizeof(int64_t)), ' ');
+  // Some C++ compilers limit the length of a string.
+  os << "constexpr char kLearnedHeader[] = {";
+  constexpr size_t charactersInLine = 20;
+  for (auto [index, c] : llvm::enumerate(header))
+    os << (index % charactersInLine ? "" : "\n    ") << "'\\x" << llvm::utohexstr(static_cast<uint8_t>(c)) << "',";
+  os << "};\n";
+  std::string table = printArray(os, "int64_t", "kLearnedOffsets", offsets);
+  os << "constexpr LearnedFile kLearnedFile = {kLearnedHeader, sizeof kLearnedHeader, " << end << ", " << table << "};\n";
+}
+
 void ingot::printStateLayout(const Signature &signature, StringRef tensors,
                              raw_ostream &os) {
   constexpr const char *roles[] = {"kFixed", "kGrows", "kReplaced"};
@@ -49,7 +87,14 @@ void ingot::printStateLayout(const Signature &signature, StringRef tensors,
     layout += " " + dim.field + " " + role;
   }
   for (const StateTensor &tensor : state.tensors)
-    layout += getName(tensor.storedType).str() + toString(tensor.shape);
+    layout += getName(tensor.storedType).str() + toString(tensor.shape) + (state.isLearned ? tensor.input : "");
+  std::vector<std::string> starts;
+  if (state.isLearned) {
+    printLearnedFile(state, os);
+    for (const StateTensor &tensor : state.tensors)
+      starts.push_back(toCInteger(tensor.start ? tensor.start->offset : -1));
+  }
+  std::string startTable = printArray(os, "int64_t", "kStateStarts", starts);
   bool canGoBack = llvm::all_of(state.tensors,
                                 [](const StateTensor &tensor) {
                                   return tensor.hasLength || tensor.isInPlace;
@@ -60,10 +105,10 @@ void ingot::printStateLayout(const Signature &signature, StringRef tensors,
   std::string table = printArray(os, "StateDim", "kStateDims", dims);
   os << llvm::formatv(
       "constexpr StateLayout kState = {{\n    {0}u, {1}u, {2}, "
-      "{3}, {4}, {5},\n    {6}, {7}, BindState, RunWithState};\n",
+      "{3}, {4}, {5},\n    {6}, {7}, BindState, RunWithState, {8}};\n",
       state.identity, llvm::xxh3_64bits(layout) | 1,
       signature.getPassedDims().size(), dims.size(), state.tensors.size(),
-      canGoBack, table, tensors);
+      canGoBack, table, tensors, startTable);
 }
 
 void ingot::printStateFunctions(const Library &library, StringRef copyDims,
@@ -83,13 +128,13 @@ ingot_status @name@_state_copy(
 ingot_status @name@_state_save(
     ingot_context *context, const ingot_state *state, void *data, size_t *bytes) {
   int64_t dims[@dims@];
-  return ingot_rt::SaveState(@model@, context, state, data, bytes, dims);
+  return ingot_rt::Save@saved@@model@, context, state, data, bytes, dims);
 }
 
 ingot_status @name@_state_load(
     ingot_context *context, ingot_state *state, const void *data, size_t bytes) {
   int64_t dims[@dims@];
-  return ingot_rt::LoadState(@model@, context, state, data, bytes, dims);
+  return ingot_rt::Load@saved@@model@, context, state, data, bytes, dims);
 }
 
 void @name@_state_release(ingot_context *context, ingot_state *state) {
@@ -129,5 +174,6 @@ size_t @name@_state_bytes(const @name@_dims *dims, int64_t capacity) {
   os << fillTemplate(text,
                      {{"name", library.name},
                       {"model", "ingot_rt::model_" + library.name + "::kModel"},
+                      {"saved", library.signature.state.isLearned ? "Learned(ingot_rt::model_" + library.name + "::kLearnedFile, " : "State("},
                       {"dims", std::to_string(dims)}});
 }

@@ -76,17 +76,20 @@ static Error checkPorts(const Signature &signature) {
   return Error::success();
 }
 
-/// Puts the initializers of the inputs that have one after the other weights.
+/// Puts what inputs and the state start with after the other weights.
 static void addDefaults(Library &library) {
   Program &program = library.program;
-  for (Port &port : library.signature.inputs) {
-    if (!port.defaultValue)
-      continue;
-    port.defaultValue->offset = program.weightBytes;
-    program.weights.push_back({program.weightBytes, port.defaultValue->blob});
-    program.weightBytes += static_cast<int64_t>(
-        llvm::alignTo(port.defaultValue->blob->getSize(), sizeof(int64_t)));
-  }
+  auto place = [&](std::optional<DefaultValue> &value) {
+    if (!value)
+      return;
+    value->offset = program.weightBytes;
+    program.weights.push_back({program.weightBytes, value->blob});
+    program.weightBytes += static_cast<int64_t>(llvm::alignTo(value->blob->getSize(), sizeof(int64_t)));
+  };
+  for (Port &port : library.signature.inputs)
+    place(port.defaultValue);
+  for (StateTensor &tensor : library.signature.state.tensors)
+    place(tensor.start);
 }
 
 namespace {

@@ -58,6 +58,7 @@ static std::unique_ptr<ImportedModel> importPlain(StringRef path,
            x.shape.size() == y.shape.size();
   };
   if (!model->module || model->alike.isTrue() ||
+      model->signature.dims.size() != general.dims.size() ||
       model->signature.strings != general.strings ||
       !llvm::equal(model->signature.state.dims, general.state.dims) ||
       !llvm::equal(model->signature.outputs, general.outputs, isAlike))

@@ -6,6 +6,7 @@
 #include "compiler/Import/Control/Lists.h"
 #include "compiler/Import/Control/Sequence.h"
 #include "compiler/Import/DimFields.h"
+#include "compiler/Import/Learned.h"
 #include "compiler/Import/Reader/Reader.h"
 #include "compiler/Import/Rewrites.h"
 #include "compiler/Import/Scope.h"
@@ -13,6 +14,7 @@
 #include "compiler/Transform/Padding.h"
 #include "compiler/Transform/State.h"
 #include "compiler/Transform/StatePairs.h"
+#include "compiler/Transform/Training.h"
 #include "dialects/ContainsOp.h"
 #include "dialects/Dim/Definitions.h"
 #include "dialects/Kernel/KernelOps.h"
@@ -134,8 +136,23 @@ static void spellOutSizes(const Definitions &names, ImportedModel &model) {
     spellOut(tensor.shape);
 }
 
-/// Null if the graph must be built again, as the state is other than was
-/// thought.
+static bool isWeight(const StateTensor &tensor) { return tensor.start.has_value(); }
+
+/// Puts the weights that learn in place of the inputs that training adds, and
+/// gives those.
+static SmallVector<Expr> feedLearned(const GraphDef &graph, const StateSignature &signature,
+                                     ArrayRef<Expr> state, Data &inputs) {
+  size_t weights = llvm::count_if(signature.tensors, isWeight);
+  size_t own = graph.inputs.size() - weights;
+  auto added = llvm::map_to_vector(llvm::drop_begin(inputs, own), [](const Datum &datum) { return datum.tensor; });
+  inputs.resize(own);
+  for (auto [weight, input] : llvm::zip(state, llvm::drop_begin(graph.inputs, own)))
+    inputs.emplace_back(weight.getBuilder().cast(weight, input.type.type.value_or(weight.getType())));
+  return added;
+}
+
+/// Null if the graph must be built again, as the state or the inputs are other
+/// than was thought.
 static OwningOpRef<ModuleOp> buildModule(const ModelDef &definition,
                                          ArrayRef<std::string> portNames,
                                          const ImportOptions &options,
@@ -165,11 +182,32 @@ static OwningOpRef<ModuleOp> buildModule(const ModelDef &definition,
     if (port.type == DType::String && foreign.holders.insert(port.name).second)
       ++foreign.sources;
   StateBuilder state(b, model.signature, options.halvesCaches);
-  llvm::append_range(inputs, state.getInputs());
+  Signature &signature = model.signature;
+  bool trains = signature.state.isLearned;
+  SmallVector<Expr> trainingInputs;
+  if (trains)
+    trainingInputs = feedLearned(graph, signature.state, state.getInputs(), inputs);
+  else
+    llvm::append_range(inputs, state.getInputs());
   Data results = scope.importGraph(graph, inputs);
   auto nextState =
       llvm::map_to_vector(llvm::drop_begin(results, portNames.size()),
                           [](const Datum &datum) { return datum.tensor; });
+  auto addOutput = [&](const std::string &name, Expr value) {
+    signature.outputs.push_back(buildOutput(b, std::ssize(signature.outputs), {name, {}}, value, false));
+  };
+  TrainingStep step;
+  if (trains) {
+    Expr subject = (isBuiltInLoss(options.training.loss) ? results.front() : results.back()).tensor;
+    if (trainingInputs.empty()) {
+      declareTrainingInputs(options, subject, signature);
+      if (signature.inputs.size() + llvm::count_if(signature.state.tensors, isWeight) > graph.inputs.size())
+        return nullptr;
+    }
+    step = buildTrainingStep(options.training, subject, trainingInputs, state.getInputs());
+    nextState = step.nextState;
+    addOutput("loss", step.loss);
+  }
   results.resize(portNames.size());
   checkDimNames(options, model.signature.dims, b.sizeNames.getNames());
   if (state.revisesLengths(nextState))
@@ -180,12 +218,14 @@ static OwningOpRef<ModuleOp> buildModule(const ModelDef &definition,
   for (auto [i, name] : llvm::enumerate(portNames)) {
     bool hasCharacters = foreign.holders.contains(graph.outputs[i].name);
     Port port =
-        buildOutput(b, static_cast<int64_t>(i), {name, graph.outputs[i].type},
+        buildOutput(b, std::ssize(signature.outputs), {name, graph.outputs[i].type},
                     results[i], isValue[i] || hasCharacters);
     port.hasCharacters = hasCharacters;
     findMapKeys(graph, port);
     model.signature.outputs.push_back(std::move(port));
   }
+  for (auto [gradient, weight] : llvm::zip(step.gradients, signature.state.tensors))
+    addOutput("grad." + weight.input, gradient);
   state.update(nextState);
   model.signature.meetsStrings = foreign.sources > 0;
   if (containsOp(*main, givesStrings))
@@ -206,12 +246,20 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
   try {
     ModelDef definition = readModel(path, options.functionFiles, model.files);
     GraphDef &graph = definition.graph;
+    bool trains = !options.training.patterns.empty();
+    if (trains)
+      model.signature.state.identity = identifyState({}, model.files);
+    if (trains || !options.weightsFile.empty())
+      separateEqualWeights(definition);
+    if (!options.weightsFile.empty())
+      replaceWeights(graph, model.files.emplace_back(options.weightsFile));
+    outlineGradients(graph);
     model.signature.metadata = std::move(definition.metadata);
     InitializedInputs initialized =
         separateInitializedInputs(graph, options.overrides);
     model.signature.constantInputs = std::move(initialized.constants);
     auto pairs = matchStatePairs(graph, options.state);
-    if (pairs.empty())
+    if (pairs.empty() && !trains)
       model.stateHints = suggestState(graph);
     else if (!options.loopOver.empty())
       throw FileError("--state cannot go with --loop-over");
@@ -221,6 +269,8 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
     if (graph.outputs.empty())
       throw FileError("the model has no outputs");
     moveStateLast(graph, pairs, /*keepsOutputs=*/!portNames.empty());
+    if (trains)
+      addLossOutput(graph, options.training.loss, portNames);
     sortAndPrune(graph);
     splitMapInputs(graph);
     markChannelBlocks(graph, context);
@@ -243,7 +293,9 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
     for (Port &port : model.signature.inputs)
       if (initialized.defaults.contains(port.name))
         port.defaultValue = initialized.defaults[port.name];
-    for (size_t i = portNames.size(); i + pairs.size() < graph.outputs.size();
+    if (trains)
+      declareLearned(graph, options.training, context, model.signature.state);
+    for (size_t i = portNames.size(); !trains && i + pairs.size() < graph.outputs.size();
          ++i)
       portNames.push_back(graph.outputs[i].name);
     if (!pairs.empty())

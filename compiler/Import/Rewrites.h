@@ -24,6 +24,9 @@ InitializedInputs separateInitializedInputs(GraphDef &graph,
 /// `NAME.values`. The nodes that read it then take both.
 void splitMapInputs(GraphDef &graph);
 
+/// Gives each Gradient node the graph's other nodes as a subgraph.
+void outlineGradients(GraphDef &graph);
+
 /// Drops the nodes and weights that no output needs, here and in subgraphs, and
 /// puts each node after those that it reads. Nodes that are in order stay so.
 /// Throws `FileError` for a cycle, or a name with no definition or with two.

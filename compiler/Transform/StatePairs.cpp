@@ -125,12 +125,12 @@ void ingot::moveStateLast(GraphDef &graph, ArrayRef<Pair> pairs,
     graph.outputs.push_back({pair.output, {}});
 }
 
-static uint64_t identify(ArrayRef<Pair> pairs, ArrayRef<std::string> files) {
+uint64_t ingot::identifyState(ArrayRef<Pair> pairs, ArrayRef<std::string> files) {
   std::vector<std::string> hashes;
   for (const std::string &path : files) {
     // A pipe has been read already.
     if (!llvm::sys::fs::is_regular_file(path))
-      throw FileError("--state needs '" + path + "' to be a regular file");
+      throw FileError("a model with a state needs '" + path + "' to be a regular file");
     auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                               /*RequiresNullTerminator=*/false);
     if (!buffer)
@@ -149,7 +149,7 @@ static uint64_t identify(ArrayRef<Pair> pairs, ArrayRef<std::string> files) {
 void ingot::declareState(ArrayRef<Pair> pairs, ArrayRef<std::string> files,
                          Signature &signature) {
   StateSignature &state = signature.state;
-  state.identity = identify(pairs, files);
+  state.identity = identifyState(pairs, files);
   size_t first = signature.inputs.size() - pairs.size();
   for (auto [pair, port] :
        llvm::zip(pairs, llvm::drop_begin(signature.inputs, first)))

@@ -27,6 +27,9 @@ void moveStateLast(GraphDef &graph, ArrayRef<ImportOptions::StatePattern> pairs,
 void declareState(ArrayRef<ImportOptions::StatePattern> pairs,
                   ArrayRef<std::string> files, Signature &signature);
 
+/// What saved states know the model by.
+uint64_t identifyState(ArrayRef<ImportOptions::StatePattern> pairs, ArrayRef<std::string> files);
+
 } // namespace ingot
 
 #endif // INGOT_COMPILER_TRANSFORM_STATEPAIRS_H

@@ -105,6 +105,16 @@ INGOT_SHARED bool CheckState(Env &env, const ingot_state *state) {
   return !Failed(env);
 }
 
+INGOT_SHARED void StartTensor(Env &env, const StateTensor &tensor, void *to) {
+  const StateLayout &layout = *env.model->state;
+  const int64_t start = layout.starts ? layout.starts[&tensor.port - layout.tensors] : -1;
+  const size_t bytes = size_t(tensor.Bytes(env, kDense));
+  if (start < 0)
+    INGOT_C(memset)(to, 0, bytes);
+  else
+    INGOT_C(memcpy)(to, env.weights + start, bytes);
+}
+
 INGOT_SHARED void ReadStateDims(const StateLayout &layout,
                                 const ingot_state &state, int64_t *dims) {
   for (int32_t i = 0; i < layout.dim_count; ++i)
@@ -160,7 +170,7 @@ INGOT_SHARED void RunWithState(Env &env, void (*body)(Env &)) {
   if (state.model == 0)
     Fill(env, state, dims, state.capacity, /*moves=*/false,
          [&](const StateTensor &tensor, int8_t *memory, int64_t) {
-           INGOT_C(memset)(memory, 0, size_t(tensor.Bytes(env, kDense)));
+           StartTensor(env, tensor, memory);
          });
   while (!Failed(env)) {
     void **port = const_cast<void **>(env.outputs) + env.model->output_count;

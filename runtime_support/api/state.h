@@ -26,6 +26,8 @@ void RunWithState(Env &env, void (*body)(Env &));
 
 // Fails the call unless the state is new or this model's.
 bool CheckState(Env &env, const ingot_state *state);
+// Writes what the tensor is in a new state. Needs `env.weights`.
+void StartTensor(Env &env, const StateTensor &tensor, void *to);
 void ReadStateDims(const StateLayout &layout, const ingot_state &state,
                    int64_t *dims);
 // Gives `state` room for these dimensions, and calls `fill(tensor, memory,

@@ -39,6 +39,8 @@ struct StateLayout {
   // Pointers, so that a model without a state links neither.
   void (*bind)(Env &env, int64_t *dims);
   void (*run)(Env &env, void (*body)(Env &));
+  // Null, or for each tensor where the weights have its start, or -1 for zeros.
+  const int64_t *starts;
 };
 
 struct Model {

@@ -2,6 +2,7 @@
 #
 #   ingot_add_model(NAME MODEL file.onnx [SHARED | STATIC | SOURCE]
 #                   [DIMS seq=1..512 ...] [STATE past.*=present.* ...]
+#                   [TRAIN head.* ... LOSS mse OPTIMIZER adam] [WEIGHTS_FROM file]
 #                   [OPTIONS --werror ...])
 #
 # NAME becomes an ordinary library target that carries NAME.h. docs/build.md has
@@ -130,7 +131,8 @@ function(_ingot_add_source name folder)
 endfunction()
 
 function(ingot_add_model name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED;STATIC;SOURCE" MODEL "DIMS;STATE;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED;STATIC;SOURCE"
+    "MODEL;LOSS;OPTIMIZER;WEIGHTS_FROM" "DIMS;STATE;TRAIN;OPTIONS")
   set(kind "")
   foreach(candidate SHARED STATIC SOURCE)
     if(arg_${candidate})
@@ -156,6 +158,14 @@ function(ingot_add_model name)
   endif()
   list(TRANSFORM arg_DIMS PREPEND --dim=)
   list(TRANSFORM arg_STATE PREPEND --state=)
+  list(TRANSFORM arg_TRAIN PREPEND --train=)
+  list(TRANSFORM arg_LOSS PREPEND --loss=)
+  list(TRANSFORM arg_OPTIMIZER PREPEND --optimizer=)
+  if(arg_WEIGHTS_FROM)
+    cmake_path(ABSOLUTE_PATH arg_WEIGHTS_FROM)
+    list(APPEND command "--weights-from=${arg_WEIGHTS_FROM}")
+  endif()
+  list(APPEND command ${arg_TRAIN} ${arg_LOSS} ${arg_OPTIMIZER})
   list(APPEND command ${arg_DIMS} ${arg_STATE} ${arg_OPTIONS})
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/ingot_models/${name}")

@@ -81,6 +81,19 @@ static ImportOptions::StatePattern parseState(StringRef text) {
   return {input, output.str()};
 }
 
+static void addTrainingOptions(CLI::App &command, ImportOptions &options) {
+  CLI::Option *train = addRepeatedOption(
+      command, "--train", "PATTERN,...", "Make a step of training, in which these initializers learn",
+      [&](StringRef text) { llvm::append_range(options.training.patterns, parseList("--train", text)); });
+  CLI::Option *loss = command.add_option("--loss", options.training.loss, "cross-entropy, mse, or a scalar of the graph")
+      ->option_text("LOSS")->needs(train);
+  CLI::Option *optimizer = command.add_option("--optimizer", options.training.optimizer, "sgd, adam, adamw, or none for the gradients")
+      ->option_text("NAME")->check(CLI::IsMember({"sgd", "adam", "adamw", "none"}))->needs(train);
+  train->needs(loss, optimizer)->excludes("--state", "--padding", "--loop-over");
+  command.add_option("--weights-from", options.weightsFile, "Replace initializers with those of a safetensors file")
+      ->option_text("FILE");
+}
+
 void ingot::addImportOptions(CLI::App &command, ImportOptions &options) {
   addRepeatedOption(
       command, "--dim", "NAME=N|LOW..HIGH", "Pin or bound a dimension",
@@ -127,6 +140,7 @@ void ingot::addImportOptions(CLI::App &command, ImportOptions &options) {
       command, "--functions", "FILE",
       "Take operators from this ONNX file's functions",
       [&](StringRef path) { options.functionFiles.push_back(path.str()); });
+  addTrainingOptions(command, options);
 }
 
 static void appendWords(std::vector<std::string> &words, StringRef text) {

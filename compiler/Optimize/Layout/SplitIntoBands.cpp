@@ -25,9 +25,8 @@ constexpr int64_t rowAxis = 1;
 
 namespace {
 
-/// For the rows from `first` to `last` of one tensor, those from `stride *
-/// first
-/// - above` to `stride * last + below` of another.
+/// For the rows from `a` to `z` of one tensor, those of another:
+/// from `stride * a - above` to `stride * z + below`.
 struct Reach {
   Reach through(Reach next) const {
     return {stride * next.stride, above * next.stride + next.above,
@@ -71,7 +70,8 @@ private:
 
 /// Empty unless the operation can be done for some rows.
 static std::optional<Reach> getReach(Operation *op) {
-  if (!isa<ConcatOp, ConvOp, ElementwiseOp, WindowOp>(op) ||
+  if (!isa<ConcatOp, ConvOp, ElementwiseOp, MatMulOp, WindowOp>(op) ||
+      (isa<MatMulOp>(op) && getShape(op->getOperand(1)).size() != 2) ||
       !isTensor(op->getResult(0)) ||
       getShape(op->getResult(0)).size() <= rowAxis + 1 ||
       !getShape(op->getResult(0))[rowAxis].getConstant().has_value() ||
@@ -97,19 +97,19 @@ static std::optional<Reach> getReach(Operation *op) {
                                                : std::optional(Reach());
 }
 
-/// Whether a window reads it, so that it would be stored.
+/// Whether a window or a product reads it, so that it would be stored.
 static bool isImage(Value tensor) {
   return !matchCentered(tensor) &&
          llvm::any_of(tensor.getUses(), [](OpOperand &use) {
            Operation *user = use.getOwner();
-           return (isa<ConvOp, WindowOp>(user) &&
+           return (isa<ConvOp, MatMulOp, WindowOp>(user) &&
                    use.getOperandNumber() == 0) ||
                   (user->getNumResults() == 1 &&
                    matchWidening(user->getResult(0)) &&
                    llvm::any_of(user->getUsers(), [](Operation *next) {
-                     return isa<ConvOp, WindowOp>(next) ||
+                     return isa<ConvOp, MatMulOp, WindowOp>(next) ||
                             llvm::any_of(next->getUsers(),
-                                         llvm::IsaPred<ConvOp, WindowOp>);
+                                         llvm::IsaPred<ConvOp, MatMulOp, WindowOp>);
                    }));
          });
 }
@@ -133,7 +133,7 @@ Bands::Bands(Rewriter &b, Operation *root, int64_t elements)
     bool isInner = llvm::all_of(op->getUses(), [&](OpOperand &use) {
       Operation *user = use.getOwner();
       if (!members.contains(user) ||
-          (isa<ConvOp>(user) && use.getOperandNumber() > 0))
+          (isa<ConvOp, MatMulOp>(user) && use.getOperandNumber() > 0))
         return false;
       Reach one = members[user].through(getReach(user).value_or(Reach()));
       Reach others = all.value_or(one);
@@ -179,7 +179,7 @@ Expr Bands::rebuild(Operation *op, Dim start, Dim rows) {
   if (!isa<ConvOp, WindowOp>(op)) {
     // Not through the builder, which would fold what a kernel reads narrow.
     Operation *copy = op->clone();
-    for (OpOperand &operand : copy->getOpOperands())
+    for (OpOperand &operand : copy->getOpOperands().drop_back(isa<MatMulOp>(op)))
       operand.set(take(operand.get(), start, rows));
     copy->getResult(0).setType(
         b.getTensorType(getDType(op->getResult(0)), shape));

@@ -17,6 +17,11 @@ Expr Linear::Term::getCentered() const {
 }
 
 std::optional<Columns> ingot::matchColumns(Value tensor) {
+  if (auto view = skipBroadcast(tensor).getDefiningOp<ReshapeOp>())
+    if (ArrayRef<Dim> from = getShape(view.getInput()), to = getShape(view);
+        !from.empty() && !to.empty() && from.back() == to.back() &&
+        !isUniform(tensor))
+      return matchColumns(view.getInput());
   ConstantOp constant = isUniform(tensor)
                             ? skipViews(tensor).getDefiningOp<ConstantOp>()
                             : matchColumnConstant(tensor);

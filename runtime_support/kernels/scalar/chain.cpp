@@ -9,7 +9,7 @@ namespace {
 using scalar::ChainLayer;
 
 // (a * b + 2^31) >> 32.
-INGOT_INLINE int32_t MultiplyHigh(int32_t a, int32_t b) {
+[[maybe_unused]] INGOT_INLINE int32_t MultiplyHigh(int32_t a, int32_t b) {
 #if INGOT_HALFWORDS
   int32_t high;
   __asm__("smmulr %0, %1, %2" : "=r"(high) : "r"(a), "r"(b));
@@ -78,7 +78,7 @@ public:
       for (int first = 0; first < channels; first += 2 * kSumColumns) {
         const int count = channels - first < 2 * kSumColumns ? channels - first
                                                              : 2 * kSumColumns;
-        SumChannels<false>(pixels, taps, weights_, channels, first, count,
+        SumChannels<false>(pixels, taps, offset + first, weights_ + first, channels, count,
                            sums);
         Requantize(sums, first, count, out);
       }
@@ -98,17 +98,30 @@ private:
     const int taps = layer_.kernel_width, step = layer_.dilation_w;
     // Taps side by side in the image are one run.
     const bool adjacent = step == 1 && left >= 0 && left + taps <= layer_.width;
-    const int run = (adjacent ? taps : 1) * channels;
+    const int run = taps * channels;
     int8_t *to = window;
-    for (int i = 0; i < layer_.kernel_height; ++i)
-      for (int j = 0, column = left; j < (adjacent ? 1 : taps);
-           ++j, column += step, to += run) {
-        if (rows_[i] && IsInside(column))
-          CopyBytes(rows_[i] + column * channels, run, to);
-        else
-          FillBytes(int8_t(layer_.zero), run, to);
-      }
+    const int8_t *const *const end = rows_ + layer_.kernel_height;
+    INGOT_ROLLED
+    for (const int8_t *const *row = rows_; row != end; ++row, to += run) {
+      if (!*row)
+        FillBytes(int8_t(layer_.zero), run, to);
+      else if (adjacent)
+        CopyRun(*row + left * channels, run, to);
+      else
+        GatherTaps(*row, left, to);
+    }
     return window;
+  }
+
+  INGOT_NOINLINE void GatherTaps(const int8_t *row, int column, int8_t *to) const {
+    const int channels = layer_.channels;
+    INGOT_ROLLED
+    for (int j = layer_.kernel_width; j > 0; --j, column += layer_.dilation_w, to += channels) {
+      if (IsInside(column))
+        CopyRun(row + column * channels, channels, to);
+      else
+        FillBytes(int8_t(layer_.zero), channels, to);
+    }
   }
 
   INGOT_INLINE void ListPixels(int pixel, const int8_t *padding,
@@ -131,29 +144,29 @@ private:
     const int32_t *bias = biases_ + first, *factor = factors_ + first;
     const int32_t zero = layer_.out_zero, lowest = layer_.lowest,
                   highest = layer_.highest;
-    const int32_t *const end = sums + count;
     out += first;
 #if INGOT_HELIUM
-    const int32x4_t low = vdupq_n_s32(lowest), high = vdupq_n_s32(highest);
-    INGOT_ROLLED
-    for (unsigned left = unsigned(count) / 4; left > 0;
-         --left, sums += 4, bias += 4, factor += 4, out += 4) {
-      const int32x4_t scaled = vrmulhq_s32(
-          vaddq_s32(vldrwq_s32(sums), vldrwq_s32(bias)), vldrwq_s32(factor));
-      vstrbq_s32(out,
-                 vminq_s32(vmaxq_s32(vaddq_n_s32(scaled, zero), low), high));
-    }
-#endif
+    __asm__ volatile(
+        "wlstp.32 lr, %[count], 2f\n"
+        "1: vldrw.32 q0, [%[sums]], #16\n vldrw.32 q1, [%[bias]], #16\n"
+        "vadd.i32 q0, q0, q1\n vldrw.32 q1, [%[factor]], #16\n"
+        "vrmulh.s32 q0, q0, q1\n vadd.i32 q0, q0, %[zero]\n"
+        "vmax.s32 q0, q0, %q[lowest]\n vmin.s32 q0, q0, %q[highest]\n"
+        "vstrb.32 q0, [%[out]], #4\n letp lr, 1b\n 2:"
+        : [out] "+&l"(out), [sums] "+&r"(sums), [bias] "+&r"(bias), [factor] "+&r"(factor)
+        : [count] "r"(count), [zero] "r"(zero), [lowest] "w"(vdupq_n_s32(lowest)), [highest] "w"(vdupq_n_s32(highest))
+        : "q0", "q1", "lr", "memory");
+#else
+    const int32_t *const end = sums + count;
     const auto next = [&]() INGOT_INLINE_LAMBDA {
       return MultiplyHigh(int32_t(uint32_t(*sums++) + uint32_t(*bias++)),
                           *factor++) +
              zero;
     };
-#if INGOT_HALFWORDS && !INGOT_HELIUM
+#if INGOT_HALFWORDS
     if (lowest == -128 && highest == 127) {
       INGOT_ROLLED
-      for (const int32_t *pairs = sums + (count & ~1); sums != pairs;
-           out += 2) {
+      for (const int8_t *pairs = out + (count & ~1); out != pairs; out += 2) {
         out[0] = int8_t(__ssat(next(), 8));
         out[1] = int8_t(__ssat(next(), 8));
       }
@@ -166,6 +179,7 @@ private:
                       : value > highest ? highest
                                         : value);
     }
+#endif
   }
 
   const ChainLayer &layer_;

@@ -14,13 +14,6 @@ namespace {
 #endif
 }
 
-// Keeps it from deriving several values from this one, for the same reason.
-[[maybe_unused]] INGOT_INLINE void KeepInRegister(int &value) {
-#if defined(__GNUC__)
-  __asm__("" : "+r"(value));
-#endif
-}
-
 #if INGOT_HELIUM
 
 constexpr int kGroup = 4;
@@ -44,30 +37,82 @@ INGOT_INLINE void SumGroup(const int8_t *x, const int8_t *w, int step, int k,
           : "q0", "q1", "lr", "memory");
 }
 
+// A short row stays in registers, with zeros after it, for all the columns.
+template <int kVectors>
+INGOT_NOINLINE void SumShortRow(const int8_t *x, const int8_t *w, int k,
+                                int pairs, int32_t *sums) {
+  int32_t a, b;
+#define INGOT_FOR_VECTORS(code)                                                \
+  ".irp i, 0, 1, 2, 3\n .if \\i < %c[n]\n" code "\n .endif\n .endr\n"
+#define INGOT_SUM_COLUMN(sum)                                                  \
+  INGOT_FOR_VECTORS("vldrb.8 q4, [%[w], #16 * \\i]\n"                          \
+                    ".if \\i\n vmladava.s8 " sum ", q\\i, q4\n"                \
+                    ".else\n vmladav.s8 " sum ", q0, q4\n .endif")             \
+  "add %[w], %[k]\n"
+  // clang-format off
+  __asm__ volatile(
+      "sub %[a], %[k], #16 * (%c[n] - 1)\n vctp.8 %[a]\n"
+      INGOT_FOR_VECTORS(".if \\i + 1 < %c[n]\n vldrb.8 q\\i, [%[x], #16 * \\i]\n"
+                        ".else\n vpst\n vldrbt.8 q\\i, [%[x], #16 * \\i]\n .endif")
+      "dls lr, %[pairs]\n 1:\n"
+      INGOT_SUM_COLUMN("%[a]")
+      INGOT_SUM_COLUMN("%[b]")
+      "strd %[a], %[b], [%[sums]], #8\n le lr, 1b"
+      : [a] "=&Te"(a), [b] "=&Te"(b), [w] "+&r"(w), [sums] "+&r"(sums)
+      : [x] "r"(x), [k] "r"(k), [pairs] "r"(pairs), [n] "n"(kVectors)
+      : "q0", "q1", "q2", "q3", "q4", "lr", "memory");
+  // clang-format on
+#undef INGOT_SUM_COLUMN
+#undef INGOT_FOR_VECTORS
+}
+
 #elif INGOT_HALFWORDS
 
 constexpr int kGroup = 4;
 
 INGOT_INLINE void SumGroup(const int8_t *x, const int8_t *w, int step, int k,
                            int32_t (&sums)[kGroup]) {
-  const auto add_word = [&]() INGOT_INLINE_LAMBDA {
+  const int8_t *const words = x + (k & ~3);
+  // Without optimisation gcc finds too few registers for this.
+#ifdef __OPTIMIZE__
+  const int8_t *const blocks = x + (k & ~15), *third = w + 2 * step;
+  int32_t a = sums[0], b = sums[1], c = sums[2], d = sums[3];
+  int32_t even, odd, word, half;
+#define INGOT_ADD_COLUMN(sum, address)                                         \
+  "ldr %[word], " address "\n sxtb16 %[half], %[word]\n"                       \
+  "sxtb16 %[word], %[word], ror #8\n"                                          \
+  "smlad " sum ", %[even], %[half], " sum "\n"                                 \
+  "smlad " sum ", %[odd], %[word], " sum "\n"
+  // clang-format off
+  if (x != blocks)
+    __asm__("1: .rept 4\n ldr %[odd], [%[x]], #4\n"
+            "sxtb16 %[even], %[odd]\n sxtb16 %[odd], %[odd], ror #8\n"
+            INGOT_ADD_COLUMN("%[b]", "[%[w], %[step]]")
+            INGOT_ADD_COLUMN("%[a]", "[%[w]], #4")
+            INGOT_ADD_COLUMN("%[d]", "[%[third], %[step]]")
+            INGOT_ADD_COLUMN("%[c]", "[%[third]], #4")
+            ".endr\n ldr %[word], %[end]\n cmp %[x], %[word]\n bne 1b"
+            : [a] "+r"(a), [b] "+r"(b), [c] "+r"(c), [d] "+r"(d),
+              [x] "+r"(x), [w] "+r"(w), [third] "+r"(third),
+              [even] "=&r"(even), [odd] "=&r"(odd), [word] "=&r"(word),
+              [half] "=&r"(half), [step] "+r"(step)
+            : [end] "m"(blocks)
+            : "cc", "memory");
+    // clang-format on
+#undef INGOT_ADD_COLUMN
+  sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
+#endif
+  INGOT_ROLLED
+  for (; x != words; x += 4, w += 4) {
     const uint32_t inputs = LoadWord(x);
-    const int32_t even = EvenBytes(inputs), odd = OddBytes(inputs);
     INGOT_UNROLL
-    for (int i = kGroup - 1; i >= 0; --i) {
+    for (int i = 0; i < kGroup; ++i) {
       const uint32_t weights = LoadWord(w + i * step);
-      sums[i] = __smlad(odd, OddBytes(weights), sums[i]);
-      sums[i] = __smlad(even, EvenBytes(weights), sums[i]);
+      sums[i] = __smlad(OddBytes(inputs), OddBytes(weights), sums[i]);
+      sums[i] = __smlad(EvenBytes(inputs), EvenBytes(weights), sums[i]);
       KeepOrder();
     }
-    x += 4, w += 4;
-  };
-  INGOT_ROLLED
-  for (const int8_t *end = x + (k & ~15); x != end;)
-    add_word(), add_word(), add_word(), add_word();
-  INGOT_ROLLED
-  for (const int8_t *end = x + (k & 12); x != end;)
-    add_word();
+  }
   INGOT_ROLLED
   for (const int8_t *end = x + (k & 3); x != end; ++x, ++w) {
     INGOT_UNROLL
@@ -113,24 +158,45 @@ INGOT_NOINLINE void SumSquares(const int32_t *wide, const int8_t *left, int step
 
 #else
 
-// A Cortex-M0 has eight registers to compute in.
 constexpr int kGroup = 2;
+
+#if defined(__thumb__) && !defined(__thumb2__)
+// Takes a row, two columns and their length, a positive multiple of 4. All in
+// assembly, as it needs each register that a Cortex-M0 can compute in.
+__attribute__((naked, noinline)) uint64_t SumTwoColumns(const int8_t *, const int8_t *,
+                                                        const int8_t *, int) {
+  __asm__(".syntax unified\n push {r4-r7, lr}\n movs r4, #0\n movs r5, #0\n"
+          "1: .rept 4\n subs r3, #1\n ldrsb r6, [r0, r3]\n"
+          "ldrsb r7, [r1, r3]\n muls r7, r6\n adds r4, r7\n"
+          "ldrsb r7, [r2, r3]\n muls r7, r6\n adds r5, r7\n .endr\n"
+          "cmp r3, #0\n bne 1b\n movs r0, r4\n movs r1, r5\n pop {r4-r7, pc}");
+}
+#endif
 
 INGOT_INLINE void SumGroup(const int8_t *x, const int8_t *w, int step, int k,
                            int32_t (&sums)[kGroup]) {
   const int8_t *other = w + step;
-  const auto add = [&]() INGOT_INLINE_LAMBDA {
+  INGOT_ROLLED
+  while (k % 4 != 0) {
     const int32_t input = x[--k];
     sums[0] += input * w[k];
     sums[1] += input * other[k];
-    KeepInRegister(k);
-  };
+  }
+#if defined(__thumb__) && !defined(__thumb2__)
+  if (k == 0)
+    return;
+  const uint64_t both = SumTwoColumns(x, w, other, k);
+  sums[0] += int32_t(both), sums[1] += int32_t(both >> 32);
+#else
   INGOT_ROLLED
-  while (k % 4 != 0)
-    add();
-  INGOT_ROLLED
-  while (k != 0)
-    add(), add(), add(), add();
+  for (; k != 0; k -= 4, x += 4, w += 4, other += 4) {
+    INGOT_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      sums[0] += x[i] * w[i];
+      sums[1] += x[i] * other[i];
+    }
+  }
+#endif
 }
 
 #endif
@@ -189,6 +255,12 @@ INGOT_SHARED void FillBytes(int8_t value, int count, int8_t *to) {
 
 INGOT_SHARED void SumRow(const int8_t *row, const int8_t *columns, int k,
                          int count, int32_t *sums) {
+#if INGOT_HELIUM
+  static constexpr decltype(&SumShortRow<1>) kByLength[] = {
+      SumShortRow<1>, SumShortRow<2>, SumShortRow<3>, SumShortRow<4>};
+  if (unsigned(k - 1) < 64 && count % 2 == 0)
+    return kByLength[(k - 1) / 16](row, columns, k, count / 2, sums);
+#endif
   const int whole = count & -kGroup;
   SumGroups(row, columns, k, k, sums, sums + whole);
   for (int i = whole; i < count; ++i) {
@@ -254,14 +326,41 @@ void SumChannels(const int8_t *const *pixels, int taps, int offset,
 #if INGOT_HELIUM
   const auto add_eight = [](const int8_t *x, const int8_t *w, int32x4x2_t &halves)
                              INGOT_INLINE_LAMBDA {
-    const int16x8_t factors = vldrbq_s16(w);
-    const int16x8_t inputs =
-        kFlips ? vsubq_n_s16(vreinterpretq_s16_u16(
-                                 vldrbq_u16(reinterpret_cast<const uint8_t *>(x))), 128)
-               : vldrbq_s16(x);
+    int16x8_t factors, inputs;
+    INGOT_LOAD_WIDENING("b.s16", factors, w);
+    INGOT_LOAD_WIDENING("b.s16", inputs, x);
+    if (kFlips)
+      inputs = veorq_s16(inputs, vdupq_n_s16(-128));
     halves.val[0] = vaddq_s32(halves.val[0], vmullbq_int_s16(inputs, factors));
     halves.val[1] = vaddq_s32(halves.val[1], vmulltq_int_s16(inputs, factors));
   };
+  INGOT_ROLLED
+  for (; taps == kUsualTaps && last - weights >= 16; weights += 16, offset += 16) {
+    const int8_t *w = weights, *x;
+#define INGOT_ADD_EIGHT(at, even, odd)                                         \
+  ".if %c[flips]\n vldrb.u16 q4, [%[x], #" at "]\n vsub.i16 q4, q4, q7\n"      \
+  ".else\n vldrb.s16 q4, [%[x], #" at "]\n .endif\n"                           \
+  "vldrb.s16 q5, [%[w], #" at "]\n"                                            \
+  ".if \\tap\n vmullb.s16 q6, q4, q5\n vadd.i32 " even ", " even ", q6\n"      \
+  "vmullt.s16 q6, q4, q5\n vadd.i32 " odd ", " odd ", q6\n"                    \
+  ".else\n vmullb.s16 " even ", q4, q5\n vmullt.s16 " odd ", q4, q5\n .endif\n"
+    // clang-format off
+    __asm__ volatile(
+        ".if %c[flips]\n vmov.i16 q7, #128\n .endif\n"
+        ".irp tap, 0, 1, 2, 3, 4, 5, 6, 7, 8\n"
+        "ldr %[x], [%[pixels], #4 * \\tap]\n add %[x], %[offset]\n"
+        INGOT_ADD_EIGHT("0", "q0", "q1")
+        INGOT_ADD_EIGHT("8", "q2", "q3")
+        "add %[w], %[channels]\n .endr\n"
+        "vst20.32 {q0, q1}, [%[sums]]\n vst21.32 {q0, q1}, [%[sums]]!\n"
+        "vst20.32 {q2, q3}, [%[sums]]\n vst21.32 {q2, q3}, [%[sums]]!"
+        : [x] "=&l"(x), [w] "+&l"(w), [sums] "+&r"(sums)
+        : [pixels] "r"(pixels), [offset] "r"(offset), [channels] "r"(channels),
+          [flips] "n"(int{kFlips})
+        : "q0", "q1", "q2", "q3", "q4", "q5", "q6", "q7", "memory");
+    // clang-format on
+#undef INGOT_ADD_EIGHT
+  }
   INGOT_ROLLED
   for (; last - weights >= 8; weights += 8, offset += 8, sums += 8) {
     int32x4x2_t halves = {{vdupq_n_s32(0), vdupq_n_s32(0)}};

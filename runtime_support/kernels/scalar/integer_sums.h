@@ -17,6 +17,19 @@ constexpr bool kPairsRows = INGOT_HALFWORDS && !INGOT_HELIUM;
 
 // Copies, or with `flip` turns unsigned bytes into signed ones 128 lower.
 void CopyBytes(const int8_t *from, int count, int8_t *to, bool flip = false);
+// Where that is a few instructions, without the call.
+INGOT_INLINE void CopyRun(const int8_t *from, int count, int8_t *to) {
+#if INGOT_HELIUM
+  __asm__ volatile("wlstp.8 lr, %[count], 2f\n"
+                   "1: vldrb.8 q0, [%[from]], #16\n vstrb.8 q0, [%[to]], #16\n"
+                   "letp lr, 1b\n 2:"
+                   : [from] "+r"(from), [to] "+r"(to)
+                   : [count] "r"(count)
+                   : "q0", "lr", "memory");
+#else
+  CopyBytes(from, count, to);
+#endif
+}
 void FillBytes(int8_t value, int count, int8_t *to);
 
 void SumRow(const int8_t *row, const int8_t *columns, int k, int count,

@@ -19,7 +19,9 @@ struct HalfWeights {
   }
 #if INGOT_HELIUM_FLOATS
   static INGOT_INLINE float32x4_t LoadFour(const uint16_t *w) {
-    return vcvtbq_f32_f16(vreinterpretq_f16_u32(vldrhq_u32(w)));
+    float16x8_t halves;
+    INGOT_LOAD_WIDENING("h.u32", halves, w);
+    return vcvtbq_f32_f16(halves);
   }
 #endif
 };
@@ -31,7 +33,9 @@ struct BfloatWeights {
   }
 #if INGOT_HELIUM_FLOATS
   static INGOT_INLINE float32x4_t LoadFour(const uint16_t *w) {
-    return vreinterpretq_f32_u32(vshlq_n_u32(vldrhq_u32(w), 16));
+    uint32x4_t bits;
+    INGOT_LOAD_WIDENING("h.u32", bits, w);
+    return vreinterpretq_f32_u32(vshlq_n_u32(bits, 16));
   }
 #endif
 };
@@ -53,8 +57,9 @@ INGOT_NOINLINE void AddBlock(const float *a, int a_stride,
     for (float32x4_t &part : parts)
       part = vdupq_n_f32(0);
     for (; at + 4 <= count; at += 4) {
-      const float32x4_t weights = vcvtq_f32_s32(
-          vsubq_n_s32(vreinterpretq_s32_u32(vldrbq_u32(values + at)), zero));
+      int32x4_t stored;
+      INGOT_LOAD_WIDENING("b.u32", stored, values + at);
+      const float32x4_t weights = vcvtq_f32_s32(vsubq_n_s32(stored, zero));
       INGOT_UNROLL
       for (int i = 0; i < Rows; ++i)
         parts[i] =

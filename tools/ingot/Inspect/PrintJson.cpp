@@ -116,6 +116,7 @@ private:
     out.attribute("type", getName(tensor.storedType));
     out.attribute("shape", toShape(tensor.shape));
     out.attribute("in_place", tensor.isInPlace);
+    out.attribute("learns", tensor.start.has_value());
   }
 
   void add(const ImportOptions::StatePattern &pattern) {

@@ -48,7 +48,24 @@ static Rows listPorts(ArrayRef<Port> ports) {
   return rows;
 }
 
+static Rows listLearned(const StateSignature &state) {
+  Rows rows;
+  int64_t weightBytes = 0, optimizerBytes = 0;
+  for (const StateTensor &tensor : state.tensors) {
+    int64_t bytes = getByteWidth(tensor.type);
+    for (Dim size : tensor.shape)
+      bytes *= size.getConstantTerm();
+    (tensor.start ? weightBytes : optimizerBytes) += bytes;
+    if (tensor.start)
+      rows.push_back({tensor.input, getName(tensor.type).str(), toString(tensor.shape), "learns"});
+  }
+  rows.push_back({"the weights that learn take " + formatBytes(weightBytes) + ", and the optimizer " + formatBytes(optimizerBytes)});
+  return rows;
+}
+
 static Rows listState(const Report &report) {
+  if (report.signature.state.isLearned)
+    return listLearned(report.signature.state);
   Rows rows;
   for (const StateTensor &tensor : report.signature.state.tensors)
     rows.push_back({tensor.input, getName(tensor.storedType).str(),

@@ -97,6 +97,10 @@ def compile(
     override: Iterable[str] = (),
     state: Mapping[str, str] | None = None,
     padding: str | None = None,
+    train: str | Iterable[str] = (),
+    loss: str | None = None,
+    optimizer: str | None = None,
+    weights_from: str | os.PathLike[str] | None = None,
     cpu: str | None = None,
     options: Iterable[str] = (),
     threads: int = 1,
@@ -106,9 +110,8 @@ def compile(
     """Compiles a path, the bytes of a file or a ModelProto, and loads the result.
 
     `dims` pins dimensions or gives them inclusive bounds, and `state` maps inputs to
-    outputs. They, `shapes`, `outputs`, `override`, `padding` and `cpu` are the options
-    of `ingot compile`; `options` holds any other words for that command. The rest is as
-    for `load`.
+    outputs. They and all others up to `cpu` are the options of `ingot compile`;
+    `options` holds any other words for that command. The rest is as for `load`.
     """
     words = [f"--outputs={name}" for name in outputs]
     words += [f"--override={name}" for name in override]
@@ -118,10 +121,15 @@ def compile(
     for name, axes in (shapes or {}).items():
         words.append(f"--shape={name}={','.join(map(str, axes))}")
     words += [f"--state={past}={now}" for past, now in (state or {}).items()]
-    if padding:
-        words.append(f"--padding={padding}")
-    if cpu:
-        words.append(f"--cpu={cpu}")
+    words += [f"--train={name}" for name in ([train] if isinstance(train, str) else train)]
+    single = {
+        "padding": padding,
+        "loss": loss,
+        "optimizer": optimizer,
+        "weights-from": weights_from and Path(weights_from).absolute(),
+        "cpu": cpu,
+    }
+    words += [f"--{name}={value}" for name, value in single.items() if value]
     words += options
 
     source: Path | bytes

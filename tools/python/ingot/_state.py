@@ -79,7 +79,10 @@ class State:
         target = Path(path).resolve()
         try:
             with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as folder:
-                Path(folder, "state").write_bytes(self._to_bytes() or b"")
+                with Path(folder, "state").open("wb") as file:
+                    file.write(self._to_bytes() or b"")
+                    file.flush()
+                    os.fsync(file.fileno())
                 Path(folder, "state").replace(target)
         except OSError as error:
             raise Error(f"cannot write '{path}': {error.strerror}") from None
