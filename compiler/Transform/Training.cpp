@@ -8,9 +8,12 @@
 
 #include "compiler/Builder/Axes.h"
 #include "compiler/Builder/Expr.h"
+#include "compiler/Builder/StateCells.h"
 #include "compiler/Import/Reader/Reader.h"
 #include "compiler/Transform/Gradients/Differentiate.h"
 #include "compiler/Transform/Gradients/Rules.h"
+
+#include <deque>
 
 using namespace ingot;
 
@@ -131,13 +134,48 @@ static Loss buildCrossEntropy(Expr logits, Expr target) {
 
 static Loss buildLoss(StringRef kind, Expr subject, ArrayRef<Expr> inputs) {
   GraphBuilder &b = subject.getBuilder();
-  locate(b, "the loss");
+  locate(b, "loss");
   if (isBuiltInLoss(kind))
     return (kind == "mse" ? buildSquaredError : buildCrossEntropy)(widen(subject), inputs[0]);
   b.require(eq(subject.getCount(), 1),
             Message() << "must be one number, but '" << kind << "' has the shape " << subject.getShape());
   return {b.reshape(widen(subject), {}), b.splat(getGradientType(subject), 1)};
 }
+
+/// If so, a run that has a finite loss cannot fail any more.
+static bool hasPlannedSizes(Block &entry) {
+  return llvm::all_of(entry, [](Operation &op) {
+    return isa<dim::RequireOp>(op) || llvm::all_of(getFreeSymbols(&op), followsFromDimensions);
+  });
+}
+
+namespace {
+/// Updates the tensors of one weight at a time where they lie.
+class Updates {
+public:
+  Updates(ArrayRef<Expr> state, MutableArrayRef<Expr> next) : state(state), next(next) {}
+
+  /// A kernel that reads a weight may take in the operations after it. So each
+  /// update waits for a few more, lest the weight has to be copied.
+  void add(SmallVector<size_t, 3> tensors) {
+    constexpr size_t mostWaiting = 6;
+    waiting.push_back(std::move(tensors));
+    flush(mostWaiting);
+  }
+  void flush(size_t kept = 0) {
+    for (; waiting.size() > kept; waiting.pop_front())
+      for (size_t i : waiting.front()) {
+        GraphBuilder &b = state[i].getBuilder();
+        b.assign(b.wrap(matchState(state[i])), std::exchange(next[i], state[i]));
+      }
+  }
+
+private:
+  ArrayRef<Expr> state;
+  MutableArrayRef<Expr> next;
+  std::deque<SmallVector<size_t, 3>> waiting;
+};
+} // namespace
 
 TrainingStep ingot::buildTrainingStep(const ImportOptions::Training &options, Expr subject,
                                       ArrayRef<Expr> inputs, ArrayRef<Expr> state) {
@@ -153,18 +191,11 @@ TrainingStep ingot::buildTrainingStep(const ImportOptions::Training &options, Ex
   TrainingStep step{loss.value, SmallVector<Expr>(optimizer == "none" ? count : 0), llvm::to_vector(state)};
   if (hasMoments(optimizer))
     step.nextState.back() = state.back() + 1.0;
-  bool learns = false;
-  differentiate(subject, loss.seed, state.take_front(count), [&](size_t i, Expr g) {
-    locate(b, "the optimizer");
-    learns |= static_cast<bool>(g);
-    if (optimizer == "none")
-      step.gradients[i] = g ? g : getZeroGradient(b, state[i]);
-    if (optimizer == "none" || !g)
-      return;
+  auto optimize = [&](size_t i, Expr g) -> SmallVector<size_t, 3> {
     Expr weight = state[i], rate = b.cast(inputs.back(), weight.getType());
     if (optimizer == "sgd") {
       step.nextState[i] = weight - rate * g;
-      return;
+      return {i};
     }
     Expr first = state[count + i], second = state[2 * count + i];
     step.nextState[count + i] = first = first + (g - first) * (1 - firstDecay);
@@ -176,7 +207,23 @@ TrainingStep ingot::buildTrainingStep(const ImportOptions::Training &options, Ex
       weight = weight * (1.0 - rate * weightDecay);
     Expr spread = apply(Fn::Sqrt, second) * (1.0 / apply(Fn::Sqrt, getCorrection(secondDecay)));
     step.nextState[i] = weight - (rate / getCorrection(firstDecay)) * (first / (spread + epsilon));
+    return {i, count + i, 2 * count + i};
+  };
+
+  bool learns = false, isInPlace = hasPlannedSizes(*b.getBlock());
+  Updates updates(state, step.nextState);
+  differentiate(subject, loss.seed, state.take_front(count), [&](size_t i, Expr g) {
+    locate(b, "optimizer");
+    learns |= static_cast<bool>(g);
+    if (optimizer == "none") {
+      step.gradients[i] = g ? g : getZeroGradient(b, state[i]);
+    } else if (g) {
+      SmallVector<size_t, 3> changed = optimize(i, g);
+      if (isInPlace)
+        updates.add(changed);
+    }
   });
+  updates.flush();
   if (!learns)
     throw FileError("the loss depends on none of the weights that --train names");
   return step;

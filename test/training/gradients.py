@@ -149,7 +149,7 @@ def find_faults(cases):
 
     # Away from ties and corners.
     start = {
-        f"move.{case.name}.{name}": np.asarray(random.uniform(0.01, 0.04, x.shape) * np.where(x > 0, -1, 1), case.dtype)
+        f"move.{case.name}.{name}": np.asarray(random.uniform(0.01, 0.04, x.shape) * np.where((x > 0) & (x <= 1), -1, 1), case.dtype)
         for case in cases
         for name, x in case.variables.items()
     }

@@ -21,6 +21,7 @@ from measure import PEERS, Settings, measure, measure_start
 from rows import PADDED_ROWS, Row, every_case, table_rows
 from small_models import write_cases
 from tables import tabular_table
+from training import training_table
 from web import web_table
 
 
@@ -49,6 +50,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--generate", action="store_true", help="time a decoder beside llama.cpp")
     add("--padded", action="store_true", help="time batches of uneven texts")
     add("--tabular", action="store_true", help="time trees and pipelines of strings")
+    add("--training", action="store_true", help="time a step beside PyTorch's")
     add("--web", action="store_true", help="time WebAssembly in Node")
     add("--quantized", action="store_true", help="time the quantised models")
     add(
@@ -167,6 +169,8 @@ def main() -> int:
         table, complete = compare_runs(cache, rows, settings, None)
     elif options.tabular:
         name, table, complete = "tabular", show(tabular_table(cache, settings)), True
+    elif options.training:
+        name, table, complete = "training", show(training_table(cache)), True
     elif options.web:
         name, table, complete = "web", show(web_table(cache, settings)), True
     elif options.accuracy:

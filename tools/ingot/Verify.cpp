@@ -223,9 +223,11 @@ static Error verify(VerifyArguments &arguments) {
         "compiled library, give DATA and no --per-node");
   const ImportOptions &import = arguments.session.compile.import;
   if ((arguments.data.empty() || arguments.perNode) &&
-      (!import.state.empty() || !import.padding.empty()))
+      (!import.state.empty() || !import.padding.empty() ||
+       !import.training.patterns.empty() || !import.weightsFile.empty()))
     return makeUsageError(
-        "onnxruntime knows neither --state nor --padding; give "
+        "onnxruntime knows neither --state nor --padding, --train or "
+        "--weights-from; give "
         "DATA and no --per-node");
   for (const std::string &path : arguments.data)
     if (std::error_code code = fs::access(path, fs::AccessMode::Exist))

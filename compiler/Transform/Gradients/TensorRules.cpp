@@ -173,6 +173,9 @@ struct Rules {
       left = flatten(left, left.getRank() - 1);
       rows = flatten(g, g.getRank() - 1);
     }
+    // A matrix that is stored transposed gets its gradient that way round.
+    if (op.getRhs().getDefiningOp<TransposeOp>() && rows.getRank() == 2)
+      return give(op.getRhs(), swapLastAxes(b.matmul(swapLastAxes(rows), left)));
     return give(op.getRhs(), b.matmul(swapLastAxes(left), rows));
   }
 

@@ -199,10 +199,19 @@ static constexpr Size MatMulPackedScratch(Size m, Size n) {
   return SumFloats(m, n) * kFloatBytes;
 }
 
+// How much of each operand a thread copies, of a product that has no weights.
+constexpr int64_t kCopiedRight = kLongestPlainSum * kBlockColumns;
+constexpr int64_t kCopiedLeft = (2 * kBlockDepth + kPanelWidth) * kBlockRows;
+
+// With a line to spare, so that the rows of a wide matrix share no cache set.
+template <class Size> static constexpr Size CopiedStride(Size k) {
+  return PadToPanels(k) + kPanelWidth;
+}
+
 template <class Size>
 static constexpr Size MatMulScratch(Size m, Size n, Size k) {
-  const Size depth = min(PadToPanels(k), kBlockDepth);
-  return (SumFloats(m, n) + depth * (BlockWidth(n) + min(m, kBlockRows))) *
+  return (SumFloats(m, n) + min(PadToPanels(k) * PadToPanels(n), kCopiedRight) +
+          min(CopiedStride(k) * min(m, kBlockRows), kCopiedLeft)) *
          kFloatBytes;
 }
 

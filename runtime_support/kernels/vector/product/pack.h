@@ -34,9 +34,9 @@ inline int64_t Count(const Batch &batch) {
   return batch.size[0] * batch.size[1] * batch.size[2];
 }
 
-// `a` in place if its rows are contiguous, else a copy in `buffer`, which has
-// room for rows * PadToPanels(columns) floats.
-Rows AsRows(View a, int64_t rows, int64_t columns, float *buffer);
+// `a` in place if its rows are contiguous, else a copy in `buffer`, whose rows
+// lie `stride` apart: at least PadToPanels(columns).
+Rows AsRows(View a, int64_t rows, int64_t columns, float *buffer, int64_t stride);
 
 // Too few rows to pay for a copy of the operand that they meet.
 constexpr int64_t kRowsWithoutPacking = 3 * kRowGroup;
