@@ -28,7 +28,7 @@ An attribute, or a value of one, that Ingot does not implement is an error.
 - **Opsets.** Versions 7 to {opset} each keep their own meaning. Older ones work as far as the suite has them.
 - **Types.** All integers, bool, float64, float32, float16, bfloat16, and the 8-, 4- and 2-bit types.
   Floats narrower than 32 bits are [computed in float32](quantization.md#float16-and-bfloat16). There are no complex numbers or 6-bit floats.
-  Strings may be constants and outputs, such as [labels](api.md#labels), but not inputs.
+  [tabular.md](tabular.md) describes strings and maps.
 - **Speed.** Operators marked *scalar* run as loops without SIMD. So do integer division and, in float64, rounding and the elementary functions other than Exp and Sigmoid.
 - **Files saved at `ORT_ENABLE_ALL`** hold channels in blocks of 8 or 16, by the processor that saved them, and do not say
   which. Ingot tells from the padding, or from how trained filters differ in size. Where neither shows it, as with
@@ -41,7 +41,6 @@ In the tables, *cases* is how many of the suite's cases with the operator pass, 
 
 # Why Ingot lacks an operator that onnxruntime has, by a pattern for its name.
 LACKS = {
-    "Regex|String|Tokenizer|Murmur|CastMap|DictVec": "Takes strings or maps.",
     "Search|Sampling|Bifurcation|DecoderMasked|NGramRepeat": (
         "Generates text in a loop of its own, or serves such a loop. "
         "Export the decoder alone, and choose the tokens in your program."

@@ -14,6 +14,8 @@ from comparison import Comparison
 from harness import ROOT, call
 from onnx import numpy_helper
 from qdq_network import QdqNetwork
+from skl2onnx import to_onnx
+from sklearn.ensemble import RandomForestClassifier
 
 
 def run_on_board(data_set, *options):
@@ -204,3 +206,43 @@ def test_streaming_convolutions_hold_their_state_once(quantized, tmp_path):
     options = save_stream(c, tmp_path, pairs, runs=20)
     measures = run_on_board(*options, *["--quantized-io"] * quantized)
     assert measures.ram < 1.7 * 6 * 32 * 32 * (1 if quantized else 4)
+
+
+def test_forest_on_a_cortex_m0(tmp_path):
+    model = RandomForestClassifier(20, max_depth=7, random_state=0)
+    rows = np.random.default_rng(0).standard_normal((500, 12), np.float32)
+    model.fit(rows, (rows[:, 0] * rows[:, 1] > rows[:, 2]).astype(int))
+    (data_set := tmp_path / "test_data_set_0").mkdir()
+    onnx.save(to_onnx(model, rows[:1], options={"zipmap": False}), tmp_path / "model.onnx")
+    row = rows[:1] + np.float32(0.2)
+    chances = model.predict_proba(row).astype(np.float32)
+    for name, array in {"input_0": row, "output_0": model.predict(row), "output_1": chances}.items():
+        onnx.save_tensor(numpy_helper.from_array(array), data_set / f"{name}.pb")
+    measures = run_on_board(data_set, "--cpu=cortex-m0plus", "--shape=X=1,12")
+    assert measures.ram < 4 * row.nbytes
+
+
+def test_string_lookup_needs_no_heap(tmp_path):
+    graph = """g (string[2] word) => (int64[2] code) {
+      code = ai.onnx.ml.LabelEncoder <keys_strings = ["on", "off"], values_int64s = [7, 9],
+                                      default_int64 = 1> (word)
+    }"""
+    header = '<ir_version: 10, opset_import: ["" : 21, "ai.onnx.ml" : 4]>'
+    (tmp_path / "m.onnxtxt").write_text(header + graph)
+    (tmp_path / "main.c").write_text("""#include "board.h"
+      #include "model.h"
+      static unsigned char arena[MODEL_WORKSPACE_BYTES + 1];
+      static ingot_context context = {.workspace = arena, .workspace_bytes = sizeof arena};
+      int main(void) {
+        const ingot_string words[] = {{"off", 3}, {"one", 3}};
+        int64_t codes[2];
+        const int status = model_run(&context, 0, words, codes);
+        board_print_number((uint32_t)(codes[0] * 10 + codes[1]));
+        return status;
+      }""")
+    printed = call(
+        *("make", "-s", "-C", ROOT / "examples/firmware", "run", "CPU=cortex-m0plus"),
+        *(f"OUT={tmp_path}", f"MODEL={tmp_path}/m.onnxtxt", "OPTIONS=", f"MAIN={tmp_path}/main.c"),
+    )
+    assert printed.split()[-1] == "91"
+    assert "malloc" not in call("llvm-nm", tmp_path / "image.elf")

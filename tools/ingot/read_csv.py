@@ -34,11 +34,16 @@ def main(path: Path) -> None:
     csv.field_size_limit(sys.maxsize)
     text = path.read_bytes().decode("utf-8-sig")
     lines = io.StringIO(text, newline="")
-    rows = csv.reader(lines, delimiter=choose_delimiter(text), strict=True)
+    delimiter = choose_delimiter(text)
+    # Spaces belong to a value, unless the first row has one after each delimiter.
+    first = text.partition("\n")[0]
+    is_spaced = 0 < first.count(delimiter) == first.count(delimiter + " ")
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
     line = 1
     try:
         for row in rows:
-            print(json.dumps([line, *row]))
+            is_blank = len(row) == 1 and row[0].isspace() and delimiter in first
+            print(json.dumps([line, *([] if is_blank else row)]))
             line = rows.line_num + 1
     except csv.Error as error:
         print(json.dumps(f"line {line} has a quote out of place ({error})"))

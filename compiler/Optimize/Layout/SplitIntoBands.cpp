@@ -55,6 +55,7 @@ private:
 
   int64_t countElements(Value tensor, int64_t rows) const;
   int64_t chooseHeight() const;
+  Dim name(Dim size, Dim highest);
   Expr take(Value tensor, Dim start, Dim rows);
   Expr rebuild(Operation *op, Dim start, Dim rows);
 
@@ -64,6 +65,7 @@ private:
   /// From the root back.
   llvm::MapVector<Operation *, Reach> members;
   DenseMap<Value, Band> bands;
+  DenseMap<Dim, Dim> names;
 };
 
 } // namespace
@@ -163,6 +165,17 @@ int64_t Bands::chooseHeight() const {
   return findLargest(rows) < findLargest(height) ? rows : 0;
 }
 
+/// Names keep the formulas short, and tell the planner how large a band is.
+Dim Bands::name(Dim size, Dim highest) {
+  Dim &known = names[size];
+  if (!known) {
+    auto bind = b.create<dim::BindOp>(b.scalar(size), b.symbols.next("rows"), b.dim(0), highest);
+    learnFrom(bind, b.facts);
+    known = Dim::get(bind.getSymbol());
+  }
+  return known;
+}
+
 Expr Bands::take(Value tensor, Dim start, Dim rows) {
   auto found = bands.find(tensor);
   if (found == bands.end())
@@ -190,7 +203,7 @@ Expr Bands::rebuild(Operation *op, Dim start, Dim rows) {
   Dim wanted = (rows - 1) * reach.stride + reach.above + reach.below + 1;
   Dim height = getShape(op->getOperand(0))[rowAxis];
   Expr input =
-      take(op->getOperand(0), first, max(min(top + wanted, height) - first, 0));
+      take(op->getOperand(0), first, name(max(min(top + wanted, height) - first, 0), max(wanted, 0)));
   Operation *copy = b.clone(*op);
   copy->setOperand(0, input);
   copy->getResult(0).setType(
@@ -214,14 +227,6 @@ Value Bands::build() {
       Dim top = band * (rows * reach.stride) - reach.above;
       Dim height = getShape(op->getResult(0))[rowAxis];
       int64_t most = std::min(reach.countRows(rows), height.getConstantTerm());
-      // Names keep the formulas short, and tell the planner how large a band
-      // is.
-      auto name = [&](Dim size, Dim highest) {
-        auto bind = b.create<dim::BindOp>(
-            b.scalar(size), b.symbols.next("rows"), b.dim(0), highest);
-        learnFrom(bind, b.facts);
-        return Dim::get(bind.getSymbol());
-      };
       Dim start = name(min(max(top, 0), height), height);
       Dim count = name(max(min(top + reach.countRows(rows), height) - start, 0),
                        b.dim(most));

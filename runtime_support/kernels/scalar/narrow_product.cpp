@@ -19,9 +19,10 @@ struct HalfWeights {
   }
 #if INGOT_HELIUM_FLOATS
   static INGOT_INLINE float32x4_t LoadFour(const uint16_t *w) {
-    float16x8_t halves;
-    INGOT_LOAD_WIDENING("h.u32", halves, w);
-    return vcvtbq_f32_f16(halves);
+    // Binutils 2.40 encodes any other register than q0 wrongly.
+    float32x4_t floats;
+    __asm__("vldrh.u32 q0, [%1]\n vcvtb.f32.f16 q0, q0\n vmov %q0, q0" : "=w"(floats) : "l"(w) : "q0", "memory");
+    return floats;
   }
 #endif
 };
