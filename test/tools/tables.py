@@ -70,6 +70,7 @@ def score(folder, name, text, status=0):
     [
         ROWS,
         "\ufeff" + ROWS.replace("city\n", "city\r\n") + "\n,,,\n",
+        'AGE, City, Net Pay\n3, "São, ""P""\naulo", 1.5\n  \n4, , NA',
         'Staff\n\nage;city;net_pay\n3.0;"São, ""P""\naulo"; 1.5\n4;;NA',
     ],
 )

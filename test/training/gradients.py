@@ -7,6 +7,7 @@ model, since compiling takes most of the time.
 
 import functools
 import json
+import warnings
 from collections import defaultdict
 
 import ingot
@@ -18,9 +19,8 @@ from onnx import TensorProto, helper, numpy_helper
 from onnx.backend.test.loader import load_model_tests
 
 CASES_OF_AN_OPERATOR = 4
-PARTS = 8
+CASES_IN_A_MODEL = 60
 FLAT = {"Ceil", "Floor", "Round", "Sign", "Hardmax"}
-REFUSED = {"Det", "CumProd"}
 # Their floats are not what they compute on, or their results are drawn.
 WITHOUT_DERIVATIVE = {
     *("Bernoulli", "Cast", "CastLike", "EyeLike", "Range", "OneHot", "BitCast"),
@@ -72,9 +72,11 @@ class Case:
         return (
             self.variables
             and self.results
-            and all(isinstance(x, (np.ndarray, np.generic)) for x in self.arrays.values())
+            and all(
+                isinstance(x, (np.ndarray, np.generic)) for x in self.arrays.values()
+            )
             and all(0 < x.size < 5000 and np.isfinite(x).all() for x in values)
-            and not any(word in self.name for word in ("training_dropout", "_mul", "_max_", "reduction_m", "_min_") if self.node.op_type.startswith(("Scatter", "Dropout")))
+            and "training_dropout" not in self.name
         )
 
     def build(self, graph, random):
@@ -93,16 +95,26 @@ class Case:
         for index, name in enumerate(self.node.input):
             if name in self.variables:
                 array = self.arrays[name].astype(self.dtype)
-                graph.input.append(helper.make_tensor_value_info(f"move.{own(name)}", element, array.shape))
+                graph.input.append(
+                    helper.make_tensor_value_info(
+                        f"move.{own(name)}", element, array.shape
+                    )
+                )
                 add("Add", [store(f"w.{own(name)}", array), f"move.{own(name)}"], name)
             elif name:
-                array, types = self.arrays[name], formal(self.schema.inputs, index).types
+                array, types = (
+                    self.arrays[name],
+                    formal(self.schema.inputs, index).types,
+                )
                 widens = is_float(array) and "tensor(double)" in types
                 store(own(name), array.astype(self.dtype) if widens else array)
         node = graph.node.add()
         node.CopyFrom(self.node)
         node.name = self.name
-        node.input[:], node.output[:] = map(own, self.node.input), map(own, self.node.output)
+        node.input[:], node.output[:] = (
+            map(own, self.node.input),
+            map(own, self.node.output),
+        )
         if "stash_type" in self.schema.attributes and self.dtype == np.float64:
             node.attribute.append(helper.make_attribute("stash_type", element))
         terms = []
@@ -117,15 +129,24 @@ class Case:
 @functools.cache
 def list_cases():
     cases = defaultdict(list)
-    for test in load_model_tests(kind="node"):
+    with warnings.catch_warnings(action="ignore"):
+        tests = load_model_tests(kind="node")
+    for test in tests:
         nodes = test.model.graph.node
-        if len(nodes) == 1 and not nodes[0].domain and not any(a.HasField("g") for a in nodes[0].attribute):
+        if (
+            len(nodes) == 1
+            and not nodes[0].domain
+            and not any(a.HasField("g") for a in nodes[0].attribute)
+        ):
             case = Case(test)
             if case.is_usable():
                 cases[nodes[0].op_type].append(case)
     table = json.loads(call("ingot-list-operators"))
     return {
-        op: cases[op][:: -(-len(cases[op]) // CASES_OF_AN_OPERATOR)]
+        # Each reduction of a scatter is code of its own.
+        op: cases[op][
+            :: 1 if "Scatter" in op else -(-len(cases[op]) // CASES_OF_AN_OPERATOR)
+        ]
         for op in sorted(table)
         if cases[op] and op not in WITHOUT_DERIVATIVE
     }
@@ -133,10 +154,16 @@ def list_cases():
 
 def compile_cases(cases):
     random = np.random.default_rng(0)
-    model = helper.make_model(onnx.GraphProto(name="all"), opset_imports=[helper.make_opsetid("", cases[0].opset)], ir_version=10)
+    model = helper.make_model(
+        onnx.GraphProto(name="all"),
+        opset_imports=[helper.make_opsetid("", cases[0].opset)],
+        ir_version=10,
+    )
     for case in cases:
         case.build(model.graph, random)
-    model.graph.node.append(helper.make_node("Sum", [y.name for y in model.graph.output], ["all"]))
+    model.graph.node.append(
+        helper.make_node("Sum", [y.name for y in model.graph.output], ["all"])
+    )
     return ingot.compile(model, train="w.*", loss="all", optimizer="none", cpu="native")
 
 
@@ -149,7 +176,10 @@ def find_faults(cases):
 
     # Away from ties and corners.
     start = {
-        f"move.{case.name}.{name}": np.asarray(random.uniform(0.01, 0.04, x.shape) * np.where((x > 0) & (x <= 1), -1, 1), case.dtype)
+        f"move.{case.name}.{name}": np.asarray(
+            random.uniform(0.01, 0.04, x.shape) * np.where((x > 0) & (x <= 1), -1, 1),
+            case.dtype,
+        )
         for case in cases
         for name, x in case.variables.items()
     }
@@ -159,26 +189,39 @@ def find_faults(cases):
         for name, x in case.variables.items():
             key, direction = f"{case.name}.{name}", random.standard_normal(x.shape)
             up, down = (
-                run(start | {f"move.{key}": np.asarray(start[f"move.{key}"] + sign * step * direction, case.dtype)})[f"{case.name}.total"]
+                run(
+                    start
+                    | {
+                        f"move.{key}": np.asarray(
+                            start[f"move.{key}"] + sign * step * direction, case.dtype
+                        )
+                    }
+                )[f"{case.name}.total"]
                 for sign in (1, -1)
             )
-            wanted, got = (up - down) / (2 * step), (gradients[f"grad.w.{key}"] * direction).sum()
+            wanted, got = (
+                (up - down) / (2 * step),
+                (gradients[f"grad.w.{key}"] * direction).sum(),
+            )
             if not abs(got - wanted) <= tolerance * (1 + abs(wanted)):
                 yield f"{key}: {got}, not {wanted}"
 
 
-@pytest.mark.parametrize("part", range(PARTS))
-def test_gradients(part):
-    cases = [case for op, own in list_cases().items() if op not in FLAT | REFUSED for case in own]
-    cases.sort(key=lambda case: case.opset)
+def test_gradients():
+    cases = [case for op, own in list_cases().items() if op not in FLAT for case in own]
     assert len(cases) > 300
     by_opset = defaultdict(list)
-    for case in np.array_split(cases, PARTS)[part]:
+    for case in cases:
         by_opset[case.opset].append(case)
-    assert not [fault for group in by_opset.values() for fault in find_faults(group)]
+    models = [
+        group[i : i + CASES_IN_A_MODEL]
+        for group in by_opset.values()
+        for i in range(0, len(group), CASES_IN_A_MODEL)
+    ]
+    assert not [fault for model in models for fault in find_faults(model)]
 
 
-@pytest.mark.parametrize("op", sorted(FLAT | REFUSED))
+@pytest.mark.parametrize("op", sorted(FLAT))
 def test_without_a_gradient_the_node_is_named(op):
     case = list_cases()[op][0]
     with pytest.raises(ingot.Error, match=f"{op} '{case.name}'.* has no gradient"):

@@ -9,6 +9,8 @@ dependencies:
       - catboost
       - lightgbm
       - lleaves
+      # The last that lleaves works with.
+      - llvmlite<0.45
       - onnxmltools
       - onnxruntime>=1.26
       - pandas

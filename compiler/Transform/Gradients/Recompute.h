@@ -10,8 +10,14 @@ namespace ingot {
 
 /// Appends a copy of all of a block but its terminator, with symbols of its
 /// own. `symbols` gives formulas for others.
-SmallVector<Operation *> copyBlock(GraphBuilder &b, Block &block, IRMapping &values,
+SmallVector<Operation *> copyBlock(GraphBuilder &b, Block &block,
+                                   IRMapping &values,
                                    DenseMap<Symbol, Dim> symbols);
+
+/// Appends a run of `op` that records each value that it reads from a cell or
+/// carries in a loop. Gives an unused copy of `op` that adds the recorded value
+/// to each of those: with them taken as 0, any part of it can run alone.
+graph::UpdateOp buildReplay(GraphBuilder &b, graph::UpdateOp op);
 
 /// Attention's scores grow with the square of the length. The backward pass
 /// makes them anew, so that the forward pass stays one kernel and keeps none.

@@ -64,7 +64,7 @@ static Expected<std::vector<Row>> readRows(StringRef path) {
 /// Converters make an input's name of a column's, with underscores.
 static bool isNamed(StringRef cell, StringRef name, bool exactly) {
   auto getLetters = [](StringRef text) {
-    std::string letters = text.str();
+    std::string letters = text.lower();
     llvm::erase_if(
         letters, [](char c) { return llvm::isASCII(c) && !llvm::isAlnum(c); });
     return letters;
