@@ -336,7 +336,9 @@ std::vector<std::string> ingot::getApiHeaders(const Library &library) {
   if (!library.signature.strings.empty())
     headers.emplace_back("core/text/string_table.h");
   if (library.signature.state)
-    headers.emplace_back(library.signature.state.isLearned ? "api/learned_state.h" : "api/saved_state.h");
+    headers.emplace_back(library.signature.state.isLearned
+                             ? "api/learned_state.h"
+                             : "api/saved_state.h");
   return headers;
 }
 

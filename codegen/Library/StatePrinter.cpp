@@ -41,12 +41,15 @@ INGOT_API size_t @name@_state_bytes(const @name@_dims *dims, int64_t capacity);
 /// Saved states are compared with this header, so it must stay as it is.
 static void printLearnedFile(const StateSignature &state, raw_ostream &os) {
   using namespace ingot_rt;
-  std::string header = llvm::formatv("{0}{1:x-16}{2}{3:x-16}{4}{5:x-16}\"}", kLearnedFormat, kLearnedVersion,
-                                     kLearnedModel, state.identity, kLearnedChecksum, 0);
+  std::string header = llvm::formatv(
+      "{0}{1:x-16}{2}{3:x-16}{4}{5:x-16}\"}", kLearnedFormat, kLearnedVersion,
+      kLearnedModel, state.identity, kLearnedChecksum, 0);
   std::vector<std::string> offsets(state.tensors.size());
   int64_t end = 0;
   // The widest come first, so that each is aligned.
-  for (auto [type, name] : {std::pair(DType::I64, "I64"), std::pair(DType::F64, "F64"), std::pair(DType::F32, "F32")})
+  for (auto [type, name] :
+       {std::pair(DType::I64, "I64"), std::pair(DType::F64, "F64"),
+        std::pair(DType::F32, "F32")})
     for (auto [tensor, offset] : llvm::zip(state.tensors, offsets)) {
       if (tensor.type != type)
         continue;
@@ -58,8 +61,10 @@ static void printLearnedFile(const StateSignature &state, raw_ostream &os) {
       }
       end += bytes;
       offset = toCInteger(begin);
-      header += llvm::formatv(R"(,{0}:{{"dtype":"{1}","shape":{2},"data_offsets":[{3},{4}]})",
-                              llvm::json::Value(tensor.input), name, llvm::json::Value(std::move(shape)), begin, end);
+      header += llvm::formatv(
+          R"(,{0}:{{"dtype":"{1}","shape":{2},"data_offsets":[{3},{4}]})",
+          llvm::json::Value(tensor.input), name,
+          llvm::json::Value(std::move(shape)), begin, end);
     }
   header += '}';
   header.resize(llvm::alignTo(header.size(), sizeof(int64_t)), ' ');
@@ -67,10 +72,13 @@ static void printLearnedFile(const StateSignature &state, raw_ostream &os) {
   os << "constexpr char kLearnedHeader[] = {";
   constexpr size_t charactersInLine = 20;
   for (auto [index, c] : llvm::enumerate(header))
-    os << (index % charactersInLine ? "" : "\n    ") << "'\\x" << llvm::utohexstr(static_cast<uint8_t>(c)) << "',";
+    os << (index % charactersInLine ? "" : "\n    ") << "'\\x"
+       << llvm::utohexstr(static_cast<uint8_t>(c)) << "',";
   os << "};\n";
   std::string table = printArray(os, "int64_t", "kLearnedOffsets", offsets);
-  os << "constexpr LearnedFile kLearnedFile = {kLearnedHeader, sizeof kLearnedHeader, " << end << ", " << table << "};\n";
+  os << "constexpr LearnedFile kLearnedFile = {kLearnedHeader, sizeof "
+        "kLearnedHeader, "
+     << end << ", " << table << "};\n";
 }
 
 void ingot::printStateLayout(const Signature &signature, StringRef tensors,
@@ -87,7 +95,8 @@ void ingot::printStateLayout(const Signature &signature, StringRef tensors,
     layout += " " + dim.field + " " + role;
   }
   for (const StateTensor &tensor : state.tensors)
-    layout += getName(tensor.storedType).str() + toString(tensor.shape) + (state.isLearned ? tensor.input : "");
+    layout += getName(tensor.storedType).str() + toString(tensor.shape) +
+              (state.isLearned ? tensor.input : "");
   std::vector<std::string> starts;
   if (state.isLearned) {
     printLearnedFile(state, os);
@@ -174,6 +183,9 @@ size_t @name@_state_bytes(const @name@_dims *dims, int64_t capacity) {
   os << fillTemplate(text,
                      {{"name", library.name},
                       {"model", "ingot_rt::model_" + library.name + "::kModel"},
-                      {"saved", library.signature.state.isLearned ? "Learned(ingot_rt::model_" + library.name + "::kLearnedFile, " : "State("},
+                      {"saved", library.signature.state.isLearned
+                                    ? "Learned(ingot_rt::model_" +
+                                          library.name + "::kLearnedFile, "
+                                    : "State("},
                       {"dims", std::to_string(dims)}});
 }

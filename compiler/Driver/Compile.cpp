@@ -84,7 +84,8 @@ static void addDefaults(Library &library) {
       return;
     value->offset = program.weightBytes;
     program.weights.push_back({program.weightBytes, value->blob});
-    program.weightBytes += static_cast<int64_t>(llvm::alignTo(value->blob->getSize(), sizeof(int64_t)));
+    program.weightBytes += static_cast<int64_t>(
+        llvm::alignTo(value->blob->getSize(), sizeof(int64_t)));
   };
   for (Port &port : library.signature.inputs)
     place(port.defaultValue);

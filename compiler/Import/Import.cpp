@@ -136,18 +136,24 @@ static void spellOutSizes(const Definitions &names, ImportedModel &model) {
     spellOut(tensor.shape);
 }
 
-static bool isWeight(const StateTensor &tensor) { return tensor.start.has_value(); }
-
 /// Puts the weights that learn in place of the inputs that training adds, and
 /// gives those.
-static SmallVector<Expr> feedLearned(const GraphDef &graph, const StateSignature &signature,
+static SmallVector<Expr> feedLearned(const GraphDef &graph,
+                                     const StateSignature &signature,
                                      ArrayRef<Expr> state, Data &inputs) {
-  size_t weights = llvm::count_if(signature.tensors, isWeight);
+  size_t weights =
+      llvm::count_if(signature.tensors, [](const StateTensor &tensor) {
+        return tensor.start.has_value();
+      });
   size_t own = graph.inputs.size() - weights;
-  auto added = llvm::map_to_vector(llvm::drop_begin(inputs, own), [](const Datum &datum) { return datum.tensor; });
+  auto added =
+      llvm::map_to_vector(llvm::drop_begin(inputs, own),
+                          [](const Datum &datum) { return datum.tensor; });
   inputs.resize(own);
-  for (auto [weight, input] : llvm::zip(state, llvm::drop_begin(graph.inputs, own)))
-    inputs.emplace_back(weight.getBuilder().cast(weight, input.type.type.value_or(weight.getType())));
+  for (auto [weight, input] :
+       llvm::zip(state, llvm::drop_begin(graph.inputs, own)))
+    inputs.emplace_back(weight.getBuilder().cast(
+        weight, input.type.type.value_or(weight.getType())));
   return added;
 }
 
@@ -186,46 +192,52 @@ static OwningOpRef<ModuleOp> buildModule(const ModelDef &definition,
   bool trains = signature.state.isLearned;
   SmallVector<Expr> trainingInputs;
   if (trains)
-    trainingInputs = feedLearned(graph, signature.state, state.getInputs(), inputs);
+    trainingInputs =
+        feedLearned(graph, signature.state, state.getInputs(), inputs);
   else
     llvm::append_range(inputs, state.getInputs());
   Data results = scope.importGraph(graph, inputs);
   auto nextState =
       llvm::map_to_vector(llvm::drop_begin(results, portNames.size()),
                           [](const Datum &datum) { return datum.tensor; });
-  auto addOutput = [&](const std::string &name, Expr value) {
-    signature.outputs.push_back(buildOutput(b, std::ssize(signature.outputs), {name, {}}, value, false));
-  };
-  TrainingStep step;
+  Expr subject;
   if (trains) {
-    Expr subject = (isBuiltInLoss(options.training.loss) ? results.front() : results.back()).tensor;
-    if (trainingInputs.empty()) {
-      declareTrainingInputs(options, subject, signature);
-      if (signature.inputs.size() + llvm::count_if(signature.state.tensors, isWeight) > graph.inputs.size())
-        return nullptr;
-    }
-    step = buildTrainingStep(options.training, subject, trainingInputs, state.getInputs());
-    nextState = step.nextState;
-    addOutput("loss", step.loss);
+    subject = (isBuiltInLoss(options.training.loss) ? results.front()
+                                                    : results.back())
+                  .tensor;
+    if (trainingInputs.empty() &&
+        declareTrainingInputs(options, subject, signature))
+      return nullptr;
+    signature.outputs.resize(1);
   }
   results.resize(portNames.size());
   checkDimNames(options, model.signature.dims, b.sizeNames.getNames());
-  if (state.revisesLengths(nextState))
+  if (!trains && state.revisesLengths(nextState))
     return nullptr;
   if (!options.padding.empty())
     zeroPadding(b, model.signature, options.padding, results);
   SmallVector<bool> isValue = findValueOutputs(graph);
   for (auto [i, name] : llvm::enumerate(portNames)) {
     bool hasCharacters = foreign.holders.contains(graph.outputs[i].name);
-    Port port =
-        buildOutput(b, std::ssize(signature.outputs), {name, graph.outputs[i].type},
-                    results[i], isValue[i] || hasCharacters);
+    Port port = buildOutput(b, std::ssize(signature.outputs),
+                            {name, graph.outputs[i].type}, results[i],
+                            isValue[i] || hasCharacters);
     port.hasCharacters = hasCharacters;
     findMapKeys(graph, port);
     model.signature.outputs.push_back(std::move(port));
   }
-  for (auto [gradient, weight] : llvm::zip(step.gradients, signature.state.tensors))
-    addOutput("grad." + weight.input, gradient);
+  // After the model's outputs, which may fail.
+  if (trains) {
+    TrainingStep step = buildTrainingStep(options.training, subject,
+                                          trainingInputs, state.getInputs());
+    signature.outputs[0] = buildOutput(b, 0, {"loss", {}}, step.loss, false);
+    for (auto [gradient, weight] :
+         llvm::zip(step.gradients, signature.state.tensors))
+      signature.outputs.push_back(buildOutput(b, std::ssize(signature.outputs),
+                                              {"grad." + weight.input, {}},
+                                              gradient, false));
+    nextState = step.nextState;
+  }
   state.update(nextState);
   model.signature.meetsStrings = foreign.sources > 0;
   if (containsOp(*main, givesStrings))
@@ -295,8 +307,8 @@ ImportedModel ingot::importModel(StringRef path, const ImportOptions &options,
         port.defaultValue = initialized.defaults[port.name];
     if (trains)
       declareLearned(graph, options.training, context, model.signature.state);
-    for (size_t i = portNames.size(); !trains && i + pairs.size() < graph.outputs.size();
-         ++i)
+    for (size_t i = portNames.size();
+         !trains && i + pairs.size() < graph.outputs.size(); ++i)
       portNames.push_back(graph.outputs[i].name);
     if (!pairs.empty())
       declareState(pairs, model.files, model.signature);

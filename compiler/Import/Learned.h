@@ -12,15 +12,18 @@ namespace ingot {
 /// `Identity`. This gives each its own initializer again.
 void separateEqualWeights(ModelDef &model);
 
-/// `--weights-from`: replaces initializers with the tensors of a safetensors file.
+/// `--weights-from`: replaces initializers with the tensors of a safetensors
+/// file.
 void replaceWeights(GraphDef &graph, StringRef path);
 
 /// Makes the tensor of `--loss` the last output, and only that.
-void addLossOutput(GraphDef &graph, StringRef loss, std::vector<std::string> &portNames);
+void addLossOutput(GraphDef &graph, StringRef loss,
+                   std::vector<std::string> &portNames);
 
 /// Turns the initializers that learn into the graph's last inputs, and declares
 /// the state that holds them.
-void declareLearned(GraphDef &graph, const ImportOptions::Training &options, MLIRContext &context, StateSignature &state);
+void declareLearned(GraphDef &graph, const ImportOptions::Training &options,
+                    MLIRContext &context, StateSignature &state);
 
 /// The elements of a tensor of floats in another type of float.
 BlobRef convertFloats(const TensorDef &tensor, DType type);

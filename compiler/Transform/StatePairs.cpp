@@ -125,12 +125,14 @@ void ingot::moveStateLast(GraphDef &graph, ArrayRef<Pair> pairs,
     graph.outputs.push_back({pair.output, {}});
 }
 
-uint64_t ingot::identifyState(ArrayRef<Pair> pairs, ArrayRef<std::string> files) {
+uint64_t ingot::identifyState(ArrayRef<Pair> pairs,
+                              ArrayRef<std::string> files) {
   std::vector<std::string> hashes;
   for (const std::string &path : files) {
     // A pipe has been read already.
     if (!llvm::sys::fs::is_regular_file(path))
-      throw FileError("a model with a state needs '" + path + "' to be a regular file");
+      throw FileError("a model with a state needs '" + path +
+                      "' to be a regular file");
     auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                               /*RequiresNullTerminator=*/false);
     if (!buffer)

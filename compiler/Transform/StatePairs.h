@@ -28,7 +28,8 @@ void declareState(ArrayRef<ImportOptions::StatePattern> pairs,
                   ArrayRef<std::string> files, Signature &signature);
 
 /// What saved states know the model by.
-uint64_t identifyState(ArrayRef<ImportOptions::StatePattern> pairs, ArrayRef<std::string> files);
+uint64_t identifyState(ArrayRef<ImportOptions::StatePattern> pairs,
+                       ArrayRef<std::string> files);
 
 } // namespace ingot
 

@@ -17,7 +17,9 @@
 
 using namespace ingot;
 
-static bool hasMoments(StringRef optimizer) { return optimizer.starts_with("adam"); }
+static bool hasMoments(StringRef optimizer) {
+  return optimizer.starts_with("adam");
+}
 
 /// The weights come first, then all of each moment, then the count of steps.
 void ingot::declareOptimizer(StringRef optimizer, StateSignature &state) {
@@ -27,7 +29,8 @@ void ingot::declareOptimizer(StringRef optimizer, StateSignature &state) {
   for (StringRef moment : {"exp_avg.", "exp_avg_sq."})
     for (size_t i : llvm::seq(weights)) {
       StateTensor tensor = state.tensors[i];
-      tensor.input = tensor.output = (optimizerPrefix + moment + tensor.input).str();
+      tensor.input = tensor.output =
+          (optimizerPrefix + moment + tensor.input).str();
       tensor.start.reset();
       state.tensors.push_back(tensor);
     }
@@ -39,19 +42,26 @@ static void locate(GraphBuilder &b, StringRef name) {
   b.setLoc(NameLoc::get(b.getStringAttr(name)));
 }
 
-static void addInput(Signature &signature, StringRef name, DType type, Shape shape) {
-  if (llvm::any_of(signature.inputs, [&](const Port &port) { return port.name == name; }))
-    throw FileError("--train adds the input '" + name + "', but the model has one of that name");
-  signature.inputs.push_back({name.str(), ValueKind::Tensor, type, std::move(shape)});
+static void addInput(Signature &signature, StringRef name, DType type,
+                     Shape shape) {
+  if (llvm::any_of(signature.inputs,
+                   [&](const Port &port) { return port.name == name; }))
+    throw FileError("--train adds the input '" + name +
+                    "', but the model has one of that name");
+  signature.inputs.push_back(
+      {name.str(), ValueKind::Tensor, type, std::move(shape)});
 }
 
-void ingot::declareTrainingInputs(const ImportOptions &options, Expr subject, Signature &signature) {
+bool ingot::declareTrainingInputs(const ImportOptions &options, Expr subject,
+                                  Signature &signature) {
   const auto &[patterns, loss, optimizer] = options.training;
   bool classifies = loss == "cross-entropy";
-  if (!subject || !isFloat(subject.getType()) || (classifies && subject.getRank() == 0))
+  if (!subject || !isFloat(subject.getType()) ||
+      (classifies && subject.getRank() == 0))
     throw FileError("--loss " + loss + " needs " +
                     (isBuiltInLoss(loss) ? "the first output" : "that") +
-                    " to be a tensor of floats" + (classifies ? ", with an axis of classes" : ""));
+                    " to be a tensor of floats" +
+                    (classifies ? ", with an axis of classes" : ""));
   GraphBuilder &b = subject.getBuilder();
   if (isBuiltInLoss(loss)) {
     Shape shape = subject.getShape();
@@ -72,10 +82,12 @@ void ingot::declareTrainingInputs(const ImportOptions &options, Expr subject, Si
       signature.dims.push_back(field);
       size = Dim::get(b.getStringAttr(field.field));
     }
-    addInput(signature, "target", classifies ? DType::I64 : subject.getType(), shape);
+    addInput(signature, "target", classifies ? DType::I64 : subject.getType(),
+             shape);
   }
   if (optimizer != "none")
     addInput(signature, "learning_rate", DType::F32, {});
+  return isBuiltInLoss(loss) || optimizer != "none";
 }
 
 static Expr sumAll(Expr x) {
@@ -90,13 +102,16 @@ static void requireTrue(Expr truth, const Message &message) {
 
 static void requireFinite(Expr x, StringRef name) {
   locate(x.getBuilder(), name);
-  requireTrue(lt(apply(Fn::Abs, x), INFINITY), Message() << "is not finite, so nothing was learned");
+  requireTrue(lt(apply(Fn::Abs, x), INFINITY),
+              Message() << "is not finite, so nothing was learned");
 }
 
 static Expr fitTarget(Expr target, ArrayRef<Dim> shape) {
   GraphBuilder &b = target.getBuilder();
   for (auto [given, size] : llvm::zip(target.getShape(), shape))
-    b.require(eq(given, size), Message() << "needs a target of the shape " << shape << ", not " << target.getShape());
+    b.require(eq(given, size), Message()
+                                   << "needs a target of the shape " << shape
+                                   << ", not " << target.getShape());
   return b.reshape(target, shape);
 }
 
@@ -109,7 +124,8 @@ struct Loss {
 
 static Loss buildSquaredError(Expr output, Expr target) {
   Expr error = output - fitTarget(target, output.getShape());
-  return {sumAll(error * error) / error.getCount(), error * 2.0 / error.getCount()};
+  return {sumAll(error * error) / error.getCount(),
+          error * 2.0 / error.getCount()};
 }
 
 static Loss buildCrossEntropy(Expr logits, Expr target) {
@@ -117,35 +133,44 @@ static Loss buildCrossEntropy(Expr logits, Expr target) {
   GraphBuilder &b = logits.getBuilder();
   int64_t last = logits.getRank() - 1;
   Dim classes = logits.getSize(last);
-  Expr labels = unsqueeze(fitTarget(target, ArrayRef<Dim>(logits.getShape()).drop_back()), last);
+  Expr labels = unsqueeze(
+      fitTarget(target, ArrayRef<Dim>(logits.getShape()).drop_back()), last);
   Expr counts = ne(labels, ignored);
-  Expr strays = b.cast(counts & (lt(labels, 0.0) | ge(labels, classes)), DType::I64);
+  Expr strays =
+      b.cast(counts & (lt(labels, 0.0) | ge(labels, classes)), DType::I64);
   requireTrue(eq(sumAll(strays), 0.0),
-              Message() << "has a target that is neither -100 nor one of its " << classes << " classes");
+              Message() << "has a target that is neither -100 nor one of its "
+                        << classes << " classes");
 
   Expr shifted = logits - b.reduce(Fn::Max, logits, last);
-  Expr powers = apply(Fn::Exp, shifted), total = b.reduce(Fn::Add, powers, last);
+  Expr powers = apply(Fn::Exp, shifted),
+       total = b.reduce(Fn::Add, powers, last);
   Expr isLabel = eq(b.iota(DType::I64, logits.getShape(), last), labels);
   Expr picked = b.reduce(Fn::Add, select(isLabel, shifted, 0.0), last);
   Expr count = sumAll(b.cast(counts, shifted.getType()));
   return {sumAll(select(counts, apply(Fn::Log, total) - picked, 0.0)) / count,
-          select(counts, (powers / total - b.cast(isLabel, shifted.getType())) / count, 0.0)};
+          select(counts,
+                 (powers / total - b.cast(isLabel, shifted.getType())) / count,
+                 0.0)};
 }
 
 static Loss buildLoss(StringRef kind, Expr subject, ArrayRef<Expr> inputs) {
   GraphBuilder &b = subject.getBuilder();
   locate(b, "loss");
   if (isBuiltInLoss(kind))
-    return (kind == "mse" ? buildSquaredError : buildCrossEntropy)(widen(subject), inputs[0]);
-  b.require(eq(subject.getCount(), 1),
-            Message() << "must be one number, but '" << kind << "' has the shape " << subject.getShape());
+    return (kind == "mse" ? buildSquaredError
+                          : buildCrossEntropy)(widen(subject), inputs[0]);
+  b.require(eq(subject.getCount(), 1), Message() << "must be one number, but '"
+                                                 << kind << "' has the shape "
+                                                 << subject.getShape());
   return {b.reshape(widen(subject), {}), b.splat(getGradientType(subject), 1)};
 }
 
 /// If so, a run that has a finite loss cannot fail any more.
 static bool hasPlannedSizes(Block &entry) {
   return llvm::all_of(entry, [](Operation &op) {
-    return isa<dim::RequireOp>(op) || llvm::all_of(getFreeSymbols(&op), followsFromDimensions);
+    return isa<dim::RequireOp>(op) ||
+           llvm::all_of(getFreeSymbols(&op), followsFromDimensions);
   });
 }
 
@@ -153,7 +178,8 @@ namespace {
 /// Updates the tensors of one weight at a time where they lie.
 class Updates {
 public:
-  Updates(ArrayRef<Expr> state, MutableArrayRef<Expr> next) : state(state), next(next) {}
+  Updates(ArrayRef<Expr> state, MutableArrayRef<Expr> next)
+      : state(state), next(next) {}
 
   /// A kernel that reads a weight may take in the operations after it. So each
   /// update waits for a few more, lest the weight has to be copied.
@@ -166,7 +192,8 @@ public:
     for (; waiting.size() > kept; waiting.pop_front())
       for (size_t i : waiting.front()) {
         GraphBuilder &b = state[i].getBuilder();
-        b.assign(b.wrap(matchState(state[i])), std::exchange(next[i], state[i]));
+        b.assign(b.wrap(matchState(state[i])),
+                 std::exchange(next[i], state[i]));
       }
   }
 
@@ -177,9 +204,11 @@ private:
 };
 } // namespace
 
-TrainingStep ingot::buildTrainingStep(const ImportOptions::Training &options, Expr subject,
-                                      ArrayRef<Expr> inputs, ArrayRef<Expr> state) {
-  constexpr double firstDecay = 0.9, secondDecay = 0.999, epsilon = 1e-8, weightDecay = 0.01;
+TrainingStep ingot::buildTrainingStep(const ImportOptions::Training &options,
+                                      Expr subject, ArrayRef<Expr> inputs,
+                                      ArrayRef<Expr> state) {
+  constexpr double firstDecay = 0.9, secondDecay = 0.999, epsilon = 1e-8,
+                   weightDecay = 0.01;
   GraphBuilder &b = subject.getBuilder();
   StringRef optimizer = options.optimizer;
   Loss loss = buildLoss(options.loss, subject, inputs);
@@ -188,7 +217,9 @@ TrainingStep ingot::buildTrainingStep(const ImportOptions::Training &options, Ex
     requireFinite(inputs.back(), "input 'learning_rate'");
 
   size_t count = hasMoments(optimizer) ? state.size() / 3 : state.size();
-  TrainingStep step{loss.value, SmallVector<Expr>(optimizer == "none" ? count : 0), llvm::to_vector(state)};
+  TrainingStep step{loss.value,
+                    SmallVector<Expr>(optimizer == "none" ? count : 0),
+                    llvm::to_vector(state)};
   if (hasMoments(optimizer))
     step.nextState.back() = state.back() + 1.0;
   auto optimize = [&](size_t i, Expr g) -> SmallVector<size_t, 3> {
@@ -199,32 +230,38 @@ TrainingStep ingot::buildTrainingStep(const ImportOptions::Training &options, Ex
     }
     Expr first = state[count + i], second = state[2 * count + i];
     step.nextState[count + i] = first = first + (g - first) * (1 - firstDecay);
-    step.nextState[2 * count + i] = second = second * secondDecay + g * g * (1 - secondDecay);
+    step.nextState[2 * count + i] = second =
+        second * secondDecay + g * g * (1 - secondDecay);
     auto getCorrection = [&](double decay) {
-      return -apply(Fn::ExpM1, b.cast(step.nextState.back(), weight.getType()) * std::log(decay));
+      return -apply(Fn::ExpM1, b.cast(step.nextState.back(), weight.getType()) *
+                                   std::log(decay));
     };
     if (optimizer == "adamw")
       weight = weight * (1.0 - rate * weightDecay);
-    Expr spread = apply(Fn::Sqrt, second) * (1.0 / apply(Fn::Sqrt, getCorrection(secondDecay)));
-    step.nextState[i] = weight - (rate / getCorrection(firstDecay)) * (first / (spread + epsilon));
+    Expr spread = apply(Fn::Sqrt, second) *
+                  (1.0 / apply(Fn::Sqrt, getCorrection(secondDecay)));
+    step.nextState[i] = weight - (rate / getCorrection(firstDecay)) *
+                                     (first / (spread + epsilon));
     return {i, count + i, 2 * count + i};
   };
 
   bool learns = false, isInPlace = hasPlannedSizes(*b.getBlock());
   Updates updates(state, step.nextState);
-  differentiate(subject, loss.seed, state.take_front(count), [&](size_t i, Expr g) {
-    locate(b, "optimizer");
-    learns |= static_cast<bool>(g);
-    if (optimizer == "none") {
-      step.gradients[i] = g ? g : getZeroGradient(b, state[i]);
-    } else if (g) {
-      SmallVector<size_t, 3> changed = optimize(i, g);
-      if (isInPlace)
-        updates.add(changed);
-    }
-  });
+  differentiate(subject, loss.seed, state.take_front(count),
+                [&](size_t i, Expr g) {
+                  locate(b, "optimizer");
+                  learns |= static_cast<bool>(g);
+                  if (optimizer == "none") {
+                    step.gradients[i] = g ? g : getZeroGradient(b, state[i]);
+                  } else if (g) {
+                    SmallVector<size_t, 3> changed = optimize(i, g);
+                    if (isInPlace)
+                      updates.add(changed);
+                  }
+                });
   updates.flush();
   if (!learns)
-    throw FileError("the loss depends on none of the weights that --train names");
+    throw FileError(
+        "the loss depends on none of the weights that --train names");
   return step;
 }

@@ -8,17 +8,23 @@
 
 namespace ingot {
 
-/// What the names of an optimiser's tensors start with, in a state and its file.
+/// What the names of an optimiser's tensors start with, in a state and its
+/// file.
 constexpr StringLiteral optimizerPrefix = "optimizer.";
 
-inline bool isBuiltInLoss(StringRef loss) { return loss == "cross-entropy" || loss == "mse"; }
+inline bool isBuiltInLoss(StringRef loss) {
+  return loss == "cross-entropy" || loss == "mse";
+}
 
-/// Completes a state that has the weights that learn with the optimiser's tensors.
+/// Completes a state that has the weights that learn with the optimiser's
+/// tensors.
 void declareOptimizer(StringRef optimizer, StateSignature &state);
 
 /// Adds `target` and `learning_rate` to the inputs, as far as they are needed.
-/// `subject` is the model's first output, or else the loss.
-void declareTrainingInputs(const ImportOptions &options, Expr subject, Signature &signature);
+/// `subject` is the model's first output, or else the loss. False if neither
+/// is.
+bool declareTrainingInputs(const ImportOptions &options, Expr subject,
+                           Signature &signature);
 
 struct TrainingStep {
   Expr loss;
@@ -28,8 +34,9 @@ struct TrainingStep {
 };
 
 /// `inputs` are those that `declareTrainingInputs` has added.
-TrainingStep buildTrainingStep(const ImportOptions::Training &options, Expr subject,
-                               ArrayRef<Expr> inputs, ArrayRef<Expr> state);
+TrainingStep buildTrainingStep(const ImportOptions::Training &options,
+                               Expr subject, ArrayRef<Expr> inputs,
+                               ArrayRef<Expr> state);
 
 } // namespace ingot
 

@@ -37,7 +37,10 @@ public:
         rows.back().push_back(ids.at(ids.count(word) ? word : "[UNK]"));
       length = std::max(length, rows.back().size());
     }
-    Batch batch{static_cast<int64_t>(rows.size()), static_cast<int64_t>(length), {}, {}};
+    Batch batch{static_cast<int64_t>(rows.size()),
+                static_cast<int64_t>(length),
+                {},
+                {}};
     for (const std::vector<int64_t> &row : rows)
       for (size_t i = 0; i < length; ++i) {
         batch.ids.push_back(i < row.size() ? row[i] : 0);

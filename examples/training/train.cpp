@@ -17,7 +17,8 @@ struct Sentences {
 
 using Words = std::vector<std::string>;
 
-Sentences combine(const Words &subjects, const Words &blame, const Words &praise) {
+Sentences combine(const Words &subjects, const Words &blame,
+                  const Words &praise) {
   Sentences all;
   for (const std::string &subject : subjects)
     for (const Words *verdicts : {&blame, &praise})
@@ -71,10 +72,13 @@ int main(int argc, char **argv) {
     return fail("cannot read vocab.txt in " + folder);
   const Sentences lessons = combine(
       {"it", "the film", "her second novel", "the soup that we had on monday"},
-      {"dull", "a waste of time", "worse than we had feared", "a mess", "bad", "poorly made"},
-      {"superb", "a real joy", "better than we had hoped", "a delight", "good", "well made"});
+      {"dull", "a waste of time", "worse than we had feared", "a mess", "bad",
+       "poorly made"},
+      {"superb", "a real joy", "better than we had hoped", "a delight", "good",
+       "well made"});
   // No subject and no verdict of these is in the lessons.
-  const Sentences exam = combine({"the concert", "our hotel"}, {"awful", "a disaster", "very boring"},
+  const Sentences exam = combine({"the concert", "our hotel"},
+                                 {"awful", "a disaster", "very boring"},
                                  {"wonderful", "a triumph", "very enjoyable"});
 
   step_model model(/*threads=*/2);
@@ -82,7 +86,8 @@ int main(int argc, char **argv) {
   auto step = [&](step_state &weights, const Sentences &sentences, float rate) {
     Batch batch = vocabulary.encode(sentences.texts);
     step_dims dims = {batch.rows, batch.length};
-    return model.run(weights, dims, batch.ids.data(), batch.mask.data(), sentences.isPraise.data(), &rate) == INGOT_OK;
+    return model.run(weights, dims, batch.ids.data(), batch.mask.data(),
+                     sentences.isPraise.data(), &rate) == INGOT_OK;
   };
 
   constexpr int rounds = 20, stepsInRound = 10, batchSize = 8;
@@ -101,7 +106,8 @@ int main(int argc, char **argv) {
     size_t right = 0;
     for (size_t i = 0; i < exam.texts.size(); ++i)
       right += (logits[2 * i + 1] > logits[2 * i]) == (exam.isPraise[i] == 1);
-    std::printf("\rstep %d: loss %.4f, %zu of %zu held back are right ", round * stepsInRound, loss, right, exam.texts.size());
+    std::printf("\rstep %d: loss %.4f, %zu of %zu held back are right ",
+                round * stepsInRound, loss, right, exam.texts.size());
     std::fflush(stdout);
     if (right < exam.texts.size())
       continue;

@@ -1,7 +1,8 @@
 // The state of a step of training, saved as a safetensors file.
 //
-// All shapes are fixed, so the compiler writes the header, but for its checksum.
-// The header starts with its metadata, laid out as learned_file.h says.
+// All shapes are fixed, so the compiler writes the header, but for its
+// checksum. The header starts with its metadata, laid out as learned_file.h
+// says.
 
 #ifndef INGOT_API_LEARNED_STATE_H
 #define INGOT_API_LEARNED_STATE_H

@@ -107,7 +107,8 @@ INGOT_SHARED bool CheckState(Env &env, const ingot_state *state) {
 
 INGOT_SHARED void StartTensor(Env &env, const StateTensor &tensor, void *to) {
   const StateLayout &layout = *env.model->state;
-  const int64_t start = layout.starts ? layout.starts[&tensor.port - layout.tensors] : -1;
+  const int64_t start =
+      layout.starts ? layout.starts[&tensor.port - layout.tensors] : -1;
   const size_t bytes = size_t(tensor.Bytes(env, kDense));
   if (start < 0)
     INGOT_C(memset)(to, 0, bytes);

@@ -58,7 +58,13 @@ def test_float_network(setting, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("cpu", "dtype"), [("cortex-m0plus", np.int8), ("cortex-m4", np.uint8), ("cortex-m55", np.int8), ("rv32imc", np.uint8)]
+    ("cpu", "dtype"),
+    [
+        ("cortex-m0plus", np.int8),
+        ("cortex-m4", np.uint8),
+        ("cortex-m55", np.int8),
+        ("rv32imc", np.uint8),
+    ],
 )
 def test_quantized_network_needs_no_floats(cpu, dtype, tmp_path):
     data_set = QdqNetwork(dtype).build(1, 3, 6, 6).save_case(tmp_path)
@@ -153,7 +159,12 @@ def test_integers_of_other_widths(cpu, activations, weights, bytes_each, tmp_pat
     matrix = c.node("DequantizeLinear", values, c.scales(35) * 4 / most, axis=1)
     x = net.requantize(c.input(3, 301), step)
     c.tolerances = {net.requantize(c.node("MatMul", x, matrix), step): step * 1.5}
-    options = [f"--cpu=cortex-{cpu}", "--make=FLOAT=soft", "--quantized-io", "--no-float"]
+    options = [
+        f"--cpu=cortex-{cpu}",
+        "--make=FLOAT=soft",
+        "--quantized-io",
+        "--no-float",
+    ]
     measures = run_on_board(c.save_case(tmp_path), *options)
     assert measures.weights < values.size * bytes_each * 1.2
 
@@ -181,7 +192,9 @@ def test_streaming_gru(quantized, tmp_path):
     weights = [c.values(1, 192, 32) / 6, c.values(1, 192, 64) / 8]
     if quantized:
         weights = [
-            c.node("DequantizeLinear", c.values(*w.shape, dtype=np.int8), np.float32(0.002))
+            c.node(
+                "DequantizeLinear", c.values(*w.shape, dtype=np.int8), np.float32(0.002)
+            )
             for w in weights
         ]
     now = c.node("GRU", x, *weights, None, None, past, results=[1], hidden_size=64)
@@ -213,10 +226,16 @@ def test_forest_on_a_cortex_m0(tmp_path):
     rows = np.random.default_rng(0).standard_normal((500, 12), np.float32)
     model.fit(rows, (rows[:, 0] * rows[:, 1] > rows[:, 2]).astype(int))
     (data_set := tmp_path / "test_data_set_0").mkdir()
-    onnx.save(to_onnx(model, rows[:1], options={"zipmap": False}), tmp_path / "model.onnx")
+    onnx.save(
+        to_onnx(model, rows[:1], options={"zipmap": False}), tmp_path / "model.onnx"
+    )
     row = rows[:1] + np.float32(0.2)
     chances = model.predict_proba(row).astype(np.float32)
-    for name, array in {"input_0": row, "output_0": model.predict(row), "output_1": chances}.items():
+    for name, array in {
+        "input_0": row,
+        "output_0": model.predict(row),
+        "output_1": chances,
+    }.items():
         onnx.save_tensor(numpy_helper.from_array(array), data_set / f"{name}.pb")
     measures = run_on_board(data_set, "--cpu=cortex-m0plus", "--shape=X=1,12")
     assert measures.ram < 4 * row.nbytes
@@ -242,7 +261,12 @@ def test_string_lookup_needs_no_heap(tmp_path):
       }""")
     printed = call(
         *("make", "-s", "-C", ROOT / "examples/firmware", "run", "CPU=cortex-m0plus"),
-        *(f"OUT={tmp_path}", f"MODEL={tmp_path}/m.onnxtxt", "OPTIONS=", f"MAIN={tmp_path}/main.c"),
+        *(
+            f"OUT={tmp_path}",
+            f"MODEL={tmp_path}/m.onnxtxt",
+            "OPTIONS=",
+            f"MAIN={tmp_path}/main.c",
+        ),
     )
     assert printed.split()[-1] == "91"
     assert "malloc" not in call("llvm-nm", tmp_path / "image.elf")

@@ -17,7 +17,10 @@ SHAPES = {"table": (11, 70), "head.weight": (5, 70), "head.bias": (5,)}
 class Learner:
     def __init__(self, seed=0):
         self.random = np.random.default_rng(seed)
-        self.start = {name: self.random.normal(0, 0.3, shape).astype(np.float32) for name, shape in SHAPES.items()}
+        self.start = {
+            name: self.random.normal(0, 0.3, shape).astype(np.float32)
+            for name, shape in SHAPES.items()
+        }
         self.weights = {name: w.astype(np.float64) for name, w in self.start.items()}
 
     def model(self):
@@ -27,7 +30,14 @@ class Learner:
         return model
 
     def compile(self, optimizer, **options):
-        return ingot.compile(self.model(), train="*", loss="cross-entropy", optimizer=optimizer, cpu="native", **options)
+        return ingot.compile(
+            self.model(),
+            train="*",
+            loss="cross-entropy",
+            optimizer=optimizer,
+            cpu="native",
+            **options,
+        )
 
     def draw(self, count, rows=4):
         """Batches of changing sizes, whose first row is ignored."""

@@ -52,9 +52,13 @@ def write_main(folder, batches, printing):
         sizes = first.shape[: first.ndim - (first.dtype.kind == "f")]
         dims = f"&(model_dims){{{', '.join(map(str, sizes))}}}"
         tensors = ", ".join(map(spell, batch.values()))
-        steps.append(f"report(model_run(&context, &state, {dims}, {tensors}, &loss, output))")
+        steps.append(
+            f"report(model_run(&context, &state, {dims}, {tensors}, &loss, output))"
+        )
     steps.insert(len(steps) // 2, "restart()")
-    (folder / "main.c").write_text(MAIN.format(print=printing, steps=" ||\n".join(steps)))
+    (folder / "main.c").write_text(
+        MAIN.format(print=printing, steps=" ||\n".join(steps))
+    )
     return folder / "main.c"
 
 
@@ -72,7 +76,18 @@ def train_on_aarch64(model, options, batches, folder):
     target, library = "aarch64-linux-musl", folder / "libmodel.a"
     run("compile", model, "-o", library, "--target", target, *options)
     main = write_main(folder, batches, HOSTED)
-    call("python-zig", "cc", "-target", target, "-O1", "-s", main, library, "-o", folder / "main")
+    call(
+        "python-zig",
+        "cc",
+        "-target",
+        target,
+        "-O1",
+        "-s",
+        main,
+        library,
+        "-o",
+        folder / "main",
+    )
     return np.array(call("qemu-aarch64", folder / "main").split(), float) / 1e6
 
 
@@ -80,7 +95,12 @@ def check(train, folder):
     learner = Learner()
     onnx.save(learner.model(), folder / "model.onnx")
     batches = learner.draw(6)
-    options = ["--train=table,head.*", "--loss=cross-entropy", "--optimizer=adam", "--dim=batch=1..9"]
+    options = [
+        "--train=table,head.*",
+        "--loss=cross-entropy",
+        "--optimizer=adam",
+        "--dim=batch=1..9",
+    ]
     losses = train(folder / "model.onnx", options, batches, folder)
     np.testing.assert_allclose(losses, learner.train("adam", batches), 2e-5)
 

@@ -177,7 +177,7 @@ def find_faults(cases):
     # Away from ties and corners.
     start = {
         f"move.{case.name}.{name}": np.asarray(
-            random.uniform(0.01, 0.04, x.shape) * np.where((x > 0) & (x <= 1), -1, 1),
+            random.uniform(0.01, 0.04, x.shape) * np.where((x > 0) & (x < 1), -1, 1),
             case.dtype,
         )
         for case in cases

@@ -23,7 +23,9 @@ def read_safetensors(path):
     del header["__metadata__"]
     types = {"F32": "f4", "I64": "i8"}
     return {
-        name: np.frombuffer(data[8 + length :][slice(*entry["data_offsets"])], types[entry["dtype"]]).reshape(entry["shape"])
+        name: np.frombuffer(
+            data[8 + length :][slice(*entry["data_offsets"])], types[entry["dtype"]]
+        ).reshape(entry["shape"])
         for name, entry in header.items()
     }
 
@@ -110,7 +112,9 @@ def test_what_was_learned_compiles_for_inference(adam, tmp_path):
         state.save(path)
         tuned = ingot.compile(learner.model(), weights_from=path, cpu="native")
         wanted = adam.run(["logits"], batch, state=state)
-        np.testing.assert_allclose(tuned.run(None, {"ids": batch["ids"]}), wanted, atol=1e-5)
+        np.testing.assert_allclose(
+            tuned.run(None, {"ids": batch["ids"]}), wanted, atol=1e-5
+        )
     path.write_bytes(path.read_bytes()[:-8])
     with pytest.raises(ingot.Error, match="is cut short"):
         ingot.compile(learner.model(), weights_from=path)
@@ -133,7 +137,9 @@ def test_equal_weights_learn_apart(tmp_path):
     model = onnx.parser.parse_model(write_model(tmp_path / "m", graph).read_text())
     model.producer_name = "pytorch"
     step = ingot.compile(model, train="*", loss="y", optimizer="none", cpu="native")
-    gradients = step.run(["grad.a", "grad.b", "grad.c"], {"x": F([2, 3])}, state=step.new_state())
+    gradients = step.run(
+        ["grad.a", "grad.b", "grad.c"], {"x": F([2, 3])}, state=step.new_state()
+    )
     assert np.array_equal(gradients, [[2, 3], [1, 1], [-1, -1]])
 
 
@@ -162,14 +168,26 @@ def test_control_flow_and_sizes_that_may_be_one(tmp_path):
                    else_branch = no () => (q) { q = Tanh(each) }> (flag)
       y = ReduceSum <keepdims = 0> (picked)
     }"""
-    step = ingot.compile(write_model(tmp_path / "m.onnxtxt", graph), train="w", loss="y", optimizer="none", cpu="native")
+    step = ingot.compile(
+        write_model(tmp_path / "m.onnxtxt", graph),
+        train="w",
+        loss="y",
+        optimizer="none",
+        cpu="native",
+    )
     random, state = np.random.default_rng(0), step.new_state()
     for n, m, flag in [(4, 4, True), (1, 5, False), (2, 1, True)]:
-        feed = {"x": random.normal(size=(n, 3)), "z": random.normal(size=(m, 3)), "flag": np.array(flag)}
+        feed = {
+            "x": random.normal(size=(n, 3)),
+            "z": random.normal(size=(m, 3)),
+            "flag": np.array(flag),
+        }
         moves = [np.zeros(3), *np.eye(3) * 1e-6, *np.eye(3) * -1e-6]
         results = [step.run(None, feed | {"move": move}, state=state) for move in moves]
         losses = np.array([result[0] for result in results])
-        np.testing.assert_allclose(results[0][-1], (losses[1:4] - losses[4:]) / 2e-6, atol=1e-7)
+        np.testing.assert_allclose(
+            results[0][-1], (losses[1:4] - losses[4:]) / 2e-6, atol=1e-7
+        )
 
 
 def test_attention_keeps_no_scores(tmp_path):
@@ -180,7 +198,41 @@ def test_attention_keeps_no_scores(tmp_path):
             x = c.node("Attention", c.node("Mul", x, c.values(8)), x, x)
         c.tolerances = {x: 0}
         onnx.save(c.model(), path := tmp_path / "model.onnx")
-        run("compile", path, "-o", tmp_path / "step", "--emit=source", "--train=*", "--loss=mse", "--optimizer=sgd")
-        return int(re.search(r"STEP_WORKSPACE_BYTES \D*(\d+)", (tmp_path / "step/step.h").read_text())[1])
+        run(
+            "compile",
+            path,
+            "-o",
+            tmp_path / "step",
+            "--emit=source",
+            "--train=*",
+            "--loss=mse",
+            "--optimizer=sgd",
+        )
+        return int(
+            re.search(
+                r"STEP_WORKSPACE_BYTES \D*(\d+)", (tmp_path / "step/step.h").read_text()
+            )[1]
+        )
 
     assert find_workspace(6) - find_workspace(2) < 2 * 512 * 512 * 4
+
+
+def test_a_transform_of_any_length_and_a_loop_as_pytorch_exports_it(tmp_path):
+    graph = """g (double[1, N, 2] x, double[2] move) => (double y)
+      <double[2] w = {0.3, -0.5}, int64 turns = {2}, bool go = {1}> {
+      v = Add(w, move)
+      z = Loop <body = again (int64 i, bool on, double[1, N, 2] u) => (on2, u2) {
+        on2 = Identity(on)  t = Mul(u, v)  u2 = Sin(t)
+      }> (turns, go, x)
+      spectrum = DFT(z)
+      weighted = Mul(spectrum, x)
+      y = ReduceSum <keepdims = 0> (weighted)
+    }"""
+    path = write_model(tmp_path / "m.onnxtxt", graph)
+    step = ingot.compile(path, train="w", loss="y", optimizer="none", cpu="native")
+    x, state = np.random.default_rng(0).normal(size=(1, 37, 2)), step.new_state()
+    here, up, down = (
+        step.run(None, {"x": x, "move": np.array([1, 2]) * move}, state=state)
+        for move in (0.0, 1e-6, -1e-6)
+    )
+    assert here[-1] @ [1, 2] == pytest.approx((up[0] - down[0]) / 2e-6, 1e-6)

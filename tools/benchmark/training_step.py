@@ -1,6 +1,6 @@
 """Times steps of DistilBERT in a process of their own: `training_step.py SIDE`.
 
-SIDE is `pytorch` or a library. Prints the median seconds, the peak bytes and the losses.
+SIDE is `pytorch` or a library. Prints the median seconds, peak bytes and losses.
 """
 
 from __future__ import annotations

@@ -83,14 +83,30 @@ static ImportOptions::StatePattern parseState(StringRef text) {
 
 static void addTrainingOptions(CLI::App &command, ImportOptions &options) {
   CLI::Option *train = addRepeatedOption(
-      command, "--train", "PATTERN,...", "Make a step of training, in which these initializers learn",
-      [&](StringRef text) { llvm::append_range(options.training.patterns, parseList("--train", text)); });
-  CLI::Option *loss = command.add_option("--loss", options.training.loss, "cross-entropy, mse, or a scalar of the graph")
-      ->option_text("LOSS")->needs(train);
-  CLI::Option *optimizer = command.add_option("--optimizer", options.training.optimizer, "sgd, adam, adamw, or none for the gradients")
-      ->option_text("NAME")->check(CLI::IsMember({"sgd", "adam", "adamw", "none"}))->needs(train);
-  train->needs(loss, optimizer)->excludes("--state", "--padding", "--loop-over");
-  command.add_option("--weights-from", options.weightsFile, "Replace initializers with those of a safetensors file")
+      command, "--train", "PATTERN,...",
+      "Make a step of training, in which these initializers learn",
+      [&](StringRef text) {
+        llvm::append_range(options.training.patterns,
+                           parseList("--train", text));
+      });
+  CLI::Option *loss =
+      command
+          .add_option("--loss", options.training.loss,
+                      "cross-entropy, mse, or a scalar of the graph")
+          ->option_text("LOSS")
+          ->needs(train);
+  CLI::Option *optimizer =
+      command
+          .add_option("--optimizer", options.training.optimizer,
+                      "sgd, adam, adamw, or none for the gradients")
+          ->option_text("NAME")
+          ->check(CLI::IsMember({"sgd", "adam", "adamw", "none"}))
+          ->needs(train);
+  train->needs(loss, optimizer)
+      ->excludes("--state", "--padding", "--loop-over");
+  command
+      .add_option("--weights-from", options.weightsFile,
+                  "Replace initializers with those of a safetensors file")
       ->option_text("FILE");
 }
 

@@ -38,7 +38,9 @@ def main(path: Path) -> None:
     # Spaces belong to a value, unless the first row has one after each delimiter.
     first = text.partition("\n")[0]
     is_spaced = 0 < first.count(delimiter) == first.count(delimiter + " ")
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
+    rows = csv.reader(
+        lines, delimiter=delimiter, skipinitialspace=is_spaced, strict=True
+    )
     line = 1
     try:
         for row in rows:

@@ -110,8 +110,9 @@ static bool isImage(Value tensor) {
                    matchWidening(user->getResult(0)) &&
                    llvm::any_of(user->getUsers(), [](Operation *next) {
                      return isa<ConvOp, MatMulOp, WindowOp>(next) ||
-                            llvm::any_of(next->getUsers(),
-                                         llvm::IsaPred<ConvOp, MatMulOp, WindowOp>);
+                            llvm::any_of(
+                                next->getUsers(),
+                                llvm::IsaPred<ConvOp, MatMulOp, WindowOp>);
                    }));
          });
 }
@@ -169,7 +170,8 @@ int64_t Bands::chooseHeight() const {
 Dim Bands::name(Dim size, Dim highest) {
   Dim &known = names[size];
   if (!known) {
-    auto bind = b.create<dim::BindOp>(b.scalar(size), b.symbols.next("rows"), b.dim(0), highest);
+    auto bind = b.create<dim::BindOp>(b.scalar(size), b.symbols.next("rows"),
+                                      b.dim(0), highest);
     learnFrom(bind, b.facts);
     known = Dim::get(bind.getSymbol());
   }
@@ -192,7 +194,8 @@ Expr Bands::rebuild(Operation *op, Dim start, Dim rows) {
   if (!isa<ConvOp, WindowOp>(op)) {
     // Not through the builder, which would fold what a kernel reads narrow.
     Operation *copy = op->clone();
-    for (OpOperand &operand : copy->getOpOperands().drop_back(isa<MatMulOp>(op)))
+    for (OpOperand &operand :
+         copy->getOpOperands().drop_back(isa<MatMulOp>(op)))
       operand.set(take(operand.get(), start, rows));
     copy->getResult(0).setType(
         b.getTensorType(getDType(op->getResult(0)), shape));
@@ -203,7 +206,8 @@ Expr Bands::rebuild(Operation *op, Dim start, Dim rows) {
   Dim wanted = (rows - 1) * reach.stride + reach.above + reach.below + 1;
   Dim height = getShape(op->getOperand(0))[rowAxis];
   Expr input =
-      take(op->getOperand(0), first, name(max(min(top + wanted, height) - first, 0), max(wanted, 0)));
+      take(op->getOperand(0), first,
+           name(max(min(top + wanted, height) - first, 0), max(wanted, 0)));
   Operation *copy = b.clone(*op);
   copy->setOperand(0, input);
   copy->getResult(0).setType(

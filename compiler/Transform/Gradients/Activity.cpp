@@ -37,7 +37,8 @@ void Activity::propagate(Operation *op) {
   if (auto assign = dyn_cast<AssignOp>(op))
     return insert(assign.getCell());
   // A turn of a loop reads the cells that the last one wrote.
-  for (size_t known = 0; isa<dim::ForOp, scf::IfOp>(op) && known != origins.size();) {
+  for (size_t known = 0;
+       isa<dim::ForOp, scf::IfOp>(op) && known != origins.size();) {
     known = origins.size();
     for (Region &region : op->getRegions())
       for (Operation &nested : region.getOps())
@@ -53,7 +54,8 @@ void Activity::propagate(Operation *op) {
     if (isHandle(result) || isFloat(getDType(result)))
       insert(result);
     else if (holdsIntegers(result) &&
-             (quantization || getBitWidth(getDType(result)) <= widestQuantized ||
+             (quantization ||
+              getBitWidth(getDType(result)) <= widestQuantized ||
               (function && function.getFn() == Fn::Bitcast)))
       origins.try_emplace(result, quantization.value_or(op->getLoc()));
   }
@@ -68,23 +70,28 @@ static SmallVector<Value> getValuesMade(Operation *op) {
 
 static bool isFlat(Operation *op) {
   auto function = dyn_cast<ElementwiseOp>(op);
-  return (function && llvm::is_contained({Fn::Floor, Fn::Ceil, Fn::Round, Fn::Trunc}, function.getFn())) ||
+  return (function &&
+          llvm::is_contained({Fn::Floor, Fn::Ceil, Fn::Round, Fn::Trunc},
+                             function.getFn())) ||
          llvm::any_of(op->getResults(), [](Value result) {
            return isHandle(result) || !isFloat(getDType(result));
          });
 }
 
-std::optional<Location> ingot::findFlatNode(ArrayRef<Operation *> operations, Value weight, Value result) {
+std::optional<Location> ingot::findFlatNode(ArrayRef<Operation *> operations,
+                                            Value weight, Value result) {
   DenseSet<Value> needed = {result}, reached = {weight};
   SmallVector<Operation *> way;
   for (Operation *op : llvm::reverse(operations))
-    if (llvm::any_of(getValuesMade(op), [&](Value x) { return needed.contains(x); })) {
+    if (llvm::any_of(getValuesMade(op),
+                     [&](Value x) { return needed.contains(x); })) {
       needed.insert_range(getValuesUsed(op));
       way.push_back(op);
     }
   std::optional<Location> first;
   for (Operation *op : llvm::reverse(way)) {
-    if (llvm::none_of(getValuesUsed(op), [&](Value x) { return reached.contains(x); }))
+    if (llvm::none_of(getValuesUsed(op),
+                      [&](Value x) { return reached.contains(x); }))
       continue;
     if (isFlat(op))
       return op->getLoc();

@@ -29,7 +29,8 @@ private:
 
 /// Where the way from `weight` to `result` first loses its gradient. Empty if
 /// there is no way.
-std::optional<Location> findFlatNode(ArrayRef<Operation *> operations, Value weight, Value result);
+std::optional<Location> findFlatNode(ArrayRef<Operation *> operations,
+                                     Value weight, Value result);
 
 } // namespace ingot
 

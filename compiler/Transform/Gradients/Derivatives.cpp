@@ -10,7 +10,9 @@ using namespace std::numbers;
 
 /// For a slope that may be infinite where nothing depends on the function, as
 /// on the side of a `Select` that is not taken.
-static Expr scale(Expr g, Expr slope) { return select(eq(g, 0.0), 0.0, g * slope); }
+static Expr scale(Expr g, Expr slope) {
+  return select(eq(g, 0.0), 0.0, g * slope);
+}
 
 static Expr derivePower(size_t index, Expr base, Expr power, Expr y, Expr g) {
   if (index == 1)
@@ -20,16 +22,19 @@ static Expr derivePower(size_t index, Expr base, Expr power, Expr y, Expr g) {
     return g * (base * 2.0);
   if (known && known->getReal() == 3)
     return g * (base * base * 3.0);
-  return scale(g, select(eq(power, 0.0), 0.0, power * apply(Fn::Pow, base, power - 1.0)));
+  return scale(g, select(eq(power, 0.0), 0.0,
+                         power * apply(Fn::Pow, base, power - 1.0)));
 }
 
 static Expr deriveGeluTanh(Expr x) {
   constexpr double outer = sqrt2 * inv_sqrtpi, cubic = 0.044715;
   Expr t = apply(Fn::Tanh, x * (x * x * cubic + 1.0) * outer);
-  return (t + 1.0 + x * (1.0 - t * t) * (x * x * (3 * cubic) + 1.0) * outer) * 0.5;
+  return (t + 1.0 + x * (1.0 - t * t) * (x * x * (3 * cubic) + 1.0) * outer) *
+         0.5;
 }
 
-Expr ingot::derive(Fn fn, size_t index, ArrayRef<Expr> operands, Expr y, Expr g, double ofTie) {
+Expr ingot::derive(Fn fn, size_t index, ArrayRef<Expr> operands, Expr y, Expr g,
+                   double ofTie) {
   Expr x = operands[index];
   switch (fn) {
   case Fn::Add:
@@ -42,7 +47,9 @@ Expr ingot::derive(Fn fn, size_t index, ArrayRef<Expr> operands, Expr y, Expr g,
     return scale(g, index == 0 ? 1.0 / operands[1] : -y / x);
   case Fn::Rem:
   case Fn::Mod:
-    return index == 0 ? g : -g * apply(fn == Fn::Rem ? Fn::Trunc : Fn::Floor, operands[0] / x);
+    return index == 0 ? g
+                      : -g * apply(fn == Fn::Rem ? Fn::Trunc : Fn::Floor,
+                                   operands[0] / x);
   case Fn::Pow:
     return derivePower(index, operands[0], operands[1], y, g);
   case Fn::Min:
@@ -52,7 +59,8 @@ Expr ingot::derive(Fn fn, size_t index, ArrayRef<Expr> operands, Expr y, Expr g,
                       : select(wins, g, select(eq(y, x), g * ofTie, 0.0));
   }
   case Fn::Select:
-    return index == 1 ? select(operands[0], g, 0.0) : select(operands[0], 0.0, g);
+    return index == 1 ? select(operands[0], g, 0.0)
+                      : select(operands[0], 0.0, g);
   case Fn::Cast:
   case Fn::Narrow:
     return g.getBuilder().cast(g, getGradientType(x));

@@ -1,8 +1,8 @@
 //===- Differentiate.cpp - The backward pass of a graph -------------------===//
 //
-// Operations are visited last to first. A cell has a cell for its gradient, and a
-// loop or a branch gets a twin that builds its body again and then goes back through
-// it.
+// Operations are visited last to first. A cell has a cell for its gradient, and
+// a loop or a branch gets a twin that builds its body again and then goes back
+// through it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -38,7 +38,8 @@ static bool isReadIn(Value cell, Operation *op) {
 
 static Expr getBlock(Expr cell, ArrayRef<Dim> starts, ArrayRef<Dim> sizes) {
   GraphBuilder &b = cell.getBuilder();
-  return b.slice(b.snapshot(cell), starts, sizes, Shape(sizes.size(), b.dim(1)));
+  return b.slice(b.snapshot(cell), starts, sizes,
+                 Shape(sizes.size(), b.dim(1)));
 }
 
 namespace {
@@ -63,7 +64,8 @@ private:
   void reverseControl(Operation *op);
   void reverseLoop(dim::ForOp op, ArrayRef<Value> cells);
   void reverseBranch(scf::IfOp op, ArrayRef<Value> cells);
-  void reverseBlock(Block &block, const Contents &contents, const DenseMap<Symbol, Dim> &symbols);
+  void reverseBlock(Block &block, const Contents &contents,
+                    const DenseMap<Symbol, Dim> &symbols);
 
   GraphBuilder &b;
   /// Cells with the gradients of cells, and of the tensors that the region at
@@ -84,7 +86,11 @@ Expr Differentiator::getSum(Value value) {
 }
 
 void Differentiator::addToBlock(Expr sum, Expr gradient, ArrayRef<Dim> starts) {
-  b.assign(sum, gradient + (starts.empty() ? b.snapshot(sum) : getBlock(sum, starts, gradient.getShape())), starts);
+  b.assign(sum,
+           gradient + (starts.empty()
+                           ? b.snapshot(sum)
+                           : getBlock(sum, starts, gradient.getShape())),
+           starts);
 }
 
 void Differentiator::add(Value tensor, Expr gradient) {
@@ -100,7 +106,8 @@ void Differentiator::reverseAssign(AssignOp op) {
   if (!sum)
     return;
   if (activity.contains(op.getValue()))
-    add(op.getValue(), getBlock(sum, op.getStarts(), b.wrap(op.getValue()).getShape()));
+    add(op.getValue(),
+        getBlock(sum, op.getStarts(), b.wrap(op.getValue()).getShape()));
   b.assign(sum, getZeroGradient(b, op.getValue()), op.getStarts());
 }
 
@@ -121,7 +128,8 @@ void Differentiator::reverseBlock(Block &block, const Contents &contents,
   SmallVector<AssignOp> outward;
   for (Operation *copy : copies)
     copy->walk([&](AssignOp assign) {
-      if (!b.getInsertionBlock()->getParent()->isAncestor(assign.getCell().getParentRegion()))
+      if (!b.getInsertionBlock()->getParent()->isAncestor(
+              assign.getCell().getParentRegion()))
         outward.push_back(assign);
     });
   activity.propagate(copies);
@@ -135,7 +143,8 @@ void Differentiator::reverseBlock(Block &block, const Contents &contents,
 /// The forward loop records the cells that it reads, turn by turn.
 void Differentiator::reverseLoop(dim::ForOp op, ArrayRef<Value> cells) {
   if (op.getNumResults() > 0)
-    refuseGradient(b, "its loop ends on a condition, or changes the shape of what it carries");
+    refuseGradient(b, "its loop ends on a condition, or changes the shape of "
+                      "what it carries");
   Dim turns = max(op.getEnd() - op.getBegin(), 0);
   Exprs records;
   {
@@ -145,7 +154,8 @@ void Differentiator::reverseLoop(dim::ForOp op, ArrayRef<Value> cells) {
       records.push_back(b.cell(getDType(cell), join(turns, getShape(cell))));
   }
   // A region of its own, also for a single turn.
-  auto backward = b.create<dim::ForOp>(b.symbols.next("i"), b.dim(0), turns, ValueRange(), dim::LoopKind::Sequential);
+  auto backward = b.create<dim::ForOp>(b.symbols.next("i"), b.dim(0), turns,
+                                       ValueRange(), dim::LoopKind::Sequential);
   OpBuilder::InsertionGuard guard(b);
   Facts outer = b.facts;
   b.setInsertionPointToEnd(backward.getBody());
@@ -154,14 +164,16 @@ void Differentiator::reverseLoop(dim::ForOp op, ArrayRef<Value> cells) {
   Contents contents;
   for (auto [cell, record] : llvm::zip(cells, records))
     contents[cell] = takeAt(b.snapshot(record), 0, turn);
-  reverseBlock(*op.getBody(), contents, {{op.getSymbol(), op.getBegin() + turn}});
+  reverseBlock(*op.getBody(), contents,
+               {{op.getSymbol(), op.getBegin() + turn}});
   b.create<dim::YieldOp>();
   b.facts = outer;
 
   b.setInsertionPointToStart(op.getBody());
   for (auto [cell, record] : llvm::zip(cells, records))
     b.assign(record, unsqueeze(b.snapshot(b.wrap(cell)), 0),
-             withEntry(Shape(record.getRank(), b.dim(0)), 0, Dim::get(op.getSymbol()) - op.getBegin()));
+             withEntry(Shape(record.getRank(), b.dim(0)), 0,
+                       Dim::get(op.getSymbol()) - op.getBegin()));
 }
 
 void Differentiator::reverseBranch(scf::IfOp op, ArrayRef<Value> cells) {
@@ -177,15 +189,19 @@ void Differentiator::reverseBranch(scf::IfOp op, ArrayRef<Value> cells) {
       reverseBlock(*side, contents, DenseMap<Symbol, Dim>());
     return Exprs();
   };
-  b.branch(b.wrap(op.getCondition()), [&] { return reverseSide(op.thenBlock()); },
-           [&] { return reverseSide(op.elseBlock()); });
+  b.branch(
+      b.wrap(op.getCondition()), [&] { return reverseSide(op.thenBlock()); },
+      [&] { return reverseSide(op.elseBlock()); });
 }
 
 void Differentiator::reverseControl(Operation *op) {
   llvm::SetVector<Value> used = getValuesUsed(op);
-  if (llvm::none_of(used, [&](Value x) { return isCell(x) && sums.contains(x); }))
+  if (llvm::none_of(used,
+                    [&](Value x) { return isCell(x) && sums.contains(x); }))
     return;
-  if (containsOp(*op, [](Operation *nested) { return isa<CallOp>(nested) && !isMemoryEffectFree(nested); }))
+  if (containsOp(*op, [](Operation *nested) {
+        return isa<CallOp>(nested) && !isMemoryEffectFree(nested);
+      }))
     refuseGradient(b, "its body draws random numbers or works on sequences");
   SmallVector<Value> cells, tensors;
   for (Value value : used) {
@@ -215,7 +231,8 @@ void Differentiator::reverse(Operation *op, Scores &scores) {
     return reverseAssign(assign);
   if (isa<dim::ForOp, scf::IfOp>(op))
     return reverseControl(op);
-  auto given = llvm::map_to_vector(op->getResults(), [&](Value x) { return gradients.lookup(x); });
+  auto given = llvm::map_to_vector(
+      op->getResults(), [&](Value x) { return gradients.lookup(x); });
   auto isWanted = [&](Value value) { return activity.contains(value); };
   if (llvm::none_of(given, [](Expr g) { return static_cast<bool>(g); }) ||
       llvm::none_of(getValuesUsed(op), isWanted))
@@ -235,7 +252,7 @@ void Differentiator::reverse(Operation *op, Scores &scores) {
   auto recall = [&](Value value) { return scores.recall(value); };
   auto addTo = [&](Value tensor, Expr gradient) { add(tensor, gradient); };
   Flow flow{b, isWanted, recall, addTo};
-  if (applyTensorRule(flow, op, given[0]))
+  if (applyTensorRule(flow, op, given[0]) || reverseFourier(flow, op, given))
     return;
   if (!isa<UpdateOp>(op) && !hasElements(op))
     refuseGradient(b, "it runs in a function of the runtime, or of yours");
@@ -245,7 +262,8 @@ void Differentiator::reverse(Operation *op, Scores &scores) {
 void ingot::differentiate(Expr result, Expr seed, ArrayRef<Expr> weights,
                           function_ref<void(size_t, Expr)> take) {
   GraphBuilder &b = result.getBuilder();
-  auto operations = llvm::to_vector(llvm::make_pointer_range(*b.getInsertionBlock()));
+  auto operations =
+      llvm::to_vector(llvm::make_pointer_range(*b.getInsertionBlock()));
   Differentiator differentiator(b);
   DenseMap<Value, size_t> unread;
   for (auto [index, weight] : llvm::enumerate(weights)) {
@@ -263,7 +281,9 @@ void ingot::differentiate(Expr result, Expr seed, ArrayRef<Expr> weights,
 
   auto finish = [&](size_t index) {
     Expr gradient = differentiator.gradients.lookup(weights[index]);
-    if (std::optional<Location> node = gradient ? std::nullopt : findFlatNode(operations, weights[index], result)) {
+    if (std::optional<Location> node =
+            gradient ? std::nullopt
+                     : findFlatNode(operations, weights[index], result)) {
       b.setLoc(*node);
       refuseGradient(b, "its result changes in steps");
     }

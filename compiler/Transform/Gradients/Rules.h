@@ -31,17 +31,24 @@ struct Flow {
 /// What operand `index` gets of the gradient `g` of `y = fn(x...)`, on tensors
 /// or on scalars. Null where the function is flat. In a tie of `Min` or `Max`
 /// it gets the share `ofTie`.
-Expr derive(Fn fn, size_t index, ArrayRef<Expr> x, Expr y, Expr g, double ofTie);
+Expr derive(Fn fn, size_t index, ArrayRef<Expr> x, Expr y, Expr g,
+            double ofTie);
 
 /// False if `op` has no rule on whole tensors.
 bool applyTensorRule(const Flow &flow, Operation *op, Expr g);
 
+/// False unless `op` is the runtime's Fourier transform.
+bool reverseFourier(const Flow &flow, Operation *op, ArrayRef<Expr> gradients);
+
 /// For `graph.update` and all that `hasElements`: runs their scalar code
 /// backward. There is a gradient, or null, for each result.
-void reverseScalarCode(const Flow &flow, Operation *op, ArrayRef<Expr> gradients);
+void reverseScalarCode(const Flow &flow, Operation *op,
+                       ArrayRef<Expr> gradients);
 
 [[noreturn]] inline void refuseGradient(GraphBuilder &b, const Twine &reason) {
-  b.fail("has no gradient, but lies between the loss and a weight that learns: " + reason);
+  b.fail(
+      "has no gradient, but lies between the loss and a weight that learns: " +
+      reason);
 }
 
 } // namespace ingot

@@ -30,7 +30,8 @@ static Expr spread(Expr x, int64_t axis, int64_t stride) {
   Expr column = unsqueeze(x, axis + 1);
   column = padWithZeros(column, Shape(column.getRank(), b.dim(0)),
                         withEntry(column.getShape(), axis + 1, b.dim(stride)));
-  return b.reshape(column, withEntry(x.getShape(), axis, x.getSize(axis) * stride));
+  return b.reshape(column,
+                   withEntry(x.getShape(), axis, x.getSize(axis) * stride));
 }
 
 namespace {
@@ -52,7 +53,8 @@ struct Rules {
     double ofTie = llvm::all_of(op.getInputs(), flow.isWanted) ? 0.5 : 0;
     for (auto [index, input] : llvm::enumerate(op.getInputs()))
       if (flow.isWanted(input))
-        if (Expr part = derive(op.getFn(), index, operands, flow.recall(op), g, ofTie))
+        if (Expr part =
+                derive(op.getFn(), index, operands, flow.recall(op), g, ofTie))
           flow.add(input, part);
     return true;
   }
@@ -94,11 +96,13 @@ struct Rules {
 
   bool apply(SliceOp op) {
     return llvm::all_of(op.getSteps(), [](Dim step) { return step.is(1); }) &&
-           give(op.getInput(), padWithZeros(g, op.getStarts(), getSizes(op.getInput())));
+           give(op.getInput(),
+                padWithZeros(g, op.getStarts(), getSizes(op.getInput())));
   }
 
   bool apply(PadOp op) {
-    Shape back = llvm::map_to_vector<4>(op.getBefore(), [](Dim x) { return -x; });
+    Shape back =
+        llvm::map_to_vector<4>(op.getBefore(), [](Dim x) { return -x; });
     return !flow.isWanted(op.getFill()) &&
            give(op.getInput(), padWithZeros(g, back, getSizes(op.getInput())));
   }
@@ -130,13 +134,18 @@ struct Rules {
         Expr given = indices[at[1]];
         Expr index = select(lt(given, 0.0), given + size, given);
         Dim row = b.bind(max(min(index, size - 1), 0.0), b.dim(0), size - 1);
-        b.forEach(inner, [&](Index i) {
-          Shape place = {at[0], row, i[0]};
-          b.write(sums[0], place, sums[0][place] + rows[{at[0], at[1], i[0]}]);
-        }, dim::LoopKind::Parallel);
+        b.forEach(
+            inner,
+            [&](Index i) {
+              Shape place = {at[0], row, i[0]};
+              b.write(sums[0], place,
+                      sums[0][place] + rows[{at[0], at[1], i[0]}]);
+            },
+            dim::LoopKind::Parallel);
       });
     };
-    return give(input, b.update(b.splat(g.getType(), 0, {outer, size, inner}), addRows)[0]);
+    return give(input, b.update(b.splat(g.getType(), 0, {outer, size, inner}),
+                                addRows)[0]);
   }
 
   bool apply(ReduceOp op) {
@@ -155,17 +164,20 @@ struct Rules {
     Expr isZero = eq(x, 0.0), factors = select(isZero, 1.0, x);
     Expr othersVanish = gt(count(isZero), b.cast(isZero, g.getType()));
     return give(op.getInput(),
-                select(othersVanish, 0.0, g * b.reduce(Fn::Mul, factors, op.getAxes()) / factors));
+                select(othersVanish, 0.0,
+                       g * b.reduce(Fn::Mul, factors, op.getAxes()) / factors));
   }
 
   bool apply(SoftmaxOp op) {
     Expr y = flow.recall(op);
-    return give(op.getInput(), y * (g - b.reduce(Fn::Add, g * y, g.getRank() - 1)));
+    return give(op.getInput(),
+                y * (g - b.reduce(Fn::Add, g * y, g.getRank() - 1)));
   }
 
   bool apply(MatMulOp op) {
     if (flow.isWanted(op.getLhs()))
-      flow.add(op.getLhs(), b.matmul(g, swapLastAxes(flow.recall(op.getRhs()))));
+      flow.add(op.getLhs(),
+               b.matmul(g, swapLastAxes(flow.recall(op.getRhs()))));
     if (!flow.isWanted(op.getRhs()))
       return true;
     Expr left = flow.recall(op.getLhs()), rows = g;
@@ -175,7 +187,8 @@ struct Rules {
     }
     // A matrix that is stored transposed gets its gradient that way round.
     if (op.getRhs().getDefiningOp<TransposeOp>() && rows.getRank() == 2)
-      return give(op.getRhs(), swapLastAxes(b.matmul(swapLastAxes(rows), left)));
+      return give(op.getRhs(),
+                  swapLastAxes(b.matmul(swapLastAxes(rows), left)));
     return give(op.getRhs(), b.matmul(swapLastAxes(left), rows));
   }
 
@@ -185,9 +198,11 @@ struct Rules {
     Shape input = getSizes(op.getInput()), window = weights.getShape();
     auto rank = std::ssize(op.getStrides());
     auto groups = static_cast<int64_t>(op.getGroups());
-    Sliding sliding{SmallVector<int64_t>(rank, 1), llvm::to_vector(op.getDilations()),
-                    Shape(rank, b.dim(0)), Shape(ArrayRef(input).slice(1, rank))};
-    Shape before(rank + 2, b.dim(0)), padded = withEntry(input, rank + 1, window.back());
+    Sliding sliding{SmallVector<int64_t>(rank, 1),
+                    llvm::to_vector(op.getDilations()), Shape(rank, b.dim(0)),
+                    Shape(ArrayRef(input).slice(1, rank))};
+    Shape before(rank + 2, b.dim(0)),
+        padded = withEntry(input, rank + 1, window.back());
     for (int64_t axis : llvm::seq(rank)) {
       Dim reach = (window[axis] - 1) * op.getDilations()[axis];
       before[1 + axis] = reach - op.getBefore()[axis];
@@ -197,9 +212,12 @@ struct Rules {
     }
     Dim filters = floorDiv(window.back(), groups);
     ArrayRef<Dim> taps = ArrayRef(window).take_front(rank);
-    weights = b.reshape(weights, {product(b.getContext(), taps), window[rank], b.dim(groups), filters});
-    weights = b.reshape(b.transpose(weights, {0, 3, 2, 1}), join(taps, {filters, input.back()}));
-    return b.conv(padWithZeros(image, before, padded), weights, groups, sliding);
+    weights = b.reshape(weights, {product(b.getContext(), taps), window[rank],
+                                  b.dim(groups), filters});
+    weights = b.reshape(b.transpose(weights, {0, 3, 2, 1}),
+                        join(taps, {filters, input.back()}));
+    return b.conv(padWithZeros(image, before, padded), weights, groups,
+                  sliding);
   }
 
   /// A product for each tap, of the gradient with the pixels that the tap met.
@@ -211,17 +229,21 @@ struct Rules {
     Shape before(rank + 2, b.dim(0)), padded = x.getShape();
     for (int64_t axis : llvm::seq(rank)) {
       before[1 + axis] = op.getBefore()[axis];
-      padded[1 + axis] = max((result[1 + axis] - 1) * op.getStrides()[axis] +
-                             (window[axis] - 1) * op.getDilations()[axis] + 1, 0);
+      padded[1 + axis] =
+          max((result[1 + axis] - 1) * op.getStrides()[axis] +
+                  (window[axis] - 1) * op.getDilations()[axis] + 1,
+              0);
     }
     x = padWithZeros(x, before, padded);
     ArrayRef<Dim> taps = ArrayRef(window).take_front(rank);
-    Expr met = b.generate(join(taps, withEntry(result, rank + 1, padded.back())), [&](Index at) {
-      Shape index(at.drop_front(rank));
-      for (int64_t axis : llvm::seq(rank))
-        index[1 + axis] = index[1 + axis] * op.getStrides()[axis] + at[axis] * op.getDilations()[axis];
-      return x[index];
-    });
+    Expr met = b.generate(
+        join(taps, withEntry(result, rank + 1, padded.back())), [&](Index at) {
+          Shape index(at.drop_front(rank));
+          for (int64_t axis : llvm::seq(rank))
+            index[1 + axis] = index[1 + axis] * op.getStrides()[axis] +
+                              at[axis] * op.getDilations()[axis];
+          return x[index];
+        });
     Dim count = product(b.getContext(), taps), channels = window[rank],
         pixels = product(b.getContext(), ArrayRef(result).drop_back()),
         filters = floorDiv(window.back(), static_cast<int64_t>(op.getGroups()));
@@ -229,14 +251,16 @@ struct Rules {
     Expr rows = b.reshape(g, {pixels, groups, filters});
     if (channels.is(1) && filters.is(1))
       return b.reduce(Fn::Add, met * rows, 1);
-    met = b.reshape(b.transpose(met, {2, 0, 3, 1}), {groups, count * channels, pixels});
+    met = b.reshape(b.transpose(met, {2, 0, 3, 1}),
+                    {groups, count * channels, pixels});
     return b.moveAxis(b.matmul(met, b.moveAxis(rows, 0, 1)), 0, 1);
   }
 
   bool apply(ConvOp op) {
     if (flow.isWanted(op.getInput()))
       flow.add(op.getInput(), getInputGradient(op));
-    return !flow.isWanted(op.getWeights()) || give(op.getWeights(), getWeightsGradient(op));
+    return !flow.isWanted(op.getWeights()) ||
+           give(op.getWeights(), getWeightsGradient(op));
   }
 };
 
@@ -245,8 +269,29 @@ struct Rules {
 bool ingot::applyTensorRule(const Flow &flow, Operation *op, Expr g) {
   Rules rules{flow, flow.b, g};
   return TypeSwitch<Operation *, bool>(op)
-      .Case<BroadcastOp, ConcatOp, ConvOp, ElementwiseOp, GatherOp, MatMulOp, PadOp,
-            ReduceOp, ReshapeOp, SliceOp, SoftmaxOp, TransposeOp>(
+      .Case<BroadcastOp, ConcatOp, ConvOp, ElementwiseOp, GatherOp, MatMulOp,
+            PadOp, ReduceOp, ReshapeOp, SliceOp, SoftmaxOp, TransposeOp>(
           [&](auto typed) { return rules.apply(typed); })
       .Default(false);
+}
+
+/// The gradient is the conjugate of the transform of the conjugate.
+bool ingot::reverseFourier(const Flow &flow, Operation *op,
+                           ArrayRef<Expr> gradients) {
+  auto call = dyn_cast<CallOp>(op);
+  if (!call || call.getCallee() != rt::Function::TransformRows)
+    return false;
+  GraphBuilder &b = flow.b;
+  Expr zeros = getZeroGradient(b, op->getResult(0));
+  Value re = op->getOperand(0), im = op->getOperand(1);
+  Value givenRe = gradients[0] ? gradients[0] : zeros,
+        givenIm = gradients[1] ? -gradients[1] : zeros;
+  Value isComplex = b.scalar(b.dim(1));
+  Operation *back = b.clone(*op);
+  back->setOperands(0, 3, {givenRe, givenIm, isComplex});
+  if (flow.isWanted(re))
+    flow.add(re, b.wrap(back->getResult(0)));
+  if (flow.isWanted(im) && b.bind(b.wrap(op->getOperand(2))).is(1))
+    flow.add(im, -b.wrap(back->getResult(1)));
+  return true;
 }

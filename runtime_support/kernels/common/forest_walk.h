@@ -53,7 +53,9 @@ public:
       uint32_t *keys = paths.keys + size_t{k} * header_.block_rows;
       if (k > 0)
         GetKeysOfRows(keys_[k], bounds_, rows, count, features, 0, keys);
-      const uint32_t end = together == count ? (count + kForestLanes - 1) / kForestLanes * kForestLanes : count;
+      const uint32_t end = together == count ? (count + kForestLanes - 1) /
+                                                   kForestLanes * kForestLanes
+                                             : count;
       INGOT_NO_UNROLL
       for (uint32_t row = k > 0 ? count : 0; row < end; ++row)
         keys[row] = 0;

@@ -204,7 +204,8 @@ constexpr int64_t kCopiedRight = kLongestPlainSum * kBlockColumns;
 constexpr int64_t kCopiedLeft = (2 * kBlockDepth + kPanelWidth) * kBlockRows;
 
 // With a line to spare, so that the rows of a wide matrix share no cache set.
-template <class Size> static constexpr Size CopiedStride(Size k) {
+template <class Size>
+static constexpr Size CopiedStride(Size k) {
   return PadToPanels(k) + kPanelWidth;
 }
 

@@ -67,10 +67,12 @@ public:
     for (int i = 0; i < layer_.kernel_height; ++i)
       has_all_rows &= rows_[i] != nullptr;
     const int reach = (layer_.kernel_width - 1) * layer_.dilation_w;
-    for (int pixel = 0, offset = 0; pixel < layer_.out_width; ++pixel, out += channels) {
+    for (int pixel = 0, offset = 0; pixel < layer_.out_width;
+         ++pixel, out += channels) {
       // Within the image, a window is the last one moved along.
       const int left = Left(pixel);
-      const bool is_inside = has_all_rows && left >= 0 && left + reach < layer_.width;
+      const bool is_inside =
+          has_all_rows && left >= 0 && left + reach < layer_.width;
       offset = moves && is_inside ? offset + layer_.stride_w * channels : 0;
       if (offset == 0)
         ListPixels(pixel, padding, pixels);
@@ -78,8 +80,8 @@ public:
       for (int first = 0; first < channels; first += 2 * kSumColumns) {
         const int count = channels - first < 2 * kSumColumns ? channels - first
                                                              : 2 * kSumColumns;
-        SumChannels<false>(pixels, taps, offset + first, weights_ + first, channels, count,
-                           sums);
+        SumChannels<false>(pixels, taps, offset + first, weights_ + first,
+                           channels, count, sums);
         Requantize(sums, first, count, out);
       }
     }
@@ -113,10 +115,12 @@ private:
     return window;
   }
 
-  INGOT_NOINLINE void GatherTaps(const int8_t *row, int column, int8_t *to) const {
+  INGOT_NOINLINE void GatherTaps(const int8_t *row, int column,
+                                 int8_t *to) const {
     const int channels = layer_.channels;
     INGOT_ROLLED
-    for (int j = layer_.kernel_width; j > 0; --j, column += layer_.dilation_w, to += channels) {
+    for (int j = layer_.kernel_width; j > 0;
+         --j, column += layer_.dilation_w, to += channels) {
       if (IsInside(column))
         CopyRun(row + column * channels, channels, to);
       else
@@ -153,8 +157,10 @@ private:
         "vrmulh.s32 q0, q0, q1\n vadd.i32 q0, q0, %[zero]\n"
         "vmax.s32 q0, q0, %q[lowest]\n vmin.s32 q0, q0, %q[highest]\n"
         "vstrb.32 q0, [%[out]], #4\n letp lr, 1b\n 2:"
-        : [out] "+&l"(out), [sums] "+&r"(sums), [bias] "+&r"(bias), [factor] "+&r"(factor)
-        : [count] "r"(count), [zero] "r"(zero), [lowest] "w"(vdupq_n_s32(lowest)), [highest] "w"(vdupq_n_s32(highest))
+        : [out] "+&l"(out), [sums] "+&r"(sums), [bias] "+&r"(bias),
+          [factor] "+&r"(factor)
+        : [count] "r"(count), [zero] "r"(zero),
+          [lowest] "w"(vdupq_n_s32(lowest)), [highest] "w"(vdupq_n_s32(highest))
         : "q0", "q1", "lr", "memory");
 #else
     const int32_t *const end = sums + count;

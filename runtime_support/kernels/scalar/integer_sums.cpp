@@ -18,11 +18,12 @@ namespace {
 
 constexpr int kGroup = 4;
 
-// The columns lie `step` apart. In assembly, as gcc makes no loops whose last turn
-// leaves lanes out.
+// The columns lie `step` apart. In assembly, as gcc makes no loops whose last
+// turn leaves lanes out.
 INGOT_INLINE void SumGroup(const int8_t *x, const int8_t *w, int step, int k,
                            int32_t (&sums)[kGroup]) {
-  const int8_t *second = w + step, *third = second + step, *fourth = third + step;
+  const int8_t *second = w + step, *third = second + step,
+               *fourth = third + step;
   __asm__("dlstp.8 lr, %[k]\n"
           "1: vldrb.8 q0, [%[x]], #16\n"
           "vldrb.8 q1, [%[w0]], #16\n vmladava.s8 %[a], q0, q1\n"
@@ -98,7 +99,7 @@ INGOT_INLINE void SumGroup(const int8_t *x, const int8_t *w, int step, int k,
               [half] "=&r"(half), [step] "+r"(step)
             : [end] "m"(blocks)
             : "cc", "memory");
-    // clang-format on
+  // clang-format on
 #undef INGOT_ADD_COLUMN
   sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
 #endif
@@ -123,17 +124,18 @@ INGOT_INLINE void SumGroup(const int8_t *x, const int8_t *w, int step, int k,
 
 // Two rows by two columns, which lie `step` apart. In assembly, as this takes
 // nearly all registers.
-INGOT_NOINLINE void SumSquares(const int32_t *wide, const int8_t *left, int step,
-                               int words, int32_t *sums, const int32_t *last) {
+INGOT_NOINLINE void SumSquares(const int32_t *wide, const int8_t *left,
+                               int step, int words, int32_t *sums,
+                               const int32_t *last) {
   const int32_t *const end = wide + words;
 #define INGOT_ADD_WORD                                                         \
   "ldr %[l], [%[left]], #4\n ldr %[r], [%[right]], #4\n"                       \
   "ldrd %[x], %[y], [%[wide]], #8\n"                                           \
-  "sxtb16 %[w], %[l]\n" INGOT_ADD("a", "b")                                    \
-  "sxtb16 %[w], %[r]\n" INGOT_ADD("c", "d")                                    \
-  "ldrd %[x], %[y], [%[wide]], #8\n"                                           \
-  "sxtb16 %[w], %[l], ror #8\n" INGOT_ADD("a", "b")                            \
-  "sxtb16 %[w], %[r], ror #8\n" INGOT_ADD("c", "d")
+  "sxtb16 %[w], %[l]\n" INGOT_ADD("a", "b") "sxtb16 %[w], %[r]\n" INGOT_ADD(   \
+      "c", "d") "ldrd %[x], %[y], [%[wide]], #8\n"                             \
+                "sxtb16 %[w], %[l], ror #8\n" INGOT_ADD(                       \
+                    "a", "b") "sxtb16 %[w], %[r], ror #8\n" INGOT_ADD("c",     \
+                                                                      "d")
 #define INGOT_ADD(upper, lower)                                                \
   "smlad %[" upper "], %[x], %[w], %[" upper "]\n"                             \
   "smlad %[" lower "], %[y], %[w], %[" lower "]\n"
@@ -163,7 +165,8 @@ constexpr int kGroup = 2;
 #if defined(__thumb__) && !defined(__thumb2__)
 // Takes a row, two columns and their length, a positive multiple of 4. All in
 // assembly, as it needs each register that a Cortex-M0 can compute in.
-__attribute__((naked, noinline)) uint64_t SumTwoColumns(const int8_t *, const int8_t *,
+__attribute__((naked, noinline)) uint64_t SumTwoColumns(const int8_t *,
+                                                        const int8_t *,
                                                         const int8_t *, int) {
   __asm__(".syntax unified\n push {r4-r7, lr}\n movs r4, #0\n movs r5, #0\n"
           "1: .rept 4\n subs r3, #1\n ldrsb r6, [r0, r3]\n"
@@ -301,7 +304,8 @@ INGOT_SHARED void SumPair(const int32_t *wide, const int8_t *columns, int k,
   SumSquares(wide, columns, k, words, sums, sums + whole);
   // The last of an odd count is made twice.
   if (whole != count)
-    SumSquares(wide, columns + whole * k, 0, words, sums + whole, sums + whole + 2);
+    SumSquares(wide, columns + whole * k, 0, words, sums + whole,
+               sums + whole + 2);
 }
 
 #endif
@@ -320,12 +324,13 @@ INGOT_SHARED void UnpackNibbles(const int8_t *columns, int k, int count,
 
 template <bool kFlips>
 void SumChannels(const int8_t *const *pixels, int taps, int offset,
-                 const int8_t *weights, int channels, int count, int32_t *sums) {
+                 const int8_t *weights, int channels, int count,
+                 int32_t *sums) {
   const int8_t *const *const end = pixels + taps;
   const int8_t *const last = weights + count;
 #if INGOT_HELIUM
-  const auto add_eight = [](const int8_t *x, const int8_t *w, int32x4x2_t &halves)
-                             INGOT_INLINE_LAMBDA {
+  const auto add_eight = [](const int8_t *x, const int8_t *w,
+                            int32x4x2_t &halves) INGOT_INLINE_LAMBDA {
     int16x8_t factors, inputs;
     INGOT_LOAD_WIDENING("b.s16", factors, w);
     INGOT_LOAD_WIDENING("b.s16", inputs, x);
@@ -335,7 +340,8 @@ void SumChannels(const int8_t *const *pixels, int taps, int offset,
     halves.val[1] = vaddq_s32(halves.val[1], vmulltq_int_s16(inputs, factors));
   };
   INGOT_ROLLED
-  for (; taps == kUsualTaps && last - weights >= 16; weights += 16, offset += 16) {
+  for (; taps == kUsualTaps && last - weights >= 16;
+       weights += 16, offset += 16) {
     const int8_t *w = weights, *x;
 #define INGOT_ADD_EIGHT(at, even, odd)                                         \
   ".if %c[flips]\n vldrb.u16 q4, [%[x], #" at "]\n vsub.i16 q4, q4, q7\n"      \
@@ -343,7 +349,8 @@ void SumChannels(const int8_t *const *pixels, int taps, int offset,
   "vldrb.s16 q5, [%[w], #" at "]\n"                                            \
   ".if \\tap\n vmullb.s16 q6, q4, q5\n vadd.i32 " even ", " even ", q6\n"      \
   "vmullt.s16 q6, q4, q5\n vadd.i32 " odd ", " odd ", q6\n"                    \
-  ".else\n vmullb.s16 " even ", q4, q5\n vmullt.s16 " odd ", q4, q5\n .endif\n"
+  ".else\n vmullb.s16 " even ", q4, q5\n vmullt.s16 " odd                      \
+  ", q4, q5\n .endif\n"
     // clang-format off
     __asm__ volatile(
         ".if %c[flips]\n vmov.i16 q7, #128\n .endif\n"
@@ -386,7 +393,8 @@ void SumChannels(const int8_t *const *pixels, int taps, int offset,
     const int8_t *w = weights;
     const int8_t *const *pixel = pixels;
     const auto add_tap = [&]() INGOT_INLINE_LAMBDA {
-      const uint32_t x = LoadWord(*pixel++ + offset) ^ (kFlips ? 0x80808080 : 0);
+      const uint32_t x =
+          LoadWord(*pixel++ + offset) ^ (kFlips ? 0x80808080 : 0);
       const uint32_t factors = LoadWord(w);
       a = __smlabb(EvenBytes(x), EvenBytes(factors), a);
       c = __smlatt(EvenBytes(x), EvenBytes(factors), c);
@@ -422,8 +430,8 @@ void SumChannels(const int8_t *const *pixels, int taps, int offset,
   }
 }
 
-template void SumChannels<false>(const int8_t *const *, int, int, const int8_t *,
-                                 int, int, int32_t *);
+template void SumChannels<false>(const int8_t *const *, int, int,
+                                 const int8_t *, int, int, int32_t *);
 template void SumChannels<true>(const int8_t *const *, int, int, const int8_t *,
                                 int, int, int32_t *);
 

@@ -42,8 +42,9 @@ void SumPair(const int32_t *wide, const int8_t *columns, int k, int count,
 // Gives 16 times each weight.
 void UnpackNibbles(const int8_t *columns, int k, int count, int8_t *bytes);
 
-// For `count` channels from `offset` on in the `taps` pixels, sums over those. Their
-// weights lie `channels` apart. With kFlips they are unsigned, as for CopyBytes.
+// For `count` channels from `offset` on in the `taps` pixels, sums over those.
+// Their weights lie `channels` apart. With kFlips they are unsigned, as for
+// CopyBytes.
 template <bool kFlips>
 void SumChannels(const int8_t *const *pixels, int taps, int offset,
                  const int8_t *weights, int channels, int count, int32_t *sums);

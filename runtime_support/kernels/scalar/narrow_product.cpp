@@ -21,7 +21,10 @@ struct HalfWeights {
   static INGOT_INLINE float32x4_t LoadFour(const uint16_t *w) {
     // Binutils 2.40 encodes any other register than q0 wrongly.
     float32x4_t floats;
-    __asm__("vldrh.u32 q0, [%1]\n vcvtb.f32.f16 q0, q0\n vmov %q0, q0" : "=w"(floats) : "l"(w) : "q0", "memory");
+    __asm__("vldrh.u32 q0, [%1]\n vcvtb.f32.f16 q0, q0\n vmov %q0, q0"
+            : "=w"(floats)
+            : "l"(w)
+            : "q0", "memory");
     return floats;
   }
 #endif

@@ -57,9 +57,11 @@ static Rows listLearned(const StateSignature &state) {
       bytes *= size.getConstantTerm();
     (tensor.start ? weightBytes : optimizerBytes) += bytes;
     if (tensor.start)
-      rows.push_back({tensor.input, getName(tensor.type).str(), toString(tensor.shape), "learns"});
+      rows.push_back({tensor.input, getName(tensor.type).str(),
+                      toString(tensor.shape), "learns"});
   }
-  rows.push_back({"the weights that learn take " + formatBytes(weightBytes) + ", and the optimizer " + formatBytes(optimizerBytes)});
+  rows.push_back({"the weights that learn take " + formatBytes(weightBytes) +
+                  ", and the optimizer " + formatBytes(optimizerBytes)});
   return rows;
 }
 

@@ -121,7 +121,9 @@ def compile(
     for name, axes in (shapes or {}).items():
         words.append(f"--shape={name}={','.join(map(str, axes))}")
     words += [f"--state={past}={now}" for past, now in (state or {}).items()]
-    words += [f"--train={name}" for name in ([train] if isinstance(train, str) else train)]
+    words += [
+        f"--train={name}" for name in ([train] if isinstance(train, str) else train)
+    ]
     single = {
         "padding": padding,
         "loss": loss,

@@ -1,7 +1,7 @@
 //===- Gradient.cpp - ONNX's Gradient operator ----------------------------===//
 //
-// The node may give other values for its variables than the graph has, so it builds
-// the way from them to `y` anew, as a subgraph.
+// The node may give other values for its variables than the graph has, so it
+// builds the way from them to `y` anew, as a subgraph.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,13 +28,16 @@ void ingot::outlineGradients(GraphDef &graph) {
     llvm::StringSet<> given;
     for (StringRef list : {"xs", "zs"})
       for (const AttributeDef &attribute : node.attributes)
-        if (const auto *names = std::get_if<std::vector<std::string>>(&attribute.value); names && attribute.name == list)
+        if (const auto *names =
+                std::get_if<std::vector<std::string>>(&attribute.value);
+            names && attribute.name == list)
           for (const std::string &name : *names) {
             function->inputs.push_back({name, {}});
             given.insert(name);
           }
     for (const AttributeDef &attribute : node.attributes)
-      if (const auto *name = std::get_if<std::string>(&attribute.value); name && attribute.name == "y")
+      if (const auto *name = std::get_if<std::string>(&attribute.value);
+          name && attribute.name == "y")
         function->outputs.push_back({*name, {}});
     for (NodeDef other : graph.nodes) {
       if (isGradient(other) && other.getSubgraphs().empty())
@@ -52,14 +55,18 @@ static void importGradient(Node &n, GraphBuilder &b) {
   n.ignore("zs");
   n.getString("y");
   auto variables = llvm::map_to_vector(n.inputs(), copyOpaquely);
-  Expr y = n.importGraph(n.getGraph(functionAttribute), Data(variables.begin(), variables.end()))[0].tensor;
+  Expr y = n.importGraph(n.getGraph(functionAttribute),
+                         Data(variables.begin(), variables.end()))[0]
+               .tensor;
   variables.truncate(count);
   auto holdsFloats = [](Expr x) { return x && isFloat(x.getType()); };
   if (!holdsFloats(y) || !llvm::all_of(variables, holdsFloats))
     n.fail("can differentiate only tensors of floats");
-  differentiate(y, b.splat(getGradientType(y), 1, y.getShape()), variables, [&](size_t i, Expr g) {
-    n.setResult(i, g ? g : getZeroGradient(b, variables[i]), variables[i].getType());
-  });
+  differentiate(y, b.splat(getGradientType(y), 1, y.getShape()), variables,
+                [&](size_t i, Expr g) {
+                  n.setResult(i, g ? g : getZeroGradient(b, variables[i]),
+                              variables[i].getType());
+                });
 }
 
 namespace ingot {

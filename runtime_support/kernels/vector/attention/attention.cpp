@@ -285,7 +285,8 @@ void Operands<T>::AttendInBlocks(Env &env, const Pairing *pairing) const {
         const int64_t row = groups.Begin(begin - first);
         const int64_t rows = groups.Size(begin - first);
         const Rows q_rows =
-            rounder.Left(AsRows(q_view.From(row, 0), rows, depth, q_buffer, PadToPanels(depth)),
+            rounder.Left(AsRows(q_view.From(row, 0), rows, depth, q_buffer,
+                                PadToPanels(depth)),
                          rows, depth, q_buffer);
         VisibleKeys visible = {0, keys};
         if (skips)

@@ -45,11 +45,13 @@ void CopyStrip(View in, int64_t rows, int64_t columns, float *out,
 // Short runs that lie far apart end before the processor sees the next coming.
 constexpr int64_t kRunsAhead = 16;
 
-void FetchRuns(const float *first, int64_t stride, int64_t runs, int64_t length) {
+void FetchRuns(const float *first, int64_t stride, int64_t runs,
+               int64_t length) {
   for (int64_t run = 0; run < runs; ++run) {
     INGOT_NO_UNROLL
     for (int64_t i = 0; i < length; i += kPanelWidth)
-      FetchLine<2>(reinterpret_cast<uintptr_t>(first) + (run * stride + i) * kFloatBytes);
+      FetchLine<2>(reinterpret_cast<uintptr_t>(first) +
+                   (run * stride + i) * kFloatBytes);
   }
 }
 
@@ -61,12 +63,14 @@ INGOT_SHARED View ViewOf(const Matrix &matrix, const Batch &batch,
           matrix.column_stride};
 }
 
-INGOT_SHARED Rows AsRows(View a, int64_t rows, int64_t columns, float *buffer, int64_t stride) {
+INGOT_SHARED Rows AsRows(View a, int64_t rows, int64_t columns, float *buffer,
+                         int64_t stride) {
   if (a.column_stride == 1 || columns <= 1)
     return {a.data, a.row_stride};
   for (int64_t column = 0; column < columns; column += kLanes) {
     if (a.row_stride == 1 && column + kRunsAhead < columns)
-      FetchRuns(a.From(0, column + kRunsAhead).data, a.column_stride, kLanes, rows);
+      FetchRuns(a.From(0, column + kRunsAhead).data, a.column_stride, kLanes,
+                rows);
     CopyStrip(a.From(0, column), rows, columns - column, buffer + column,
               stride);
   }
@@ -79,13 +83,15 @@ INGOT_SHARED Panels AsPanels(View b, int64_t k, int64_t n, int64_t meeting_rows,
       meeting_rows <= kRowsWithoutPacking)
     return {b.data, b.row_stride, kPanelWidth};
   // A few rows at a time, so that each page of `b` is visited once.
-  const int64_t band = b.column_stride == 1 ? kRunsAhead : b.row_stride == 1 ? k : 64;
+  const int64_t band = b.column_stride == 1 ? kRunsAhead
+                       : b.row_stride == 1  ? k
+                                            : 64;
   for (int64_t row = 0; row < k; row += band) {
     if (b.column_stride == 1 && b.row_stride > n && row + band < k)
       FetchRuns(b.From(row + band, 0).data, b.row_stride, band, n);
     for (int64_t column = 0; column < PadToPanels(n); column += kLanes)
-      CopyStrip(b.From(row, min(column, n - 1)), min(band, k - row),
-                n - column, buffer + PackedIndex(k, row, column), kPanelWidth);
+      CopyStrip(b.From(row, min(column, n - 1)), min(band, k - row), n - column,
+                buffer + PackedIndex(k, row, column), kPanelWidth);
   }
   return PackedPanels(buffer, k, 0);
 }

@@ -36,7 +36,8 @@ inline int64_t Count(const Batch &batch) {
 
 // `a` in place if its rows are contiguous, else a copy in `buffer`, whose rows
 // lie `stride` apart: at least PadToPanels(columns).
-Rows AsRows(View a, int64_t rows, int64_t columns, float *buffer, int64_t stride);
+Rows AsRows(View a, int64_t rows, int64_t columns, float *buffer,
+            int64_t stride);
 
 // Too few rows to pay for a copy of the operand that they meet.
 constexpr int64_t kRowsWithoutPacking = 3 * kRowGroup;
