@@ -60,6 +60,7 @@ static void addSchedulePasses(OpPassManager &passes, bool tuned) {
   if (tuned) {
     passes.addPass(createCutLoops());
     passes.addPass(createCleanKernels());
+    passes.addPass(createCopyRuns());
   }
   passes.addPass(createOutlineKernels());
   passes.addPass(createPlanMemory());

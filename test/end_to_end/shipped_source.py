@@ -39,8 +39,8 @@ def test_integer_firmware_has_no_float_kernel(tmp_path):
     c = QdqNetwork(np.int8).build(1, 3, 6, 6)
     sources = list_sources(emit(c, tmp_path / "a", "--target=thumbv7em-none-eabihf"))
     assert [name for name in sources if name.startswith("m_kernels_")] == [
-        "m_kernels_scalar_integer_depthwise.cpp",
-        "m_kernels_scalar_integer_product.cpp",
+        "m_kernels_scalar_chain.cpp",
+        "m_kernels_scalar_integer_sums.cpp",
     ]
 
 

@@ -189,7 +189,8 @@ def test_sets_of_many_categories(trees):
         for _ in range(2 * trees)
     ]
     branches = np.arange(2 * trees)
-    choices = [*range(39, 142), 50.5, np.nan]
+    # onnxruntime takes a fraction for the member below it, so this one has none.
+    choices = [*range(39, 142), 38.5, np.nan]
     c.node(
         ML + "TreeEnsemble",
         c.input("N", 2, make=lambda sizes, _: c.random.choice(choices, sizes)),

@@ -14,13 +14,13 @@ import ingot
 import numpy as np
 import onnx
 import pytest
+from comparison import Comparison
 from harness import call
 from onnx import TensorProto, helper, numpy_helper
 from onnx.backend.test.loader import load_model_tests
 
 CASES_OF_AN_OPERATOR = 4
 CASES_IN_A_MODEL = 60
-FLAT = {"Ceil", "Floor", "Round", "Sign", "Hardmax"}
 # Their floats are not what they compute on, or their results are drawn.
 WITHOUT_DERIVATIVE = {
     *("Bernoulli", "Cast", "CastLike", "EyeLike", "Range", "OneHot", "BitCast"),
@@ -28,6 +28,8 @@ WITHOUT_DERIVATIVE = {
     *("DequantizeLinear", "DynamicQuantizeLinear", "MelWeightMatrix"),
     # Its schema does not say that its scales are sizes.
     "Upsample",
+    # Flat, although its schema says otherwise.
+    "Hardmax",
 }
 NO_SLOPE = onnx.defs.OpSchema.DifferentiationCategory.NonDifferentiable
 
@@ -177,7 +179,7 @@ def find_faults(cases):
     # Away from ties and corners.
     start = {
         f"move.{case.name}.{name}": np.asarray(
-            random.uniform(0.01, 0.04, x.shape) * np.where((x > 0) & (x < 1), -1, 1),
+            random.uniform(0.01, 0.04, x.shape) * np.where((x > 0.5) & (x < 1), -1, 1),
             case.dtype,
         )
         for case in cases
@@ -208,7 +210,7 @@ def find_faults(cases):
 
 
 def test_gradients():
-    cases = [case for op, own in list_cases().items() if op not in FLAT for case in own]
+    cases = [case for own in list_cases().values() for case in own]
     assert len(cases) > 300
     by_opset = defaultdict(list)
     for case in cases:
@@ -221,8 +223,9 @@ def test_gradients():
     assert not [fault for model in models for fault in find_faults(model)]
 
 
-@pytest.mark.parametrize("op", sorted(FLAT))
+@pytest.mark.parametrize("op", ["Ceil", "Floor", "Round", "Sign", "Hardmax"])
 def test_without_a_gradient_the_node_is_named(op):
-    case = list_cases()[op][0]
-    with pytest.raises(ingot.Error, match=f"{op} '{case.name}'.* has no gradient"):
-        compile_cases([case])
+    c = Comparison()
+    c.tolerances = {c.node(op, c.node("Mul", c.input(4), c.values(4))): 0}
+    with pytest.raises(ingot.Error, match=f"{op} '{op}1_0'.* has no gradient"):
+        c.compile(train="*", loss="mse", optimizer="sgd")

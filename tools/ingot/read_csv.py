@@ -44,7 +44,7 @@ def main(path: Path) -> None:
     line = 1
     try:
         for row in rows:
-            is_blank = len(row) == 1 and row[0].isspace() and delimiter in first
+            is_blank = len(row) == 1 and not row[0].strip() and delimiter in first
             print(json.dumps([line, *([] if is_blank else row)]))
             line = rows.line_num + 1
     except csv.Error as error:

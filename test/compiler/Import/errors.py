@@ -43,7 +43,7 @@ def write_text(folder, body, rest=""):
         ("y = Exp (i)", "does not take a tensor of int64"),
         ("y = Neg (i)", "declared as float32, but the graph computes int64"),
         ("y = Transpose <perm = [0, 0]> (x)", "axis 0 twice"),
-        ("y = Cast <to = 8> (x)", "converts float32 to string"),
+        ("y = Cast <to = 8> (x)", "but the graph computes string"),
         ("y = Neg (z)", "'z', which nothing defines"),
         ("y = Neg (x) y = Abs (x)", "'y' is defined twice"),
         ("y = Neg (z) z = Neg (y)", "cycle"),
