@@ -60,7 +60,6 @@ static void addSchedulePasses(OpPassManager &passes, bool tuned) {
   if (tuned) {
     passes.addPass(createCutLoops());
     passes.addPass(createCleanKernels());
-    passes.addPass(createCopyRuns());
   }
   passes.addPass(createOutlineKernels());
   passes.addPass(createPlanMemory());

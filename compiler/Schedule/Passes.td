@@ -55,10 +55,6 @@ def CutLoops : Schedule_Pass<"cut-loops"> {
   let summary = "Cut an inner loop where a test of its index changes";
 }
 
-def CopyRuns : Schedule_Pass<"copy-runs"> {
-  let summary = "Replace a loop that only moves narrow elements with one copy";
-}
-
 def OutlineKernels : Schedule_Pass<"outline-kernels"> {
   let summary = "Move kernels into functions, and keep one of each";
 }

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import json
+import subprocess
 from collections.abc import Iterator
+from contextlib import ExitStack
 
 import numpy as np
-from cache import HERE, Cache, run
+from cache import HERE, BenchmarkError, Cache, run
 from report import processor_name
 
+ROUNDS = 6
 TRAINS = ["--loss=cross-entropy", "--optimizer=adam", "--train"]
 SIDES = {
     "Ingot, all weights": [*TRAINS, "*"],
@@ -17,22 +19,44 @@ SIDES = {
 }
 
 
+def take_step(worker: subprocess.Popen[bytes]) -> list[float]:
+    assert worker.stdin and worker.stdout
+    worker.stdin.write(b"\n")
+    worker.stdin.flush()
+    if not (line := worker.stdout.readline()):
+        raise BenchmarkError(f"{worker.args!r} has failed")
+    return [float(word) for word in line.split()]
+
+
 def training_table(cache: Cache) -> Iterator[str]:
     python = cache.environment("export") / "bin/python"
     folder = cache.subfolder("training")
-    model, library = folder / "model.onnx", folder / "libstep.so"
+    model = folder / "model.onnx"
     if not model.exists():
         run(python, HERE.parents[1] / "examples/training/export.py", folder)
 
-    def measure(side: str) -> tuple[float, int, list[float]]:
-        output = run(python, HERE / "training_step.py", side)
-        seconds, peak, losses = json.loads(output.splitlines()[-1])
-        return seconds, peak, losses
-
-    rows = {"PyTorch, all weights": measure("pytorch")}
-    for name, options in SIDES.items():
-        run("ingot", "compile", model, "-o", library, "--cpu=native", *options)
-        rows[name] = measure(str(library))
+    sides = {"PyTorch, all weights": "pytorch"}
+    for i, (name, options) in enumerate(SIDES.items()):
+        sides[name] = str(folder / f"libstep{i}.so")
+        run("ingot", "compile", model, "-o", sides[name], "--cpu=native", *options)
+    with ExitStack() as stack:
+        workers = [
+            stack.enter_context(
+                subprocess.Popen(
+                    [python, HERE / "training_step.py", side],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                )
+            )
+            for side in sides.values()
+        ]
+        steps = np.array(
+            [[take_step(worker) for worker in workers] for _ in range(ROUNDS)]
+        )
+    rows = {
+        name: (np.median(steps[1:, i, 0]), steps[-1, i, 1], steps[:, i, 2])
+        for i, name in enumerate(sides)
+    }
     yield "| | seconds | peak memory, MB |"
     yield "|---|--:|--:|"
     for name, (seconds, peak, _) in rows.items():

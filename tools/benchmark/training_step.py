@@ -1,13 +1,12 @@
 """Times steps of DistilBERT in a process of their own: `training_step.py SIDE`.
 
-SIDE is `pytorch` or a library. Prints the median seconds, peak bytes and losses.
+SIDE is `pytorch` or a library. Each line of input starts a step, whose seconds, peak
+bytes and loss are printed.
 """
 
 from __future__ import annotations
 
-import json
 import resource
-import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -18,7 +17,7 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path += [str(ROOT / "tools/python"), str(ROOT / "examples/training")]
-STEPS, RATE = 6, 2e-5
+RATE = 2e-5
 
 
 def step_in_pytorch(batch: dict[str, Any]) -> Callable[[], float]:
@@ -61,13 +60,12 @@ def main(side: str) -> None:
         "target": random.integers(2, size=8),
     }
     step = step_in_pytorch(batch) if side == "pytorch" else step_in_ingot(side, batch)
-    seconds, losses = [], []
-    for _ in range(STEPS):
+    for _ in sys.stdin:
         start = time.perf_counter()
-        losses.append(step())
-        seconds.append(time.perf_counter() - start)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    print(json.dumps([statistics.median(seconds[1:]), peak, losses]))
+        loss = step()
+        seconds = time.perf_counter() - start
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        print(seconds, peak, loss, flush=True)
 
 
 if __name__ == "__main__":

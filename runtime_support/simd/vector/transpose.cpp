@@ -126,8 +126,8 @@ void detail::TransposeBits(const T *in, int64_t in_stride, int64_t rows,
   using Moved = Tile<T>;
   const Moved tile = {in, in_stride, rows, columns, out, out_stride};
   if ((rows == 1 && out_stride == 1) || (columns == 1 && in_stride == 1)) {
-    if (rows * columns > 0)
-      INGOT_C(memcpy)(out, in, size_t(rows * columns) * sizeof(T));
+    for (int64_t i = 0; i < rows * columns; ++i)
+      out[i] = in[i];
     return;
   }
   // 32-bit NEON interleaves no 64-bit lanes.
