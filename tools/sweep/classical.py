@@ -150,10 +150,8 @@ def export(kind: type, data: str, target: str, folder: Path) -> None:
     convert(model, x, folder / "model.onnx")
     name = onnx.load(folder / "model.onnx").graph.input[0].name
     for i, rows in enumerate([x[:1]] if data == "dicts" else [x[:1], x[7:]]):
-        np.savez(
-            folder / f"feed{i}",
-            **{name: json.dumps(rows[0]) if data == "dicts" else rows},
-        )
+        feed: dict[str, Any] = {name: json.dumps(rows[0]) if data == "dicts" else rows}
+        np.savez(folder / f"feed{i}", **feed)
         methods = (
             ("predict", "predict_proba")
             if hasattr(model, "predict")

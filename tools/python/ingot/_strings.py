@@ -60,7 +60,7 @@ def decode(address: int, shape: tuple[int, ...]) -> Array:
     if array.size == 0:
         return array
     words = (ctypes.c_size_t * (2 * array.size)).from_address(address)
-    elements = np.frombuffer(words, np.uintp)
+    elements = np.frombuffer(memoryview(words), np.uintp)
     # Labels repeat, and each has its characters in one place.
     starts = elements[::2].tolist()
     texts = {

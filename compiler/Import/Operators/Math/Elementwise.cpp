@@ -65,7 +65,9 @@ static Expr importSign(Node &n, GraphBuilder &b) {
   Expr x = n.input(0);
   if (!isFloat(x.getType()) && !isSigned(x.getType()))
     return min(x, 1.0);
-  return select(gt(x, 0.0), 1.0, select(lt(x, 0.0), -1.0, x));
+  // A zero or a NaN passes, but not its gradient.
+  Expr rest = isFloat(x.getType()) ? apply(Fn::Trunc, x) : x;
+  return select(gt(x, 0.0), 1.0, select(lt(x, 0.0), -1.0, rest));
 }
 
 static Expr importErf(Node &n, GraphBuilder &b) {
