@@ -119,12 +119,22 @@ Expr GraphBuilder::generate(ArrayRef<Dim> givenShape,
   return finish(op);
 }
 
+Expr GraphBuilder::fill(DType type, ArrayRef<Dim> shape,
+                        function_ref<void(Expr)> body) {
+  auto onCell = [&](ArrayRef<Expr> cells) { body(cells.front()); };
+  Expr result = update(splat(type, 0, shape), onCell).front();
+  if (auto op = result.getValue().getDefiningOp<graph::UpdateOp>())
+    op.setOverwrites(true);
+  return result;
+}
+
 Exprs GraphBuilder::update(ArrayRef<Expr> inits,
                            function_ref<void(ArrayRef<Expr>)> body) {
   auto types = llvm::map_to_vector(inits, [&](Expr init) -> Type {
     return getTensorType(init.getType(), init.getShape());
   });
-  auto op = create<graph::UpdateOp>(types, getValues(inits));
+  auto op =
+      create<graph::UpdateOp>(types, getValues(inits), /*overwrites=*/false);
   Block &block = op.getRegion().emplaceBlock();
   for (Type type : types)
     block.addArgument(

@@ -233,6 +233,8 @@ public:
   /// Runs `body`, which builds scalar code, on cells that start as `inits`, and
   /// gives their final contents.
   Exprs update(ArrayRef<Expr> inits, function_ref<void(ArrayRef<Expr>)> body);
+  /// The same for one cell, whose every element `body` writes before any read.
+  Expr fill(DType type, ArrayRef<Dim> shape, function_ref<void(Expr)> body);
 
   Expr scalar(Number value);
   Expr scalar(DType type, double value);

@@ -189,8 +189,11 @@ def Graph_GenerateOp : Graph_Op<"generate", [Pure, SingleBlock]> {
 
 def Graph_UpdateOp : Graph_Op<"update", [Pure, SingleBlock]> {
   let summary = "Runs sequential code on copies of tensors";
-  let description = "The block has a cell for each operand and result.";
-  let arguments = (ins Variadic<Graph_Tensor>:$inits);
+  let description = [{
+    The block has a cell for each operand and result. If it `overwrites` all
+    elements before it reads them, the operands need not be copied.
+  }];
+  let arguments = (ins Variadic<Graph_Tensor>:$inits, UnitAttr:$overwrites);
   let results = (outs Variadic<Graph_Tensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat =

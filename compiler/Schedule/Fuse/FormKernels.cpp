@@ -144,7 +144,8 @@ void KernelFormer::form(graph::UpdateOp op) {
   };
   kernels.buildKernel({}, [&] {
     for (auto [init, result] : llvm::zip(op.getInits(), op.getResults()))
-      copy(init, result);
+      if (!op.getOverwrites())
+        copy(init, result);
     ScalarCloner(b, read, write).clone(*op.getBody());
     kernels.credit(op);
   });

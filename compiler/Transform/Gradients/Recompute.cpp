@@ -92,7 +92,8 @@ UpdateOp ingot::buildReplay(GraphBuilder &b, UpdateOp op) {
   SmallVector<Value> inits(op.getInits());
   for (const Passing &passing : listPassing(b, op))
     inits.push_back(b.splat(getDType(passing.value), 0, passing.extents));
-  auto recording = b.create<UpdateOp>(ValueRange(inits).getTypes(), inits);
+  auto recording = b.create<UpdateOp>(ValueRange(inits).getTypes(), inits,
+                                      /*overwrites=*/false);
   UpdateOp draft = copy();
   recording.getRegion().takeBody(draft.getRegion());
   draft.erase();

@@ -114,36 +114,37 @@ static Expr buildPrefixes(Expr x, Dim axis, bool reverse,
     terms = b.pad(terms, b.like(x, *first), {zero, shift, zero},
                   {zero, -shift, zero});
   }
-  Expr result =
-      b.update(terms, [&](ArrayRef<Expr> cells) {
-         // A lone column keeps its last result in a register.
-         if (b.provesEqual(inner, one))
-           return b.forEach({outer, min(length, 1)}, [&](ArrayRef<Dim> row) {
-             auto place = [&](Dim i) -> Shape {
-               return {row[0], reverse ? length - 1 - i : i, zero};
-             };
-             b.loop(one, length, cells[0][place(zero)],
-                    [&](Dim i, ArrayRef<Expr> before) {
-                      Expr next = b.cast(combine(before[0], cells[0][place(i)]),
-                                         x.getType());
-                      b.write(cells[0], place(i), next);
-                      return GraphBuilder::Exprs{next};
-                    });
-           });
-         b.forEach({outer, max(length - 1, 0)}, [&](ArrayRef<Dim> index) {
-           Dim from = reverse ? length - 1 - index[1] : index[1];
-           Dim to = reverse ? from - 1 : from + 1;
-           b.forEach(
-               inner,
-               [&](ArrayRef<Dim> rest) {
-                 Shape target = {index[0], to, rest[0]};
-                 b.write(cells[0], target,
-                         combine(cells[0][withEntry(target, 1, from)],
-                                 cells[0][target]));
-               },
-               dim::LoopKind::Parallel);
-         });
-       }).front();
+  auto place = [&](Dim row, Dim step, Dim column) -> Shape {
+    return {row, reverse ? length - 1 - step : step, column};
+  };
+  Expr result = b.fill(x.getType(), terms.getShape(), [&](Expr cell) {
+    auto forColumns = [&](Dim row, Dim step, bool isFirst) {
+      auto column = [&](ArrayRef<Dim> index) {
+        Shape here = place(row, step, index[0]);
+        b.write(cell, here,
+                isFirst ? terms[here]
+                        : combine(cell[place(row, step - 1, index[0])],
+                                  terms[here]));
+      };
+      b.forEach(inner, column, dim::LoopKind::Parallel);
+    };
+    b.forEach({outer, min(length, 1)}, [&](ArrayRef<Dim> index) {
+      Dim row = index[0];
+      forColumns(row, zero, /*isFirst=*/true);
+      if (!b.provesEqual(inner, one))
+        return b.forEach(max(length - 1, 0), [&](ArrayRef<Dim> step) {
+          forColumns(row, step[0] + 1, /*isFirst=*/false);
+        });
+      // A lone column keeps its last result in a register.
+      b.loop(one, length, terms[place(row, zero, zero)],
+             [&](Dim step, ArrayRef<Expr> before) {
+               Shape here = place(row, step, zero);
+               Expr next = b.cast(combine(before[0], terms[here]), x.getType());
+               b.write(cell, here, next);
+               return GraphBuilder::Exprs{next};
+             });
+    });
+  });
   return b.reshape(result, x.getShape());
 }
 
