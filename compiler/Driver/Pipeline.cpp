@@ -60,6 +60,8 @@ static void addSchedulePasses(OpPassManager &passes, bool tuned) {
   if (tuned) {
     passes.addPass(createCutLoops());
     passes.addPass(createCleanKernels());
+    passes.addPass(createHoistChoices());
+    passes.addPass(createCleanKernels());
   }
   passes.addPass(createOutlineKernels());
   passes.addPass(createPlanMemory());

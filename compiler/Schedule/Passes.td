@@ -55,6 +55,10 @@ def CutLoops : Schedule_Pass<"cut-loops"> {
   let summary = "Cut an inner loop where a test of its index changes";
 }
 
+def HoistChoices : Schedule_Pass<"hoist-choices"> {
+  let summary = "Look up or test before an inner loop what all its turns share";
+}
+
 def OutlineKernels : Schedule_Pass<"outline-kernels"> {
   let summary = "Move kernels into functions, and keep one of each";
 }

@@ -200,6 +200,10 @@ bool FusionPlan::shouldStore(Operation *op, ArrayRef<Access> readers) const {
   bool quantizes = isa<ElementwiseOp>(op) &&
                    getBitWidth(getDType(op->getResult(0))) == 8 &&
                    getBitWidth(getDType(op->getOperand(0))) == 32;
+  // Padding leaves its loops as they are.
+  if (isa<WindowOp>(op) && isa<PadOp>(reader.root) && op->hasOneUse() &&
+      *op->user_begin() == reader.root)
+    return false;
   return (hasLoops(op) || quantizes) &&
          (reader.path != 0 || callAt.contains(reader.root));
 }

@@ -66,7 +66,8 @@ static Expr split(GraphBuilder &b, ReduceOp op) {
 }
 
 /// Slides along the last of its axes only after all others, if the window is
-/// large, or its taps along that axis would take masks and strides.
+/// large, or its taps along that axis would take masks and strides. Padding
+/// between the two steps leaves the second no tests.
 static Expr split(GraphBuilder &b, WindowOp op) {
   constexpr int64_t largeWindow = 25, smallWindow = 4;
   SmallVector<int64_t> extents(op.getExtents());
@@ -75,25 +76,32 @@ static Expr split(GraphBuilder &b, WindowOp op) {
     taps = std::min(taps * extent, int64_t{INT32_MAX});
     axis = extent > 1 ? static_cast<int64_t>(i) : axis;
   }
+  bool isInnermost = axis + 1 == std::ssize(extents);
   if (taps == extents[axis] ||
-      taps < (axis + 1 == std::ssize(extents) ? smallWindow + 1 : largeWindow))
+      taps < (isInnermost ? smallWindow + 1 : largeWindow))
     return {};
+  Fn fn = op.getFn();
   Expr x = b.wrap(op.getInput());
   Sliding first = {llvm::to_vector(op.getStrides()),
                    llvm::to_vector(op.getDilations()), op.getBefore(),
                    b.wrap(op).getShape()};
   SmallVector<int64_t> ones(extents.size(), 1), last = ones;
-  Sliding second = {ones, ones, Shape(ones.size(), b.dim(0)), first.positions};
+  Shape before(ones.size(), b.dim(0)), after = before;
+  Sliding second = {ones, ones, before, first.positions};
   std::swap(extents[axis], last[axis]);
   std::swap(first.strides[axis], second.strides[axis]);
   std::swap(first.dilations[axis], second.dilations[axis]);
-  // The first step also pads, so that the second needs no tests.
-  first.positions[axis] =
-      max((second.positions[axis] - 1) * second.strides[axis] +
-              (last[axis] - 1) * second.dilations[axis] + 1,
-          0);
-  return b.window(op.getFn(), b.window(op.getFn(), x, extents, first), last,
-                  second);
+  std::swap(first.before[axis], before[axis]);
+  first.positions[axis] = x.getSize(axis);
+  after[axis] = max((second.positions[axis] - 1) * second.strides[axis] +
+                        (last[axis] - 1) * second.dilations[axis] + 1,
+                    0) -
+                before[axis] - x.getSize(axis);
+  Expr rows = b.window(fn, x, extents, first);
+  return b.window(
+      fn,
+      b.pad(rows, b.splat(Number::getIdentity(fn, x.getType())), before, after),
+      last, second);
 }
 
 namespace {

@@ -44,29 +44,6 @@ static Dim findBoundary(ForOp loop) {
   return {};
 }
 
-/// Replaces the branches that `known` decides by the side that they take.
-static void decideBranches(ForOp loop, Cond known, Facts &facts) {
-  Facts::Scope scope(facts);
-  facts.assume(known);
-  IRRewriter rewriter(loop.getContext());
-  loop.walk([&](scf::IfOp branch) {
-    auto test = branch.getCondition().getDefiningOp<dim::TestOp>();
-    if (!test || !loop->isAncestor(test))
-      return;
-    Cond condition = facts.simplify(test.getCondition());
-    test.setConditionAttr(condition);
-    if (!condition.isTrue() && !condition.isFalse())
-      return;
-    Block *taken = condition.isTrue() ? branch.thenBlock() : branch.elseBlock();
-    if (!taken)
-      return branch.erase();
-    Operation *yield = taken->getTerminator();
-    rewriter.inlineBlockBefore(taken, branch);
-    rewriter.replaceOp(branch, yield->getOperands());
-    yield->erase();
-  });
-}
-
 static void cut(ForOp loop, Facts &facts, int64_t &budget) {
   Dim boundary = findBoundary(loop);
   budget -= std::ssize(loop.getBody()->getOperations());
@@ -83,7 +60,9 @@ static void cut(ForOp loop, Facts &facts, int64_t &budget) {
       part.erase();
       continue;
     }
-    decideBranches(part, known, facts);
+    Facts::Scope scope(facts);
+    facts.assume(known);
+    decideBranches(part, facts);
     if (findBoundary(part) != boundary)
       cut(part, facts, budget);
   }

@@ -5,6 +5,8 @@
 #include "dialects/Dim/Symbols.h"
 #include "dialects/Graph/GraphOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/PatternMatch.h"
 
 using namespace ingot;
 
@@ -64,6 +66,26 @@ SymbolSet ingot::findVaryingSymbols(Operation *root, Symbol index) {
             ->getResults());
   });
   return symbols;
+}
+
+void ingot::decideBranches(dim::ForOp loop, const Facts &facts) {
+  IRRewriter rewriter(loop.getContext());
+  loop.walk([&](scf::IfOp branch) {
+    auto test = branch.getCondition().getDefiningOp<dim::TestOp>();
+    if (!test || !loop->isAncestor(test))
+      return;
+    Cond condition = facts.simplify(test.getCondition());
+    test.setConditionAttr(condition);
+    if (!condition.isTrue() && !condition.isFalse())
+      return;
+    Block *taken = condition.isTrue() ? branch.thenBlock() : branch.elseBlock();
+    if (!taken)
+      return branch.erase();
+    Operation *yield = taken->getTerminator();
+    rewriter.inlineBlockBefore(taken, branch);
+    rewriter.replaceOp(branch, yield->getOperands());
+    yield->erase();
+  });
 }
 
 static Dim estimateWork(Block &block, DenseSet<Symbol> &inner) {

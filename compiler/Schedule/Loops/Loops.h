@@ -25,6 +25,10 @@ bool startsNest(dim::ForOp loop);
 /// with it.
 SymbolSet findVaryingSymbols(Operation *root, Symbol index);
 
+/// Replaces each branch in `loop` that `facts` decide by the side that it
+/// takes.
+void decideBranches(dim::ForOp loop, const Facts &facts);
+
 /// Roughly how many scalar operations a block runs, in the symbols from
 /// outside.
 Dim estimateWork(Block &block);

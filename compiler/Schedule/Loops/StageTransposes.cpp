@@ -77,9 +77,32 @@ static std::pair<int64_t, int64_t> chooseTile(ForOp outer, int64_t run,
                                lanes)};
 }
 
+/// If `loop` only copies, and on the other side of `access` the tile has
+/// contiguous rows at even distances: the access on that side.
+static Operation *findOtherSide(ArrayRef<ForOp> nest, Operation *access) {
+  ForOp inner = nest.back();
+  Block &body = *inner.getBody();
+  auto loads = body.getOps<memref::LoadOp>();
+  auto stores = body.getOps<memref::StoreOp>();
+  if (nest.size() != 2 || !llvm::hasSingleElement(loads) ||
+      !llvm::hasSingleElement(stores) ||
+      !llvm::all_of(body.without_terminator(), [](Operation &op) {
+        return isa<dim::ValueOp, memref::LoadOp, memref::StoreOp>(op);
+      }))
+    return nullptr;
+  memref::LoadOp load = *loads.begin();
+  memref::StoreOp store = *stores.begin();
+  Operation *other = access == load ? store.getOperation() : load;
+  Dim offset = kernel::getFormula(other->getOperands().back());
+  Dim along = offset.getStride(inner.getSymbol()),
+      down = offset.getStride(ForOp(nest.front()).getSymbol());
+  return store.getValue() == load && along && along.is(1) && down ? other
+                                                                  : nullptr;
+}
+
 /// Takes the partners from the last to the first, and then the loop for
-/// vectors.
-static void stage(ArrayRef<ForOp> nest, ArrayRef<Operation *> accesses,
+/// vectors. Gives whether the loops remain.
+static bool stage(ArrayRef<ForOp> nest, ArrayRef<Operation *> accesses,
                   SymbolSource &symbols) {
   ForOp outer = nest.front(), inner = nest.back();
   Dim row = Dim::get(outer.getSymbol()), zero = row * 0;
@@ -106,31 +129,48 @@ static void stage(ArrayRef<ForOp> nest, ArrayRef<Operation *> accesses,
     });
 
   auto index = [&](Dim size) { return kernel::createIndex(b, size); };
-  for (Operation *access : accesses) {
-    OpOperand &buffer = access->getOpOperands().drop_back().back();
-    OpOperand &place = access->getOpOperands().back();
-    Dim offset = kernel::getFormula(place.get()), corner = offset;
+  auto getOffset = [](Operation *access) {
+    return kernel::getFormula(access->getOperands().back());
+  };
+  auto getStart = [&](Operation *access) -> Value {
+    Value buffer = access->getOperands().drop_back().back();
+    Dim corner = getOffset(access);
     for (ForOp loop : nest)
       corner = corner.substitute(loop.getSymbol(), zero);
-    b.setInsertionPoint(outer);
-    Value tile =
-        b.create<kernel::LocalOp>(buffer.get().getType(), turns * run * width);
-    if (isa<memref::StoreOp>(access))
-      b.setInsertionPointAfter(outer);
-    Value start =
-        b.create<kernel::ViewOp>(tile.getType(), buffer.get(), index(corner));
-    Value stride = index(offset.getStride(columns.index));
-    Value pitch = index(zero + width), down = index(rows.count * run),
+    return b.create<kernel::ViewOp>(buffer.getType(), buffer, index(corner));
+  };
+  auto transpose = [&](Operation *access, Value tile, Dim tilePitch) {
+    Value start = getStart(access);
+    Value stride = index(getOffset(access).getStride(columns.index));
+    Value pitch = index(tilePitch), down = index(rows.count * run),
           across = index(columns.count);
     if (isa<memref::StoreOp>(access))
       b.create<kernel::TransposeOp>(tile, pitch, down, across, start, stride);
     else
       b.create<kernel::TransposeOp>(start, stride, across, down, tile, pitch);
+  };
+  if (Operation *other = findOtherSide(nest, accesses.front())) {
+    b.setInsertionPoint(outer);
+    transpose(accesses.front(), getStart(other),
+              getOffset(other).getStride(rows.index));
+    outer.erase();
+    return false;
+  }
+  for (Operation *access : accesses) {
+    OpOperand &buffer = access->getOpOperands().drop_back().back();
+    b.setInsertionPoint(outer);
+    Value tile =
+        b.create<kernel::LocalOp>(buffer.get().getType(), turns * run * width);
+    if (isa<memref::StoreOp>(access))
+      b.setInsertionPointAfter(outer);
+    transpose(access, tile, zero + width);
 
     b.setInsertionPoint(access);
     buffer.set(tile);
-    place.set(index(row * width + Dim::get(columns.index)));
+    access->getOpOperands().back().set(
+        index(row * width + Dim::get(columns.index)));
   }
+  return true;
 }
 
 /// Stages what it can in the nest from `loop` on, and again within that tile.
@@ -150,8 +190,8 @@ static void stageNest(ForOp loop, SymbolSource &symbols) {
       if (nest[i].getSymbol() == index)
         swapIndices(nest[i], nest[i + 1]);
   ArrayRef<ForOp> tiled = ArrayRef(nest).take_back(indices.size() + 1);
-  stage(tiled, staging.accesses, symbols);
-  stageNest(tiled.front(), symbols);
+  if (stage(tiled, staging.accesses, symbols))
+    stageNest(tiled.front(), symbols);
 }
 
 namespace {
