@@ -135,8 +135,8 @@ static bool hasBundleForm(Operation &op) {
 bool Lanes::suitsBundles(dim::ForOp loop) const {
   for (OpResult result : loop.getResults())
     if (!result.getType().isF32() ||
-        getCombiningKind(loop, result.getResultNumber()) !=
-            vector::CombiningKind::ADD)
+        getCombiningKind(loop, result.getResultNumber()) ==
+            vector::CombiningKind::MUL)
       return false;
   bool hasChain = loop.getNumResults() > 0;
   // Adding up a bundle at the end takes longer than a short sum gains.

@@ -60,15 +60,15 @@ INGOT_INLINE V Scale(V x, V n) {
 // e^x = 2^n * (1 + fraction)
 template <class V>
 struct ExpParts {
-  V rounded; // n + kRounder
+  V rounded; // n + the rounder
   V n;
   V fraction;
 };
 
 template <class V>
-INGOT_INLINE ExpParts<V> SplitExp(V x) {
-  const V rounded = MulAdd(x, Splat(kLog2E), Splat(kRounder));
-  const V n = Sub(rounded, Splat(kRounder));
+INGOT_INLINE ExpParts<V> SplitExp(V x, float rounder = kRounder) {
+  const V rounded = MulAdd(x, Splat(kLog2E), Splat(rounder));
+  const V n = Sub(rounded, Splat(rounder));
   const V r = MulAdd(n, Splat(-kLn2Low), MulAdd(n, Splat(-kLn2High), x));
   const V curve = Polynomial(r, 0.49999997f, 0.16666546f, 0.04166743f,
                              0.008366266f, 0.0013871021f);
@@ -113,9 +113,18 @@ INGOT_INLINE V ModerateExp2(V x) {
 template <class V>
 INGOT_INLINE V Exp(V x) {
   // At these limits the result is already 0 and infinity.
-  const auto parts =
-      detail::SplitExp(AtMost(AtLeast(x, Splat(-105.0f)), Splat(89.0f)));
+  const V bounded = AtMost(AtLeast(x, Splat(-105.0f)), Splat(89.0f));
+#if defined(__AVX512VL__) && INGOT_VECTORS
+  const auto parts = detail::SplitExp(bounded);
   return detail::Scale(Add(parts.fraction, Splat(1.0f)), parts.n);
+#else
+  // The low bits are then the exponent fields of two factors of 2^n, added up.
+  const auto parts = detail::SplitExp(bounded, detail::kRounder + 2 * 127);
+  const auto both = BitsOf(parts.rounded), half = ShiftRightBy<1>(both);
+  const V first = FloatOfBits(ShiftLeftBy<23>(half));
+  return Mul(MulAdd(parts.fraction, first, first),
+             FloatOfBits(ShiftLeftBy<23>(Sub(both, half))));
+#endif
 }
 
 template <class V>

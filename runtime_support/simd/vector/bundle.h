@@ -118,14 +118,20 @@ INGOT_INLINE Bundle<VF> MulAdd(const A &a, const B &b, const C &c) {
   return result;
 }
 
-template <int Count>
-INGOT_INLINE Bundle<VI> ShiftLeftBy(const Bundle<VI> &a) {
-  Bundle<VI> result;
-  INGOT_UNROLL
-  for (int i = 0; i < kBundleVectors; ++i)
-    result.parts[i] = ShiftLeftBy<Count>(a.parts[i]);
-  return result;
-}
+#define INGOT_SHIFT_BUNDLES(Name)                                              \
+  template <int Count>                                                         \
+  INGOT_INLINE Bundle<VI> Name(const Bundle<VI> &a) {                          \
+    Bundle<VI> result;                                                         \
+    INGOT_UNROLL                                                               \
+    for (int i = 0; i < kBundleVectors; ++i)                                   \
+      result.parts[i] = Name<Count>(a.parts[i]);                               \
+    return result;                                                             \
+  }
+
+INGOT_SHIFT_BUNDLES(ShiftLeftBy)
+INGOT_SHIFT_BUNDLES(ShiftRightBy)
+
+#undef INGOT_SHIFT_BUNDLES
 
 INGOT_INLINE Bundle<Mask> BundleFirstN(int64_t n) {
   Bundle<Mask> mask;
@@ -135,14 +141,21 @@ INGOT_INLINE Bundle<Mask> BundleFirstN(int64_t n) {
   return mask;
 }
 
-INGOT_INLINE float ReduceAdd(const Bundle<VF> &v) {
-  const VF first = Add(v.parts[0], v.parts[1]);
-  if constexpr (kBundleVectors == 2)
-    return ReduceAdd(first);
-  else
-    return ReduceAdd(Add(
-        first, Add(v.parts[kBundleVectors - 2], v.parts[kBundleVectors - 1])));
-}
+#define INGOT_REDUCE_BUNDLES(Name)                                             \
+  INGOT_INLINE float Reduce##Name(const Bundle<VF> &v) {                       \
+    const VF first = Name(v.parts[0], v.parts[1]);                             \
+    if constexpr (kBundleVectors == 2)                                         \
+      return Reduce##Name(first);                                              \
+    else                                                                       \
+      return Reduce##Name(Name(first, Name(v.parts[kBundleVectors - 2],        \
+                                           v.parts[kBundleVectors - 1])));     \
+  }
+
+INGOT_REDUCE_BUNDLES(Add)
+INGOT_REDUCE_BUNDLES(Max)
+INGOT_REDUCE_BUNDLES(Min)
+
+#undef INGOT_REDUCE_BUNDLES
 
 // The first n lanes, where n is positive, and zeros in the others.
 template <class T>

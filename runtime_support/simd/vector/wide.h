@@ -104,6 +104,31 @@ INGOT_INLINE void StoreWide(Wide<T> v, T *p, int64_t stride, Mask m) {
   }
 }
 
+template <class T>
+INGOT_INLINE Wide<T> LoadFirstWide(const T *p, int64_t n) {
+#if HWY_ARCH_X86
+  if (const typename Wide<T>::Tag tag; !kIsAvx512 && n < kLanes) {
+    if (n < kHalfLanes)
+      return {LoadPieces(tag, p, n), hn::Zero(tag)};
+    return {hn::LoadU(tag, p), LoadPieces(tag, p + kHalfLanes, n - kHalfLanes)};
+  }
+#endif
+  return LoadWide(p, 1, FirstN(n));
+}
+
+template <class T>
+INGOT_INLINE void StoreFirstWide(Wide<T> v, T *p, int64_t n) {
+#if HWY_ARCH_X86
+  if (const typename Wide<T>::Tag tag; !kIsAvx512 && n < kLanes) {
+    if (n < kHalfLanes)
+      return StorePieces(v.low, tag, p, n);
+    hn::StoreU(v.low, tag, p);
+    return StorePieces(v.high, tag, p + kHalfLanes, n - kHalfLanes);
+  }
+#endif
+  StoreWide(v, p, 1, FirstN(n));
+}
+
 template <class T, class Combine>
 INGOT_INLINE T CombineLanes(Wide<T> v, const Combine &combine) {
   T lanes[kLanes];
@@ -127,7 +152,7 @@ INGOT_INLINE T CombineLanes(Wide<T> v, const Combine &combine) {
     return detail::LoadWide(p, 1, m);                                          \
   }                                                                            \
   INGOT_INLINE Wide<T> LoadFirst(const T *p, int64_t n) {                      \
-    return detail::LoadWide(p, 1, FirstN(n));                                  \
+    return detail::LoadFirstWide(p, n);                                        \
   }
 INGOT_ACCESSES(double)
 INGOT_ACCESSES(int64_t)
@@ -147,7 +172,7 @@ INGOT_INLINE void StoreMasked(Wide<T> v, T *p, Mask m) {
 }
 template <class T>
 INGOT_INLINE void StoreFirst(Wide<T> v, T *p, int64_t n) {
-  detail::StoreWide(v, p, 1, FirstN(n));
+  detail::StoreFirstWide(v, p, n);
 }
 
 #define INGOT_REDUCTION(Name)                                                  \

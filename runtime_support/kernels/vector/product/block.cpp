@@ -24,8 +24,56 @@ INGOT_INLINE Prefetcher StartPrefetching(const Block &block) {
   return {reinterpret_cast<uintptr_t>(block.next_b), tiles, 0};
 }
 
+// The first vector of a panel, for a few rows. The rest of the panel gets
+// zeros.
+template <int RowCount>
+void MultiplyOneVector(const Block &block, int64_t row, int64_t panel,
+                       Prefetcher &prefetcher) {
+  Panels b = block.b;
+  b.data += panel * b.panel_stride;
+  const int64_t stride = block.c_stride;
+  float *const c = block.c + row * stride + panel * kPanelWidth;
+  VF sums[RowCount][1];
+  ForEachSum(sums, [&](VF &sum, int i, int) {
+    sum = block.accumulate ? Load(c + i * stride) : Splat(0.0f);
+  });
+  AddAllProducts<FloatWeights>(block.a.data + row * block.a.stride,
+                               block.a.stride, b, block.depth, prefetcher,
+                               sums);
+  ForEachSum(sums, [&](VF &sum, int i, int) {
+    Store(sum, c + i * stride);
+    for (int v = 1; v < kPanelVectors; ++v)
+      Store(Splat(0.0f), c + i * stride + v * kLanes);
+  });
+}
+
+// Takes a last panel that holds only one vector of columns, in tiles that are
+// high enough to hide the latency of their sums. Gives whether it did.
+bool MultiplyNarrowRest(const Block &block, Prefetcher &prefetcher) {
+  if constexpr (kPanelVectors == 1 || kTileRows < kRowGroup) {
+    return false;
+  } else {
+    constexpr int kHigh = 8;
+    const int64_t panel = block.columns / kPanelWidth;
+    const int64_t rest = block.columns % kPanelWidth;
+    if (rest == 0 || rest > kLanes || block.rows < kRowGroup || block.tiles ||
+        block.epilogue)
+      return false;
+    int64_t row = 0;
+    for (; row + kHigh <= block.rows; row += kHigh)
+      MultiplyOneVector<kHigh>(block, row, panel, prefetcher);
+    for (; row + kRowGroup <= block.rows; row += kRowGroup)
+      MultiplyOneVector<kRowGroup>(block, row, panel, prefetcher);
+    if (row < block.rows)
+      kFloatTiles.entries[block.rows - row - 1][0](
+          block, {row, block.rows, panel, panel + 1}, prefetcher);
+    return true;
+  }
+}
+
 INGOT_INLINE void MultiplyRows(const Block &block, Prefetcher &prefetcher) {
-  const int64_t panels = ceilDiv(block.columns, kPanelWidth);
+  const int64_t panels = ceilDiv(block.columns, kPanelWidth) -
+                         MultiplyNarrowRest(block, prefetcher);
   const TileTable &tiles = block.tiles ? *block.tiles : kFloatTiles;
   for (int64_t row = 0; row < block.rows;) {
     const int64_t left = block.rows - row;
@@ -136,7 +184,9 @@ INGOT_SHARED void Multiply(const Block &block, RowsFunction finished) {
   // bursts that drain behind the next tile. A narrow and shallow tile is too
   // little work to pay for a call.
   const int64_t group =
-      block.columns * block.depth < 2048 ? 4 * kRowGroup : kRowGroup;
+      block.columns * block.depth < 2048 || block.columns < kPanelWidth
+          ? 4 * kRowGroup
+          : kRowGroup;
   Prefetcher prefetcher = StartPrefetching(block);
   Block part = block;
   for (int64_t row = 0; row < block.rows; row += part.rows) {
