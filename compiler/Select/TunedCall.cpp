@@ -6,15 +6,15 @@
 
 namespace ingot {
 extern const TunedKernel packedProduct, stridedProduct, winogradConv,
-    planarConv, denseConv, depthwiseConv;
+    planarConv, pairedConv, denseConv, depthwiseConv;
 } // namespace ingot
 
 using namespace ingot;
 
 /// The first that applies is taken.
-static const TunedKernel *const kernels[] = {&packedProduct, &stridedProduct,
-                                             &winogradConv,  &planarConv,
-                                             &denseConv,     &depthwiseConv};
+static const TunedKernel *const kernels[] = {
+    &packedProduct, &stridedProduct, &winogradConv, &planarConv,
+    &pairedConv,    &denseConv,      &depthwiseConv};
 
 static std::optional<Centered> matchIntegerInput(Operation *op) {
   return isIntegerProduct(op) ? matchCentered(op->getOperand(0)) : std::nullopt;

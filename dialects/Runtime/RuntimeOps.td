@@ -117,6 +117,7 @@ def ScalarIntegerDepthwiseOp : Tuned<"scalar_integer_depthwise", "scalar/integer
 def ConvPlanarOp : Tuned<"conv_planar", "vector/conv/conv_planar.h",
     (ins ConvShape:$shape, ConvDepth:$depth, Index:$groups, Index:$chunk,
          Matrix:$input, Matrix:$weights)>;
+def ConvPairedOp : Tuned<"conv_paired", "vector/conv/conv_paired.h", Image<floats, ofFloats>.all>;
 def ConvWinogradOp : Tuned<"conv_winograd", "vector/conv/conv_winograd.h",
     (ins ConvShape:$shape, ConvDepth:$depth, Index:$tile, Floats:$input,
          Floats:$weights)>;

@@ -66,6 +66,25 @@ def test_convolution_keeps_a_stray_value_in_its_windows(channels):
         assert (got == np.arange(channels)[:, None, None]).all()
 
 
+def test_paired_outputs_keep_a_stray_value_in_its_windows():
+    model = build(
+        """g (float[1, 64, w] x) => (float[] y) { y = Conv (x, k) }""",
+        k=floats(64, 64, 3) / 14,
+    )
+    compiled = ingot.compile(model, cpu="native")
+    peer = open_reference(model.SerializeToString())
+    for stray in (np.nan, np.inf, 3e38, 1e20, -9999):
+        for place in (20, 21):
+            x = floats(1, 64, 41)
+            x[0, 3, place] = stray
+            (got,), (want,) = (e.run(None, {"x": x}) for e in (compiled, peer))
+            covered = np.s_[..., place - 2 : place + 1]
+            slack = 1e-6 * abs(stray) if np.isfinite(stray) else 0
+            np.testing.assert_allclose(got[covered], want[covered], atol=slack)
+            got[covered] = want[covered] = 0
+            np.testing.assert_allclose(got, want, atol=1e-5)
+
+
 def test_sparse_weights_ignore_what_they_do_not_read():
     weights = floats(32, 32, 3, 3)
     weights[16:, :16] = 0

@@ -3,8 +3,10 @@
 #include "conv_problem.h"
 #include "ingot_runtime/kernels/vector/conv/conv.h"
 #include "ingot_runtime/kernels/vector/conv/conv_depthwise.h"
+#include "ingot_runtime/kernels/vector/conv/conv_paired.h"
 #include "ingot_runtime/kernels/vector/conv/conv_planar.h"
 #include "ingot_runtime/kernels/vector/conv/conv_winograd.h"
+#include "ingot_runtime/kernels/vector/conv/paired_layout.h"
 #include "ingot_runtime/kernels/vector/conv/planar_layout.h"
 
 #include <algorithm>
@@ -98,6 +100,28 @@ void TestPlanar(int64_t height, int64_t width, int64_t groups, int64_t chunk,
             });
 }
 
+// Unless `stray` is 0, it replaces a few inputs.
+void TestPaired(int64_t height, int64_t width, int64_t channels, int64_t n,
+                Window window, float stray = 0) {
+  const Problem p(height, width, channels, n, window, 1);
+  if (stray != 0)
+    for (int64_t pixel = 0; pixel < 2 * height * width; pixel += 31)
+      p.x[pixel * channels + pixel % channels] = stray;
+  const PairedDepths depths(window.height, window.width, window.stride,
+                            channels);
+  const Guarded<float> packed(PackedWeightCount(depths.OfWeights(), n));
+  PackPairedWeights(p.w.begin(), window.height, window.width, window.stride,
+                    channels, n, packed.begin());
+  const int64_t pairs = 2 * p.shape.out_height * ceilDiv(p.shape.out_width, 2);
+  // A difference times a sum of weights is up to twice a plain product.
+  p.Check("ConvPaired", ConvPairedScratch(pairs, depths.OfInputs()),
+          2 * SumTolerance(p.k),
+          [&](Env &env, int8_t *scratch, Epilogue epilogue) {
+            ConvPaired(env, p.shape, p.x.begin(), packed.begin(), scratch,
+                       epilogue);
+          });
+}
+
 void TestWinograd(int64_t tile, int64_t height, int64_t width, int64_t channels,
                   int64_t n, int64_t pad, ConvDepth depth = {}) {
   const Problem p(height, width, channels, n, {3, 3, 1, 1, pad}, 1, depth);
@@ -160,6 +184,19 @@ int main() {
   TestPlanar(20, 20, 1, 1, 5, 7, {3, 3, 1, 18, 18});
   TestPlanar(9, 40, 1, 1, 2, 5, {3, 5, 4, 6, 7});
   TestPlanar(1, 200, 1, 1, 40, 7, {1, 128, 1, 1, 0});
+
+  for (const Window window :
+       {Window{1, 2, 1, 1, 0}, Window{1, 3, 2, 1, 0}, Window{3, 3, 2, 1, 1},
+        Window{1, 7, 1, 1, 3}, Window{2, 8, 3, 1, 4}}) {
+    TestPaired(3, 21, 16, 70, window);
+    TestPaired(2, 2, 32, 5, window);
+    TestPaired(0, 8, 16, 16, window);
+    for (const float stray : {INFINITY, NAN})
+      TestPaired(3, 20, 16, 18, window, stray);
+  }
+  // Several blocks of pairs, of filters and of depth.
+  TestPaired(1, 150, 16, 280, {1, 3, 1, 1, 0});
+  TestPaired(1, 12, 272, 20, {1, 5, 1, 1, 0});
 
   for (const ConvDepth depth :
        {ConvDepth{4, 4, 3, 1, 1, 1}, ConvDepth{5, 3, 2, 2, 3, 2},
