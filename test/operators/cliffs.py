@@ -56,6 +56,28 @@ def test_few_channels():
     )
 
 
+def test_outputs_that_share_products(tmp_path):
+    c = Comparison()
+    line, image = c.input("n", 64, "w"), c.input("n", 32, "h", "w")
+    for taps, stride in (3, 2), (3, 1), (8, 3):
+        weights = c.values(70, 64, taps) / 16
+        y = c.node("Conv", line, weights, c.values(70), strides=[stride], pads=[4, 3])
+        c.node("Tanh", y)
+    c.node("Conv", image, c.values(64, 32, 3, 3) / 17, strides=[2, 2], pads=[1] * 4)
+    assert count_calls(c, tmp_path)("conv_paired") == 4
+    c.check({"n": 2, "h": 9, "w": 301}, {"n": 1, "h": 1, "w": 1})
+
+
+def test_mixing_a_few_planes(tmp_path):
+    c = Comparison()
+    x = c.input("n", 12, "h", "w")
+    for filters, groups in (3, 3), (24, 12), (8, 4):
+        weights = c.values(filters, 12 // groups, 1, 1)
+        c.node("Conv", x, weights, c.values(filters), group=groups)
+    assert count_calls(c, tmp_path)(r"conv\w*") == 0
+    c.check({"n": 2, "h": 9, "w": 31}, {"n": 1, "h": 1, "w": 1})
+
+
 @pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32, np.int64])
 def test_transposes(dtype):
     c = Comparison()

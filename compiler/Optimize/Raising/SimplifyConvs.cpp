@@ -13,8 +13,9 @@ namespace ingot {
 using namespace ingot;
 using namespace ingot::graph;
 
-/// Rows of this many pixels fill vectors.
-constexpr int64_t widePlane = 32;
+/// Planes of this many pixels keep vectors busy.
+constexpr int64_t largePlane = 512;
+constexpr int64_t mostMixedPlanes = 4;
 
 /// Whether `pad` only adds zeros around the image, as a convolution does.
 static bool addsZerosAround(GraphBuilder &b, PadOp pad) {
@@ -48,6 +49,29 @@ static bool keepsFormat(ConvOp op) {
           !getConstantWeights(op));
 }
 
+/// A pointwise convolution that adds up a few whole planes, as plain arithmetic
+/// on them. That takes less time than a tuned kernel does for its copies.
+static Expr mixPlanes(GraphBuilder &b, Expr planes, Expr weights,
+                      int64_t groups) {
+  Dim images = planes.getSize(0), channels = weights.getSize(-2),
+      filters = floorDiv(weights.getSize(-1), groups), one = b.dim(1),
+      count = b.dim(groups);
+  Shape spatial(ArrayRef(planes.getShape()).drop_front(2));
+  Dim pixels = product(b.getContext(), spatial);
+  Expr x = b.reshape(planes, {images, count, channels, pixels});
+  Expr w = b.reshape(weights, {channels, count, filters, one});
+  Expr sum;
+  for (int64_t i : llvm::seq(channels.getConstantTerm())) {
+    Expr term = b.slice(x, 2, b.dim(i), one) * b.slice(w, 0, b.dim(i), one);
+    sum = sum ? sum + term : term;
+  }
+  spatial.insert(spatial.begin(), {images, count * filters});
+  SmallVector<int64_t> order = {0};
+  llvm::append_range(order, llvm::seq<int64_t>(2, planes.getRank()));
+  order.push_back(1);
+  return b.transpose(b.reshape(sum, spatial), order);
+}
+
 static Value simplifyConv(Rewriter &b, Operation *candidate) {
   auto op = dyn_cast<ConvOp>(candidate);
   if (!op)
@@ -64,12 +88,18 @@ static Value simplifyConv(Rewriter &b, Operation *candidate) {
       before = before + more;
     return b.conv(b.wrap(pad.getInput()), weights, groups, sliding);
   }
+  Dim pixels = product(b.getContext(), sliding.positions);
   // A product would need a transposed copy of such an image.
-  bool isPlanar =
-      readsChannelsFirst(op) && rt::targetHas(op, rt::Capability::Vectors) &&
-      input.getSize(-2).getConstant().value_or(widePlane) >= widePlane;
-  if (groups != 1 || keepsFormat(op) || isPlanar ||
-      !isPointwise(b, input, weights, sliding))
+  bool isPlanar = readsChannelsFirst(op) &&
+                  rt::targetHas(op, rt::Capability::Vectors) &&
+                  pixels.getConstant().value_or(largePlane) >= largePlane;
+  if (keepsFormat(op) || !isPointwise(b, input, weights, sliding))
+    return nullptr;
+  if (int64_t channels = weights.getSize(-2).getConstant().value_or(0);
+      isPlanar && channels >= 1 && channels <= mostMixedPlanes)
+    return mixPlanes(b, b.wrap(op.getInput().getDefiningOp()->getOperand(0)),
+                     weights, groups);
+  if (groups != 1 || isPlanar)
     return nullptr;
   return b.matmul(
       input, b.reshape(weights, {weights.getSize(-2), weights.getSize(-1)}));

@@ -34,11 +34,18 @@ static bool applies(Operation *op) {
   // The other kernels would need a transposed copy. In a small image, the lanes
   // between the rows cost more than that.
   constexpr int64_t smallImage = 512;
+  // And beside the products of a large window, the copy hardly counts.
+  constexpr int64_t manyFilters = 64, deepWindow = 192;
+  ArrayRef<Dim> weights = getShape(conv.getWeights());
+  int64_t filters = weights.back().getConstantTerm();
+  if (filters >= manyFilters && !weights.end()[-3].is(1) &&
+      product(op->getContext(), weights.drop_back()).getConstantTerm() >=
+          deepWindow)
+    return false;
   if ((readsChannelsFirst(conv) || getShape(conv.getInput()).back().is(1)) &&
       *llvm::max_element(conv.getStrides()) <= 2 &&
       countPixels(conv).getConstant().value_or(smallImage) >= smallImage)
     return true;
-  int64_t filters = getShape(conv).back().getConstantTerm();
   // With a stride, the planes take as long to fill as the windows do.
   bool isStrided = *llvm::max_element(conv.getStrides()) > 1;
   return isDepthwise(conv) || isStrided ? filters < kPanelWidth
@@ -97,7 +104,12 @@ static void build(CallBuilder &c) {
   auto groups = static_cast<int64_t>(op.getGroups());
   const StridedMatrices &input = c.call.operands.front();
   Dim channels = c.rhs.getSize(-2);
-  int64_t chunk = chooseChunk(groups, channels);
+  // Planes that stay planes are best read and written one after the other.
+  bool staysPlanar = input.rowStride.is(1) &&
+                     llvm::any_of(c.call.epilogue.views, [](Operation *view) {
+                       return transposesRows(view->getResult(0));
+                     });
+  int64_t chunk = staysPlanar ? 1 : chooseChunk(groups, channels);
   c.tileWidth =
       c.b.facts.simplify(floorDiv(c.result.getSize(-1), groups) * chunk);
   Dim taps = product(c.b.getContext(), ArrayRef(c.rhs.getShape()).drop_back(2));

@@ -90,6 +90,47 @@ struct Term {
   int64_t input, weight;
 };
 
+// Where the vectors of a tile of pixels start, in the planes and in the sums
+// alike. They follow each other across the gaps between rows, unless there are
+// fewer of them if each row has its own.
+class Vectors {
+public:
+  Vectors(int64_t height, int64_t width, int64_t pitch)
+      : count_(ceilDiv((height - 1) * pitch + width, kLanes)), per_row_(count_),
+        pitch_(pitch) {
+    if (height * ceilDiv(width, kLanes) < count_) {
+      per_row_ = ceilDiv(width, kLanes);
+      count_ = height * per_row_;
+    }
+  }
+
+  int64_t CountLeft() const { return count_; }
+
+  INGOT_INLINE int64_t TakeNext() {
+    const int64_t start = row_ + column_ * kLanes;
+    --count_;
+    if (++column_ == per_row_) {
+      column_ = 0;
+      row_ += pitch_;
+    }
+    return start;
+  }
+
+private:
+  int64_t count_, per_row_, pitch_, row_ = 0, column_ = 0;
+};
+
+constexpr int kTileVectors = kVectorRegisters > 16 ? 4 : 2;
+constexpr int kTileFilters = kSumRegisters / kTileVectors;
+
+// A tile of few filters has room for more vectors, and needs them to hide the
+// latency of its sums.
+constexpr int WideTileVectors(int64_t filters) {
+  return filters == 1                  ? 8
+         : 2 * filters <= kTileFilters ? 2 * kTileVectors
+                                       : kTileVectors;
+}
+
 struct Sums {
   const float *inputs, *weights;
   int64_t filter_stride;
@@ -99,55 +140,61 @@ struct Sums {
   bool accumulates;
 };
 
-template <int Filters, int Vectors>
-void SumTile(const Sums &shared_tile) {
-  const Sums tile = shared_tile; // A copy, which the stores cannot alias.
-  VF sums[Filters][Vectors];
+template <int Filters, int Count>
+void SumTile(const Sums &shared_tile, const int64_t *shared_starts) {
+  // Copies, which the stores cannot alias.
+  const Sums tile = shared_tile;
+  int64_t starts[Count];
+  INGOT_UNROLL
+  for (int v = 0; v < Count; ++v)
+    starts[v] = shared_starts[v];
+  VF sums[Filters][Count];
   ForEachSum(sums, [](VF &sum, int, int) { sum = Splat(0.0f); });
   INGOT_NO_UNROLL
   for (const Term *term = tile.first; term != tile.end; ++term) {
     const float *x = tile.inputs + term->input,
                 *w = tile.weights + term->weight;
     ForEachSum(sums, [&](VF &sum, int filter, int lane) {
-      sum = MulAdd(Splat(w[filter * tile.filter_stride]), Load(x + lane), sum);
+      sum = MulAdd(Splat(w[filter * tile.filter_stride]),
+                   Load(x + starts[lane / kLanes]), sum);
     });
   }
+  const auto place = [&](int filter, int lane) {
+    return tile.out + filter * tile.out_pitch + starts[lane / kLanes];
+  };
   if (INGOT_RARELY(tile.accumulates))
     ForEachSum(sums, [&](VF &sum, int filter, int lane) {
-      sum = Add(sum, Load(tile.out + filter * tile.out_pitch + lane));
+      sum = Add(sum, Load(place(filter, lane)));
     });
   ForEachSum(sums, [&](VF &sum, int filter, int lane) {
-    Store(sum, tile.out + filter * tile.out_pitch + lane);
+    Store(sum, place(filter, lane));
   });
 }
 
-constexpr int kTileVectors = kVectorRegisters > 16 ? 4 : 2;
-constexpr int kTileFilters = kSumRegisters / kTileVectors;
-
-// By filters and vectors, each less 1. The last column is for twice the usual
-// vectors, which only half the filters have room for.
+// By filters and vectors, each less 1. The last column is for wide tiles.
 struct SumTable {
   template <int Index = 0>
   constexpr void Fill() {
     constexpr int kFilters = Index / (kTileVectors + 1) + 1;
     constexpr int kColumn = Index % (kTileVectors + 1);
-    if constexpr (kColumn < kTileVectors)
-      entries[kFilters - 1][kColumn] = SumTile<kFilters, kColumn + 1>;
-    else if constexpr (2 * kFilters <= kTileFilters)
-      entries[kFilters - 1][kColumn] = SumTile<kFilters, 2 * kTileVectors>;
+    entries[kFilters - 1][kColumn] = SumTile < kFilters,
+                       kColumn < kTileVectors ? kColumn + 1
+                                              : WideTileVectors(kFilters) > ;
     if constexpr (Index + 1 < kTileFilters * (kTileVectors + 1))
       Fill<Index + 1>();
   }
 
   constexpr SumTable() { Fill(); }
 
-  void (*entries[kTileFilters][kTileVectors + 1])(const Sums &) = {};
+  void (*entries[kTileFilters][kTileVectors + 1])(const Sums &,
+                                                  const int64_t *) = {};
 };
 
 constexpr SumTable kSumTiles;
 
 // Asks for the next tile's inputs a little at a time. With channels first they
 // are more streams than a processor follows.
+constexpr int64_t kFollowedStreams = 4;
 struct Lookahead {
   INGOT_INLINE void Step() {
     for (int64_t n = min(per_step, runs - done); n > 0; --n, ++done) {
@@ -165,30 +212,32 @@ struct Lookahead {
   int64_t runs = 0, per_step = 0, done = 0;
 };
 
-// Sums the `filters` of one group over `lanes` lanes.
-void SumGroup(const Sums &all, int64_t filters, int64_t lanes,
+// Sums the `filters` of one group.
+void SumGroup(const Sums &all, int64_t filters, Vectors vectors,
               Lookahead &next) {
-  const bool is_wide = 2 * filters <= kTileFilters;
+  const int64_t wide = WideTileVectors(filters);
   const int64_t depth = all.end - all.first;
   // A long sum adds up segments, about as many as each has terms.
   int64_t segment = depth <= kLongestPlainSum ? depth : kSegmentDepth;
   while (segment * segment < depth)
     segment *= 2;
-  for (int64_t lane = 0, vectors = 0; lane < lanes; lane += vectors * kLanes) {
-    const int64_t left = ceilDiv(lanes - lane, kLanes);
-    vectors = is_wide && left >= 2 * kTileVectors
-                  ? 2 * kTileVectors
-                  : NextTileRows(left, kTileVectors);
+  while (const int64_t left = vectors.CountLeft()) {
+    const int64_t width =
+        left >= wide ? wide : NextTileRows(left, kTileVectors);
+    int64_t starts[WideTileVectors(1)];
+    INGOT_NO_UNROLL
+    for (int64_t v = 0; v < width; ++v)
+      starts[v] = vectors.TakeNext();
     Sums tile = all;
-    tile.inputs += lane;
     do {
       tile.end = tile.first + min(segment, all.end - tile.first);
       for (int64_t filter = 0, count = 0; filter < filters; filter += count) {
         count = NextTileRows(filters - filter, kTileFilters);
         next.Step();
         tile.weights = all.weights + filter * all.filter_stride;
-        tile.out = all.out + filter * all.out_pitch + lane;
-        kSumTiles.entries[count - 1][min(vectors - 1, kTileVectors)](tile);
+        tile.out = all.out + filter * all.out_pitch;
+        kSumTiles.entries[count - 1][min(width - 1, kTileVectors)](tile,
+                                                                   starts);
       }
       tile.first = tile.end;
       tile.accumulates = true;
@@ -196,22 +245,35 @@ void SumGroup(const Sums &all, int64_t filters, int64_t lanes,
   }
 }
 
+// The last vector of a run overlaps the one before it.
+template <int Step>
+INGOT_INLINE void CopyRun(const float *from, int64_t count, float *to) {
+  const auto copy = [&](int64_t i) {
+    Store(LoadStrided(from + i * Step, Step, Splat(true)), to + i);
+  };
+  INGOT_NO_UNROLL
+  for (int64_t i = 0; i < count - kLanes; i += kLanes)
+    copy(i);
+  copy(count - kLanes);
+}
+
 // Copies `count` pixels of a row, which lie `step` apart, to their planes.
-void CopyPixels(const float *from, int64_t step, int64_t channel_stride,
-                int64_t count, int64_t channels, float *to, int64_t pitch) {
+INGOT_INLINE void CopyPixels(const float *from, int64_t step,
+                             int64_t channel_stride, int64_t count,
+                             int64_t channels, float *to, int64_t pitch) {
   if (channel_stride == 1 && step > 1)
     return TransposeTile(from, step, count, channels, to, pitch);
   INGOT_NO_UNROLL
   for (; channels > 0; --channels, from += channel_stride, to += pitch) {
-    int64_t i = 0;
-    INGOT_NO_UNROLL
-    for (; i + kLanes <= count; i += kLanes)
-      Store(LoadStrided(from + i * step, step, Splat(true)), to + i);
-    if (i < count)
-      StoreFirst(step == 1
-                     ? LoadFirst(from + i, count - i)
-                     : LoadStrided(from + i * step, step, FirstN(count - i)),
-                 to + i, count - i);
+    if (count >= kLanes && step == 1) {
+      CopyRun<1>(from, count, to);
+    } else if (count >= kLanes && step == 2) {
+      CopyRun<2>(from, count, to);
+    } else {
+      INGOT_NO_UNROLL
+      for (int64_t i = 0; i < count; ++i)
+        to[i] = from[i * step];
+    }
   }
 }
 
@@ -368,7 +430,9 @@ INGOT_SHARED void ConvPlanar(Env &env, ConvShape shape, ConvDepth depth,
   const int64_t floats =
       PlanarFloats(chunk * channels, chunk * filters, taps, pixels);
 
-  int64_t limit = 64 * kFewestPlanarPixels;
+  // A few planes can stay in the first-level cache.
+  int64_t limit =
+      (chunk * (channels + filters) <= 4 ? 32 : 64) * kFewestPlanarPixels;
   Tiling tiling(shape, depth.taps, limit);
   const auto count_tasks = [&] {
     return slices * tiling.rows.count * tiling.columns.count * chunks;
@@ -415,7 +479,7 @@ INGOT_SHARED void ConvPlanar(Env &env, ConvShape shape, ConvDepth depth,
       const int64_t steps = chunk * ceilDiv(filters, kTileFilters) *
                             ceilDiv(height * width, 2 * kTileVectors * kLanes);
       Lookahead next;
-      if (task + 1 < end)
+      if (task + 1 < end && chunk * channels > kFollowedStreams)
         next = planes.LookAhead(find_channels(task + 1), find_corner(task + 1),
                                 steps);
       for (int64_t i = 0; i < chunk; ++i)
@@ -424,7 +488,7 @@ INGOT_SHARED void ConvPlanar(Env &env, ConvShape shape, ConvDepth depth,
                   w.column_stride, terms, terms + channels * taps,
                   sums + i * filters * tiling.sum_pitch, tiling.sum_pitch,
                   false},
-                 filters, tiling.CountLanes(height, width), next);
+                 filters, Vectors(height, width, tiling.across.length), next);
       // Short rows would leave the epilogue's lanes idle.
       const int64_t pitch = tiling.across.length;
       const bool joins_rows = width == shape.out_width &&
