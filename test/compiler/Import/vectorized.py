@@ -32,7 +32,12 @@ def find_scalar_kernels(c, folder):
         r"^static void (\w+)\((.*?)^}", source, re.DOTALL | re.MULTILINE
     )
     assert kernels
-    return [name for name, body in kernels if "for (" in body and "Lanes()" not in body]
+    # A loop that only hands tiles to the runtime's transpose touches no element itself.
+    return [
+        name
+        for name, body in kernels
+        if "for (" in body and "Lanes()" not in body and re.search(r"\w\[", body)
+    ]
 
 
 def test_vectorized(tmp_path):
