@@ -27,11 +27,21 @@ INGOT_INLINE VectorOf<T> Widen(hn::Vec<TagOf<T>> v) {
 
 template <class T>
 INGOT_INLINE hn::Vec<TagOf<T>> Narrow(VectorOf<T> v) {
-  if constexpr (sizeof(T) == 4)
+  if constexpr (sizeof(T) == 4) {
     return v.raw;
-  else
+  } else {
+#if defined(__clang__) && HWY_TARGET == HWY_AVX2
+    // In this form it cancels against a widening load or comparison before it.
+    using Words = int32_t __attribute__((ext_vector_type(kLanes)));
+    using Few = T __attribute__((ext_vector_type(kLanes)));
+    const Few few =
+        __builtin_convertvector(__builtin_bit_cast(Words, v.raw.raw), Few);
+    return hn::LoadU(TagOf<T>(), reinterpret_cast<const T *>(&few));
+#else
     return hn::BitCast(
         TagOf<T>(), hn::TruncateTo(TagOf<hwy::MakeUnsigned<T>>(), Unsigned(v)));
+#endif
+  }
 }
 
 template <class T>

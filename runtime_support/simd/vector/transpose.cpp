@@ -69,12 +69,17 @@ struct Tile {
     const SquareTag tag;
     const int64_t height = Whole ? kCount : Min(rows, kCount);
     const int64_t width = Whole ? kCount : Min(columns, kCount);
+    // Rows that lie far apart may share a cache set, and so push out a line
+    // that is half done. The squares follow those rows.
+    const bool goes_down = out_stride > in_stride;
     INGOT_NO_UNROLL
-    for (int64_t top = 0; top < rows; top += kCount) {
-      const int64_t i = Min(top, rows - height);
+    for (int64_t outer = 0; outer < (goes_down ? columns : rows);
+         outer += kCount) {
       INGOT_NO_UNROLL
-      for (int64_t left = 0; left < columns; left += kCount) {
-        const int64_t j = Min(left, columns - width);
+      for (int64_t inner = 0; inner < (goes_down ? rows : columns);
+           inner += kCount) {
+        const int64_t i = Min(goes_down ? inner : outer, rows - height);
+        const int64_t j = Min(goes_down ? outer : inner, columns - width);
         const T *from = in + i * in_stride + j;
         hn::Vec<SquareTag> v[kCount];
         INGOT_UNROLL
