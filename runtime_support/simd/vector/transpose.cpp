@@ -64,22 +64,17 @@ struct Tile {
 
   // The last square of a row or a column overlaps the one before it.
   template <class SquareTag, bool Whole>
-  INGOT_INLINE void MoveSquares() const {
+  INGOT_INLINE void MoveStrip(int64_t first, int64_t end) const {
     constexpr int64_t kCount = hn::MaxLanes(SquareTag());
     const SquareTag tag;
     const int64_t height = Whole ? kCount : Min(rows, kCount);
     const int64_t width = Whole ? kCount : Min(columns, kCount);
-    // Rows that lie far apart may share a cache set, and so push out a line
-    // that is half done. The squares follow those rows.
-    const bool goes_down = out_stride > in_stride;
     INGOT_NO_UNROLL
-    for (int64_t outer = 0; outer < (goes_down ? columns : rows);
-         outer += kCount) {
+    for (int64_t top = 0; top < rows; top += kCount) {
+      const int64_t i = Min(top, rows - height);
       INGOT_NO_UNROLL
-      for (int64_t inner = 0; inner < (goes_down ? rows : columns);
-           inner += kCount) {
-        const int64_t i = Min(goes_down ? inner : outer, rows - height);
-        const int64_t j = Min(goes_down ? outer : inner, columns - width);
+      for (int64_t left = first; left < end; left += kCount) {
+        const int64_t j = Min(left, columns - width);
         const T *from = in + i * in_stride + j;
         hn::Vec<SquareTag> v[kCount];
         INGOT_UNROLL
@@ -97,6 +92,19 @@ struct Tile {
         }
       }
     }
+  }
+
+  // Rows at round distances share cache sets, and so push out lines that are
+  // half done. If those are the result's, a few are finished at a time.
+  template <class SquareTag, bool Whole>
+  INGOT_INLINE void MoveSquares() const {
+    constexpr int64_t kStrip = HWY_MAX(hn::MaxLanes(SquareTag()), 8);
+    constexpr int64_t kRound = 512 / sizeof(T);
+    const int64_t strip =
+        out_stride > in_stride && out_stride % kRound == 0 ? kStrip : columns;
+    INGOT_NO_UNROLL
+    for (int64_t first = 0; first < columns; first += strip)
+      MoveStrip<SquareTag, Whole>(first, Min(first + strip, columns));
   }
 
   // In the largest squares that fit.
