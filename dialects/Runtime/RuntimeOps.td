@@ -124,7 +124,7 @@ def ConvWinogradOp : Tuned<"conv_winograd", "vector/conv/conv_winograd.h",
 
 // Products of strided matrices. `scores` rewrites a tile in place.
 defvar strided = !con((ins Batch:$batch), sizes, (ins Matrix:$a, Matrix:$b));
-def MatMulOp : Tuned<"matmul", "vector/product/matmul.h", strided>;
+def MatMulOp : Tuned<"matmul", "vector/product/matmul.h", strided, 1>;
 def MatMulAnyOp : Tuned<"matmul_any", "vector/product/matmul_any.h", strided>;
 
 defvar attention = (ins Batch:$batch, Index:$queries, Index:$keys, Index:$depth,

@@ -78,6 +78,33 @@ def test_mixing_a_few_planes(tmp_path):
     c.check({"n": 2, "h": 9, "w": 31}, {"n": 1, "h": 1, "w": 1})
 
 
+def test_planes_that_are_read_in_place(tmp_path):
+    c = Comparison()
+    for shape in ("h", "w"), (3, "h", "w"):
+        ones = [1] * len(shape)
+        x = c.input("n", 24, *shape)
+        c.node("Conv", x, c.values(5, 24, *ones), c.values(5))
+        c.node("Conv", x, c.values(9, 8, *ones), group=3)
+    c.node("Conv", x, c.values(2, 24, 1, 1, 1), strides=[2, 1, 1], pads=[1, 0, 0] * 2)
+    assert count_calls(c, tmp_path)("conv_planar") >= 3
+    c.check(
+        {"n": 2, "h": 80, "w": 65}, {"n": 3, "h": 1, "w": 16}, {"n": 1, "h": 5, "w": 7}
+    )
+
+
+def test_products_of_two_inputs_finish_in_registers(tmp_path):
+    c = Comparison()
+    a = c.input("n", 3, "h", 20)
+    for width in 32, 70:
+        b = c.input("n", 3, 20, width)
+        c.node("MatMul", a, b, atol=1e-5)
+    y = c.node("MatMul", a, c.input("n", 1, 20, 48), atol=1e-5)
+    c.node("Transpose", y, perm=[0, 2, 1, 3], atol=1e-5)
+    count = count_calls(c, tmp_path)
+    assert count("matmul") == count("plain_epilogue") == 3
+    c.check({"n": 2, "h": 151}, {"n": 1, "h": 1}, {"n": 0, "h": 4})
+
+
 @pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32, np.int64])
 def test_transposes(dtype):
     c = Comparison()
@@ -93,6 +120,7 @@ def test_transposes(dtype):
     c.check(
         {"n": 2, "h": 67, "w": 33},
         {"n": 1, "h": 1, "w": 1100},
+        {"n": 1, "h": 128, "w": 43},
         {"n": 0, "h": 2, "w": 2},
     )
 

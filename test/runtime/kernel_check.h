@@ -102,8 +102,9 @@ void CheckPlainEpilogues(const Expectation &expected, bool is_product,
                          Run run) {
   enum Term : uint8_t { kBias = 1, kClamp = 2, kAddend = 4, kInPlace = 8 };
   const int64_t n = expected.columns, stride = n + 3;
-  const int64_t count = max(expected.rows * stride - 3, 0);
-  const Guarded<float> sums(expected.rows * n);
+  const int64_t rows = expected.batches * expected.rows;
+  const int64_t count = max(rows * stride - 3, 0);
+  const Guarded<float> sums(rows * n);
   Collect(expected, 1, run, sums);
   const RandomFloats bias(n), addend(count), out(count);
   const Guarded<int8_t> scratch(3 * expected.scratch_bytes);

@@ -106,14 +106,14 @@ void TestMatMul(int64_t m, int64_t n, int64_t k, Layout left, Layout right) {
       "", kBatches, m, n, MatMulScratch(m, n, k), SumTolerance(k)};
   sprintf(expected.description, "MatMul %ld x %ld x %ld, layouts %d and %d", m,
           n, k, int(left), int(right));
-  CheckKernel(
-      expected,
-      [&](Env &env, int8_t *scratch, Epilogue epilogue) {
-        MatMul(env, kBatch, m, n, k, a.matrix, b.matrix, scratch, epilogue);
-      },
-      [&](int64_t batch, int64_t row, int64_t column) {
-        return Dot(a, b, k, batch, row, column);
-      });
+  const auto run = [&](Env &env, int8_t *scratch, const AnyEpilogue &epilogue) {
+    MatMul(env, kBatch, m, n, k, a.matrix, b.matrix, scratch, epilogue);
+  };
+  CheckKernel(expected, run, [&](int64_t batch, int64_t row, int64_t column) {
+    return Dot(a, b, k, batch, row, column);
+  });
+  if (left == right)
+    CheckPlainEpilogues(expected, /*is_product=*/true, run);
 }
 
 // A causal mask, but for rows that each try one extreme.

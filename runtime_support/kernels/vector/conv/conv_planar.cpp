@@ -386,8 +386,9 @@ struct Planes {
             ceilDiv(channels * runs, steps)};
   }
 
-  // Lists the terms of a sum over `count` channels.
-  void ListTerms(const Matrix &w, int64_t count, Term *terms) const {
+  // Lists the terms of a sum over `count` channels, which lie `pitch` apart.
+  void ListTerms(const Matrix &w, int64_t count, int64_t pitch,
+                 Term *terms) const {
     Term *next = terms;
     for (int64_t plane = 0; count > 0 && plane < depth.taps; ++plane)
       for (int64_t i = 0; i < shape.kernel_height; ++i)
@@ -399,8 +400,7 @@ struct Planes {
                      plane * w.batch_stride[0] + i * w.batch_stride[1] +
                          j * w.batch_stride[2]};
     for (int64_t left = (count - 1) * (next - terms); left > 0; --left, ++terms)
-      *next++ = {terms->input + tiling.channel_pitch,
-                 terms->weight + w.row_stride};
+      *next++ = {terms->input + pitch, terms->weight + w.row_stride};
   }
 
   const ConvShape &shape;
@@ -457,6 +457,13 @@ INGOT_SHARED void ConvPlanar(Env &env, ConvShape shape, ConvDepth depth,
     return part;
   };
 
+  // Planes that are read once or twice, in whole vectors, need no copy.
+  const bool in_place = IsPointwise(shape) && shape.height == 1 && taps == 1 &&
+                        depth.size == depth.out_size && depth.stride == 1 &&
+                        depth.pad == 0 && x.row_stride == 1 &&
+                        pixels % kLanes == 0 && filters <= 2 * kTileFilters;
+  const int64_t input_pitch = in_place ? x.column_stride : tiling.channel_pitch;
+
   PreparedParts listed(env.threads);
   const auto run = [&](int64_t begin, int64_t end, int64_t slot) {
     float *inputs = ThreadScratch(
@@ -465,12 +472,17 @@ INGOT_SHARED void ConvPlanar(Env &env, ConvShape shape, ConvDepth depth,
     auto *terms = static_cast<Term *>(static_cast<void *>(inputs + floats));
     const Planes planes = {shape, depth, tiling, chunk * channels, inputs};
     if (listed.Claim(slot, 0))
-      planes.ListTerms(w, channels, terms);
+      planes.ListTerms(w, channels, input_pitch, terms);
 
     for (int64_t task = begin; task < end; ++task) {
       const int64_t group = task % chunks * chunk;
       const Corner corner = find_corner(task);
-      planes.Fill(find_channels(task), corner);
+      const float *source = inputs;
+      if (in_place)
+        source = find_channels(task).data + corner.image * x.batch_stride[0] +
+                 corner.plane * x.batch_stride[1] + corner.column;
+      else
+        planes.Fill(find_channels(task), corner);
 
       const int64_t height =
           min(tiling.rows.size, shape.out_height - corner.row);
@@ -483,7 +495,7 @@ INGOT_SHARED void ConvPlanar(Env &env, ConvShape shape, ConvDepth depth,
         next = planes.LookAhead(find_channels(task + 1), find_corner(task + 1),
                                 steps);
       for (int64_t i = 0; i < chunk; ++i)
-        SumGroup({inputs + i * channels * tiling.channel_pitch,
+        SumGroup({source + i * channels * input_pitch,
                   w.data + (group + i) * filters * w.column_stride,
                   w.column_stride, terms, terms + channels * taps,
                   sums + i * filters * tiling.sum_pitch, tiling.sum_pitch,

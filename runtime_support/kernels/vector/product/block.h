@@ -129,6 +129,31 @@ void MultiplyAsOneStream(Block &block);
 using RowsFunction = FunctionRef<int64_t, int64_t, float *>;
 void Multiply(const Block &block, RowsFunction finished);
 
+// Where a block starts in a batch of results, each of `height` rows.
+struct Place {
+  int64_t row, column, batch = 0, height = 0;
+};
+
+// Multiplies what depth the block has left, and gives its sums to `epilogue`.
+INGOT_INLINE void MultiplyAndFinish(Block &block, const Place &place,
+                                    const AnyEpilogue &epilogue) {
+  const int64_t top = place.batch * place.height + place.row;
+  if (epilogue.IsPlain() && block.columns % kPanelWidth == 0) {
+    const PlainEpilogue plain = epilogue.plain.From(top, place.column);
+    block.epilogue = &plain;
+    Multiply(block);
+    block.epilogue = nullptr;
+    return;
+  }
+  Multiply(block, [&](int64_t first, int64_t count, float *tile) {
+    if (epilogue.IsPlain())
+      return epilogue.plain.From(top + first, place.column)
+          .Finish(count, block.columns, {tile, block.c_stride});
+    epilogue.generated(place.batch, place.row + first, count, place.column,
+                       block.columns, tile, block.c_stride);
+  });
+}
+
 inline float *ThreadScratch(int8_t *scratch, int64_t bytes, int64_t slot) {
   return static_cast<float *>(static_cast<void *>(scratch + slot * bytes));
 }

@@ -20,7 +20,7 @@ int64_t CountMeetingRows(const Batch &batch, int64_t m, const Matrix &b) {
 // all the rows.
 void MultiplyByBands(Env &env, const Batch &batch, int64_t m, int64_t n,
                      int64_t k, const Matrix &a, const Matrix &b,
-                     int8_t *scratch, Epilogue epilogue) {
+                     int8_t *scratch, const AnyEpilogue &epilogue) {
   const int64_t padded = PadToPanels(k);
   const Split bands(n, kCopiedRight / padded / kBlockColumns * kBlockColumns,
                     kBlockColumns);
@@ -65,10 +65,7 @@ void MultiplyByBands(Env &env, const Batch &batch, int64_t m, int64_t n,
                                                         : 0)
                 .data;
         MultiplyLeadingParts(block, depths);
-        Multiply(block, [&](int64_t top, int64_t count, float *tile) {
-          epilogue(index, row + top, count, first + column, block.columns, tile,
-                   block.c_stride);
-        });
+        MultiplyAndFinish(block, {row, first + column, index, m}, epilogue);
       }
     }
   };
@@ -80,7 +77,7 @@ void MultiplyByBands(Env &env, const Batch &batch, int64_t m, int64_t n,
 
 INGOT_SHARED void MatMul(Env &env, Batch batch, int64_t m, int64_t n, int64_t k,
                          Matrix a, Matrix b, int8_t *scratch,
-                         Epilogue epilogue) {
+                         const AnyEpilogue &epilogue) {
   if (m == 0 || n == 0 || Count(batch) == 0)
     return;
   // Otherwise each block below is copied only once, or costs little to copy.
@@ -132,10 +129,7 @@ INGOT_SHARED void MatMul(Env &env, Batch batch, int64_t m, int64_t n, int64_t k,
             Multiply(block);
         }
       }
-      Multiply(block, [&](int64_t first, int64_t count, float *tile) {
-        epilogue(index, row + first, count, column, block.columns, tile,
-                 block.c_stride);
-      });
+      MultiplyAndFinish(block, {row, column, index, m}, epilogue);
     }
   };
   ParallelFor(env, Count(batch) * rows.count * columns.count,

@@ -87,19 +87,7 @@ INGOT_SHARED void Multiply(Env &env, const PackedProduct &product,
       MultiplyInSegments(block);
     else
       MultiplyLeadingParts(block, depths);
-    if (epilogue.IsPlain() && block.columns % kPanelWidth == 0) {
-      const PlainEpilogue plain = epilogue.plain.From(row, column);
-      block.epilogue = &plain;
-      Multiply(block);
-      return;
-    }
-    Multiply(block, [&](int64_t first, int64_t count, float *tile) {
-      if (epilogue.IsPlain())
-        return epilogue.plain.From(row + first, column)
-            .Finish(count, block.columns, {tile, block.c_stride});
-      epilogue.generated(0, row + first, count, column, block.columns, tile,
-                         block.c_stride);
-    });
+    MultiplyAndFinish(block, {row, column}, epilogue);
   };
 
   const bool copies = product.gather || b.pairing;
