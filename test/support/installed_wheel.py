@@ -1,6 +1,7 @@
 """Builds the wheel, and uses it in a new environment with nothing else on the PATH."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -24,12 +25,24 @@ add_executable(app "{inputs}/classify.c")
 target_link_libraries(app PRIVATE first second)
 """
 
+# What every manylinux system has, in any version.
+SYSTEM = {"libc", "libm", "libdl", "librt", "libpthread", "libz"}
+
+
+def check_tag(wheel, command):
+    """The command takes nothing from the system that the wheel's tag does not promise."""
+    promised = int(re.search(r"manylinux_2_(\d+)", wheel.name)[1])
+    libraries = [Path(p) for p in re.findall(r"=> (\S+)", call("ldd", command))]
+    own = [path for path in libraries if path.is_relative_to(command.parents[2])]
+    assert {p.name.split(".")[0] for p in libraries if p not in own} <= SYSTEM
+    versions = call("llvm-readelf", "--version-info", command, *own)
+    assert max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", versions))) <= promised
+
 
 def check(folder):
     call(sys.executable, ROOT / "tools/wheel", "-o", folder)
     (wheel,) = folder.glob("ingot-*-manylinux*.whl")
     assert wheel.stat().st_size < 100e6
-    assert "manylinux" in call(sys.executable, "-m", "auditwheel", "show", wheel)
 
     tools = folder / "venv/bin"
     call(sys.executable, "-m", "venv", tools.parent)
@@ -39,7 +52,7 @@ def check(folder):
     bare = {k: v for k, v in os.environ.items() if k in kept} | {"PATH": str(tools)}
 
     command = next(tools.parent.glob("lib/*/site-packages/ingot_compiler/bin/ingot"))
-    assert sys.prefix not in call("ldd", command)
+    check_tag(wheel, command)
     call(tools / "ingot", "compile", DEMO, "-o", "libdemo.so", env=bare)
     call(tools / "python", "-c", RUN_DEMO, DEMO, env=bare)
     needs = call("llvm-readelf", "--needed-libs", "libdemo.so").split()[2:-1]

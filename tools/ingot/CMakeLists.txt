@@ -9,11 +9,6 @@ target_compile_definitions(ingot PRIVATE CLI11_COMPILE)
 target_link_libraries(ingot
   PRIVATE IngotCompiler CLI11::CLI11 libzip::zip ${CMAKE_DL_LIBS})
 
-# <iostream> asks for this to rule out a libstdc++ before 13, which leaves it to
-# the program to set up the streams. Main.cpp does.
-target_link_options(ingot PRIVATE
-  LINKER:--defsym=_ZSt21ios_base_library_initv=0)
-
 set_target_properties(ingot PROPERTIES
   INSTALL_RPATH "$ORIGIN/../lib;${toolchain_prefix}/lib")
 install(TARGETS ingot)

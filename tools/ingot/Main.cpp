@@ -8,12 +8,8 @@
 #include "llvm/Support/Signals.h"
 
 #include <csignal>
-#include <ios>
 
 using namespace ingot;
-
-/// The wheel runs with the system's libstdc++, which may be old.
-static const std::ios_base::Init streams;
 
 namespace {
 enum ExitStatus : uint8_t { Success, Failure, WrongUsage };

@@ -9,6 +9,9 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+# The wheel needs only the toolchain's glibc. auditwheel's own tag also counts what is
+# asked of libstdc++, though that is in the wheel.
+PLATFORM = "manylinux_2_17_x86_64"
 
 
 def call(module: str, *arguments: object) -> None:
@@ -40,8 +43,11 @@ def main() -> None:
             "pip",
             *("wheel", "--no-deps", "--no-build-isolation", "-w", scratch, HERE),
             f"-Ccmake.define.INGOT_BUILD={Path(command).resolve().parents[1]}",
+            f"-Ccmake.define.INGOT_TOOLCHAIN={sys.prefix}",
         )
         call("auditwheel", "repair", "-w", scratch / "out", *scratch.glob("*.whl"))
+        (repaired,) = (scratch / "out").glob("*.whl")
+        call("wheel", "tags", "--remove", "--platform-tag", PLATFORM, repaired)
         output.mkdir(parents=True, exist_ok=True)
         (wheel,) = (scratch / "out").glob("*.whl")
         print(shutil.copy(wheel, output))
