@@ -55,3 +55,4 @@ dependencies:
       - scikit-build-core>=1.2,<2
       - auditwheel>=6.8,<7
       - patchelf
+      - wheel
