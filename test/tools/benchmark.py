@@ -2,6 +2,7 @@
 """The benchmark on a small model. A second Ingot library stands in for a peer."""
 
 import os
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import cliffs
@@ -11,7 +12,7 @@ import onnx
 import pytest
 import report
 from cache import BenchmarkError, Cache
-from measure import Result, Settings, Timing, measure
+from measure import Result, Settings, Timing, disagreement, measure
 from rows import Row
 
 SETTINGS = Settings(1, 3, 0.001, ["onnxruntime"], ["dynamic"], "best")
@@ -55,6 +56,18 @@ def test_times_each_engine_in_each_round(cache):
 def test_refuses_outputs_that_differ(cache):
     with pytest.raises(BenchmarkError, match=r"output 0 of ingot differs .* by 64"):
         measure(cache, make_row(cache, "Abs"), SETTINGS)
+
+
+def make_segmenter(second_class_score, labels):
+    outputs = [np.array([1, 0, second_class_score, 1]), np.array(labels)]
+    work = SimpleNamespace(mask=None)
+    return SimpleNamespace(engine="engine", work=work, outputs=lambda: outputs)
+
+
+def test_labels_may_differ_only_where_scores_tie():
+    reference = make_segmenter(1 - 1e-7, [0, 1])
+    assert disagreement(make_segmenter(1 + 1e-7, [1, 1]), reference) is None
+    assert "output 1" in disagreement(make_segmenter(1 - 1e-7, [1, 1]), reference)
 
 
 def test_compiles_again_when_the_runtime_changes(cache, tmp_path, monkeypatch):

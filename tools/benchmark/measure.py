@@ -160,11 +160,22 @@ class Caller:
             self.process.communicate()
 
 
+def are_best_classes(scores: NDArray[Any], labels: NDArray[Any]) -> bool:
+    """Whether `labels` is the ArgMax of `scores`, which have a plane per class."""
+    if not 0 < labels.size < scores.size or scores.size % labels.size:
+        return False
+    return np.array_equal(scores.reshape(-1, labels.size).argmax(0), labels)
+
+
 def disagreement(a: Caller, b: Caller, tolerance: float = TOLERANCE) -> str | None:
-    for i, (got, want) in enumerate(zip(a.outputs(), b.outputs())):
+    both = a.outputs(), b.outputs()
+    for i, (got, want) in enumerate(zip(*both)):
         where = f"output {i} of {a.engine} differs from {b.engine}'s"
         if got.size != want.size:
             return f"{where} in size"
+        # The scores agreed, so such labels differ only where rounding decides a tie.
+        if i and all(are_best_classes(*outputs[i - 1 : i + 1]) for outputs in both):
+            continue
         if (mask := a.work.mask) is not None:
             want = (want.reshape(*mask.shape, -1) * mask[..., None]).ravel()
         error = np.abs(got - want).max(initial=0)
